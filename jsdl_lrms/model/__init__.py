@@ -1,0 +1,1 @@
+"""Plain frozen data. Nothing here imports the rest of the package."""

@@ -1,0 +1,57 @@
+"""What can go wrong, sorted by what the caller should do about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault:
+    """One thing wrong with a document or a call, where it is, and how to mend it."""
+
+    cause: str
+    mend: str = ""
+    element: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        text = ": ".join(part for part in (place, self.element, self.cause) if part)
+        return f"{text}; {self.mend}" if self.mend else text
+
+
+class JsdlError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class Refused(JsdlError):
+    """The document, the call or the request is wrong. Nothing was submitted or changed."""
+
+    def __init__(self, *faults: Fault) -> None:
+        super().__init__(*faults)
+        self.faults = faults
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+class TryLater(Refused):
+    """The scheduler refused for now, as at a limit on queued jobs. The same call may work later."""
+
+
+class Unreachable(JsdlError):
+    """The scheduler or the store did not answer. Nothing was submitted, and no state changed."""
+
+
+class OutcomeUnknown(JsdlError):
+    """The scheduler may or may not have taken the job. `submission` is the id to ask about."""
+
+    def __init__(self, message: str, submission: str | None = None) -> None:
+        super().__init__(message)
+        self.submission = submission
+
+
+def refusal(cause: str, mend: str = "") -> Refused:
+    """A refusal that is about the call, not about a place in a document."""
+    return Refused(Fault(cause=cause, mend=mend))

@@ -1,0 +1,197 @@
+"""What a document asks for. Fields bear their elements' names; units are bytes, seconds, Hz and bit/s."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .ranges import Range, as_range
+from .source import Source
+from .vocabulary import RESOURCE_RANGES
+
+Amount = Range | float | None
+
+
+def _freeze_lists(model: object, *names: str) -> None:
+    for name in names:
+        items = getattr(model, name)
+        if isinstance(items, str | bytes):
+            raise TypeError(f"{name} takes a list, not one string: write [{items!r}]")
+        object.__setattr__(model, name, tuple(items))
+
+
+def _widen_numbers(model: object, *names: str) -> None:
+    for name in names:
+        if (amount := getattr(model, name)) is not None:
+            object.__setattr__(model, name, as_range(amount))
+
+
+@dataclass(frozen=True)
+class InFileSystem:
+    """A path under a named file system's mount point, wherever a path or a value can stand."""
+
+    file_system: str
+    path: str = ""
+
+
+Text = str | InFileSystem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The POSIX limits."""
+
+    wall_time: int | None = None
+    file_size: int | None = None
+    core_dump: int | None = None
+    data_segment: int | None = None
+    locked_memory: int | None = None
+    memory: int | None = None
+    open_descriptors: int | None = None
+    pipe_size: int | None = None
+    stack_size: int | None = None
+    cpu_time: int | None = None
+    process_count: int | None = None
+    virtual_memory: int | None = None
+    thread_count: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spmd:
+    """An SPMD launch. `"actual"` takes a count from the CPUs that the job really gets."""
+
+    variation: str
+    processes: int | Literal["actual"] | None = None
+    processes_per_host: int | None = None
+    threads: int | Literal["actual"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    """One level of parallelism: processes, or threads within the level above."""
+
+    parallelism: Amount = None
+    topology: str = "unrestricted"
+    malleable: bool = False
+
+    def __post_init__(self) -> None:
+        _widen_numbers(self, "parallelism")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parallel:
+    """A multi-level parallel launch, outermost level first."""
+
+    type: str
+    levels: Sequence[Level]
+
+    def __post_init__(self) -> None:
+        _freeze_lists(self, "levels")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Application:
+    """What to start, whether a document says it in POSIX, HPC Profile or SPMD form."""
+
+    executable: Text | None = None
+    arguments: Sequence[Text] = ()
+    input: Text | None = None
+    output: Text | None = None
+    error: Text | None = None
+    working_directory: Text | None = None
+    environment: Mapping[str, Text] = field(default_factory=dict)
+    limits: Limits = Limits()
+    user_name: str | None = None
+    group_name: str | None = None
+    spmd: Spmd | None = None
+    parallel: Parallel | None = None
+    name: str | None = None
+    version: str | None = None
+
+    def __post_init__(self) -> None:
+        _freeze_lists(self, "arguments")
+        object.__setattr__(self, "environment", dict(self.environment))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileSystem:
+    """A file system that the nodes must already have."""
+
+    name: str
+    type: str | None = None
+    mount_point: str | None = None
+    disk_space: Amount = None
+
+    def __post_init__(self) -> None:
+        _widen_numbers(self, "disk_space")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources:
+    """What to allocate. A plain number stands for `Range.exact(number)`."""
+
+    candidate_hosts: Sequence[str] = ()
+    file_systems: Sequence[FileSystem] = ()
+    exclusive_execution: bool | None = None
+    operating_system: str | None = None
+    operating_system_version: str | None = None
+    cpu_architecture: str | None = None
+    individual_cpu_speed: Amount = None
+    individual_cpu_time: Amount = None
+    individual_cpu_count: Amount = None
+    individual_network_bandwidth: Amount = None
+    individual_physical_memory: Amount = None
+    individual_virtual_memory: Amount = None
+    individual_disk_space: Amount = None
+    total_cpu_time: Amount = None
+    total_cpu_count: Amount = None
+    total_physical_memory: Amount = None
+    total_virtual_memory: Amount = None
+    total_disk_space: Amount = None
+    total_resource_count: Amount = None
+    # The rest are the elements of urn:jsdl-lrms:1.
+    queue: str | None = None
+    qos: str | None = None
+    reservation: str | None = None
+    constraint: str | None = None
+    wall_time: int | None = None
+    individual_gpu_count: int | None = None
+    gpus_per_process: int | None = None
+    gpu_type: str | None = None
+    threads_per_core: int | None = None
+    binding: str | None = None
+    modules: Sequence[str] = ()
+    rerunnable: bool | None = None
+    resize_signal: str | None = None
+    wrapper: Sequence[str] = ()
+    scheduler_options: Sequence[str] = ()
+    launcher_options: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
+        _freeze_lists(self, "scheduler_options", "launcher_options")
+        _widen_numbers(self, *RESOURCE_RANGES.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One job, read by `load` or built in code."""
+
+    application: Application
+    resources: Resources = Resources()
+    name: str | None = None
+    description: str | None = None
+    annotations: Sequence[str] = ()
+    projects: Sequence[str] = ()
+    # Not an argument, so `dataclasses.replace` drops it, and the changed job is checked afresh.
+    _source: Source | None = field(default=None, init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        _freeze_lists(self, "annotations", "projects")
+
+
+def stated_ranges(resources: Resources) -> dict[str, Range]:
+    """The range-valued resources that are present, by element name."""
+    amounts = {element: getattr(resources, name) for element, name in RESOURCE_RANGES.items()}
+    return {element: amount for element, amount in amounts.items() if amount is not None}

@@ -1,0 +1,27 @@
+"""What the reader remembers of a document, so that the report can account for every element."""
+
+from dataclasses import dataclass
+
+from .errors import Fault
+
+
+@dataclass(frozen=True)
+class Element:
+    name: str
+    line: int | None
+    value: str
+    # Tells repeated elements apart: a variable's name, a file system's, a level's number.
+    of: str | None = None
+    # Why the element has no effect, where the reader knows that already.
+    unused: str | None = None
+    refused: Fault | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str | None = None
+    elements: tuple[Element, ...] = ()
+    warnings: tuple[Fault, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    # The line of each enclosing element, where a fault about something absent is shown.
+    sections: tuple[tuple[str, int | None], ...] = ()

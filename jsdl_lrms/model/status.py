@@ -1,0 +1,79 @@
+"""How a job stands."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    HELD = "held"
+    RUNNING = "running"
+    SUSPENDED = "suspended"
+    FINISHED = "finished"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+
+
+class Reason(StrEnum):
+    EXIT_CODE = "exit-code"
+    SIGNAL = "signal"
+    TIME_LIMIT = "time-limit"
+    OUT_OF_MEMORY = "out-of-memory"
+    NODE_FAILURE = "node-failure"
+    PREEMPTED = "preempted"
+    DEADLINE = "deadline"
+    SETUP = "setup"
+    USER = "user"
+    DEPENDENCY = "dependency"
+
+
+WAITING = frozenset({State.PENDING, State.HELD})
+ENDED = frozenset({State.FINISHED, State.FAILED, State.CANCELLED})
+LIVE = frozenset(State) - ENDED - {State.UNKNOWN}
+
+_BES_STATES = {
+    State.PENDING: "Pending",
+    State.HELD: "Pending",
+    State.RUNNING: "Running",
+    State.SUSPENDED: "Running",
+    State.FINISHED: "Finished",
+    State.FAILED: "Failed",
+    State.CANCELLED: "Cancelled",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """One job's state. Times are in UTC; `nodes`, `processes` and `threads` are what it really got."""
+
+    id: str
+    submission: str
+    name: str | None = None
+    native_id: str | None = None
+    state: State
+    reason: Reason | None = None
+    message: str = ""
+    exit_code: int | None = None
+    native_state: str | None = None
+    submitted: datetime
+    started: datetime | None = None
+    ended: datetime | None = None
+    attempt: int | None = None
+    nodes: int | None = None
+    processes: int | None = None
+    threads: int | None = None
+
+    @property
+    def bes_state(self) -> str | None:
+        """The state as the Basic Execution Service names it, which has no word for `unknown`."""
+        return _BES_STATES.get(self.state)
+
+    def as_dict(self) -> dict[str, object]:
+        """The fields as `--json` prints them."""
+        fields = asdict(self) | {"bes_state": self.bes_state}
+        return {
+            name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+            for name, value in fields.items()
+        }

@@ -1,0 +1,56 @@
+"""JobDefinition and its sections."""
+
+from dataclasses import replace
+
+from ..model.job import Application, Job, Resources
+from ..model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD
+from .nodes import Children, Node, only
+from .parallel import read_parallel
+from .process import read_hpcpa, read_posix
+from .resources import read_resources
+from .spmd import read_spmd
+from .values import trimmed, word
+
+_READERS = {"POSIXApplication": read_posix, "HPCProfileApplication": read_hpcpa, "SPMDApplication": read_spmd}
+_APPLICATIONS = {
+    "POSIXApplication": POSIX,
+    "HPCProfileApplication": HPCPA,
+    "SPMDApplication": SPMD,
+    "ParallelApplication": PARALLEL,
+}
+_DEFINITION = {"JobDescription": CORE} | _APPLICATIONS
+_DESCRIPTION = dict.fromkeys(("JobIdentification", "Application", "Resources"), CORE) | _APPLICATIONS
+_IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
+_APPLICATION = dict.fromkeys(("ApplicationName", "ApplicationVersion", "Description"), CORE) | _APPLICATIONS
+
+
+def read_definition(node: Node) -> Job:
+    node.attribute("id")
+    definition = node.children(_DEFINITION, requirements=False)
+    definition.require("JobDescription", "describe the job in one")
+    description = definition.inside("JobDescription", _DESCRIPTION, requirements=False)
+    identification = description.inside("JobIdentification", _IDENTIFICATION, requirements=False)
+    strays = definition.named(*_APPLICATIONS) + description.named(*_APPLICATIONS)
+    resources = description.only("Resources")
+    return Job(
+        name=identification.value("JobName", trimmed),
+        description=identification.value("Description", trimmed),
+        annotations=identification.values("JobAnnotation", trimmed),
+        projects=identification.values("JobProject", word),
+        application=_application(description.inside("Application", _APPLICATION), strays),
+        resources=read_resources(resources) if resources else Resources(),
+    )
+
+
+def _application(children: Children, strays: list[Node]) -> Application:
+    children.remarks("Description")
+    for stray in strays:
+        stray.tolerate("stands outside Application", "move it there")
+    candidates = Children(children.parent, children.nodes + strays)
+    process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
+    return replace(
+        _READERS[process.name](process) if process else Application(),
+        name=children.value("ApplicationName", trimmed),
+        version=children.value("ApplicationVersion", trimmed),
+        parallel=read_parallel(parallel) if parallel else None,
+    )

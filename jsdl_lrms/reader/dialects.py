@@ -1,0 +1,52 @@
+"""What the reader knows of names that stand where the standard does not put them."""
+
+import re
+from functools import lru_cache
+
+from ..model import vocabulary
+from ..model.vocabulary import CORE, HPCPA, LRMS, PARALLEL, POSIX, SPMD
+
+_VARIANT = re.compile(
+    r"https?://(?:schemas|www)\.(?:ggf|ogf|example)\.org/(?:jsdl/)?\d{4}/\d\d/(jsdl(?:-[a-z]+)?)/?"
+)
+_BY_LAST_WORD = {
+    "jsdl": CORE,
+    "jsdl-posix": POSIX,
+    "jsdl-hpcpa": HPCPA,
+    "jsdl-hpcp": HPCPA,
+    "jsdl-spmd": SPMD,
+    "jsdl-par": PARALLEL,
+}
+
+
+@lru_cache(maxsize=64)
+def standard_namespace(namespace: str) -> str | None:
+    """The namespace that this one is, or is a known variant of."""
+    if variant := _VARIANT.fullmatch(namespace):
+        return _BY_LAST_WORD.get(variant[1])
+    return LRMS if namespace == LRMS else None
+
+
+_FEATURES = {
+    "data staging": "DataStaging",
+    "parameter sweeps": "Sweep",
+    "flows": "ApplicationJob JobsFlow",
+    "events": "AllEvents Event",
+    "temporal limits": "WaitingTime Deadline TimeToRepair ExecutionTimes ExecutionIncrementStep",
+}
+NOT_YET_SUPPORTED = {name.lower(): feature for feature, names in _FEATURES.items() for name in names.split()}
+
+# Misplaced, or inside something unknown, these would be lost; so they are refused wherever they stand.
+REQUIREMENTS = frozenset(
+    name.lower()
+    for name in (
+        *vocabulary.RESOURCE_RANGES,
+        *vocabulary.LIMITS,
+        *vocabulary.EXTENSION_VALUES,
+        *vocabulary.EXTENSION_LISTS,
+        *("Resources", "CandidateHosts", "FileSystem", "ExclusiveExecution", "JobProject"),
+        *("OperatingSystem", "CPUArchitecture", "UserName", "GroupName"),
+        *("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment"),
+        *("NumberOfProcesses", "ProcessesPerHost", "ThreadsPerProcess", "SPMDVariation", "Parallelism"),
+    )
+)

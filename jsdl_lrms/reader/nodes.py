@@ -1,0 +1,249 @@
+"""Walking a document so that every element is either read or remarked on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import TypeVar
+
+from lxml import etree
+
+from ..model.errors import Fault
+from ..model.source import Element, Source
+from .dialects import NOT_YET_SUPPORTED, REQUIREMENTS, standard_namespace
+
+T = TypeVar("T")
+# The children that an element may have, in schema order, each with its namespace.
+Grammar = Mapping[str, str]
+_SHOWN_CHARACTERS = 200
+
+
+class Invalid(Exception):
+    """Raised by the parser of one value; the walk adds the place."""
+
+    def __init__(self, cause: str, mend: str = "") -> None:
+        self.cause, self.mend = cause, mend
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    spellings = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower()[:80], spellings, n=1, cutoff=0.75)
+    return f"did you mean {spellings[near[0]]}?" if near else ""
+
+
+def shown(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def local_name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def namespace_of(tag: object) -> str:
+    return str(tag).rpartition("}")[0].removeprefix("{")
+
+
+@dataclass
+class Reading:
+    """The findings of one pass over one document."""
+
+    file: str | None
+    strict: bool
+    ignored: Collection[str]
+    elements: list[Element] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    sections: dict[str, int | None] = field(default_factory=dict)
+    visited: list[Node] = field(default_factory=list)
+
+    def finish(self) -> Source:
+        for node in self.visited:
+            for attribute in node.unread_attributes():
+                node.warn(f"the attribute {attribute} is not known, and has no effect", "remove it")
+        return Source(
+            self.file,
+            tuple(sorted(self.elements, key=lambda element: element.line or 0)),
+            tuple(self.warnings),
+            tuple(self.faults),
+            tuple(self.sections.items()),
+        )
+
+
+class Node:
+    """An element, under the name that the standard gives it."""
+
+    def __init__(self, xml: etree._Element, name: str, reading: Reading) -> None:
+        self.xml, self.name, self.reading = xml, name, reading
+        # Lines of a document that was made from a model would mean nothing to anyone.
+        self.line = xml.sourceline if reading.file else None
+        self._attributes = dict(xml.attrib)
+
+    def fault(self, cause: str, mend: str = "") -> Fault:
+        return Fault(element=self.name, file=self.reading.file, line=self.line, cause=cause, mend=mend)
+
+    def warn(self, cause: str, mend: str = "") -> None:
+        self.reading.warnings.append(self.fault(cause, mend))
+
+    def tolerate(self, cause: str, mend: str) -> None:
+        """Notes a deviation whose meaning is plain."""
+        (self.reading.faults if self.reading.strict else self.reading.warnings).append(
+            self.fault(cause, mend)
+        )
+
+    def refuse(self, cause: str, mend: str = "", of: str | None = None) -> None:
+        fault = self.fault(cause, mend)
+        self.reading.faults.append(fault)
+        self.reading.elements.append(Element(self.name, self.line, self._content(), of, refused=fault))
+
+    def record(self, value: object = None, of: str | None = None, unused: str | None = None) -> None:
+        text = self._content() if value is None else shown(str(value))
+        self.reading.elements.append(Element(self.name, self.line, text, of, unused))
+
+    def attribute(self, name: str, *also_standard: str) -> str | None:
+        for key in self._attributes:
+            if (spelling := local_name(key)).lower() == name.lower():
+                if spelling not in (name, *also_standard):
+                    self.tolerate(f"the attribute {spelling} is in the wrong letter case", f"write {name}")
+                return self._attributes.pop(key).strip()
+        return None
+
+    def unread_attributes(self) -> list[str]:
+        return [local_name(key) for key in self._attributes if not key.endswith("chemaLocation")]
+
+    def text(self) -> str:
+        if len(self.xml):
+            raise Invalid(
+                f"holds the element {local_name(self.xml[0].tag)} where text belongs",
+                "write < as &lt;, or put the text in a CDATA section",
+            )
+        return self.xml.text or ""
+
+    def loose_text(self) -> str:
+        return "".join([self.xml.text or "", *(child.tail or "" for child in self.xml)]).strip()
+
+    def children(
+        self, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
+    ) -> Children:
+        """Sorts the children by name. `requirements` says that an unknown one could matter to the job.
+
+        Those in `sequence`, by default those of the first one's namespace, must come first and in order.
+        """
+        self.reading.sections.setdefault(self.name, self.line)
+        if text := self.loose_text():
+            remark = self.refuse if requirements else self.warn
+            remark(f"holds the stray text {shown(text)!r}", "remove it, or put it in an element")
+        spellings = {name.lower(): name for name in grammar}
+        found = [node for xml in self.xml if (node := self._child(xml, grammar, spellings, requirements))]
+        self.reading.visited += found
+        own = next(iter(grammar.values()))
+        _check_order(
+            found, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
+        )
+        return Children(self, found)
+
+    def _child(
+        self, xml: etree._Element, grammar: Grammar, spellings: Mapping[str, str], requirements: bool
+    ) -> Node | None:
+        spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
+        name = spellings.get(spelling.lower()) if not namespace or standard_namespace(namespace) else None
+        node = Node(xml, name or spelling, self.reading)
+        if spelling.lower() in self.reading.ignored:
+            node.record(unused="ignored, as asked")
+            return None
+        if name is None:
+            node._remark_unknown(self.name, grammar, requirements)
+            return None
+        if spelling != name:
+            node.tolerate(f"is spelled {spelling}", f"write {name}")
+        if namespace != grammar[name]:
+            node.tolerate(f"is in {namespace or 'no namespace'}", f"put it in {grammar[name]}")
+        return node
+
+    def _remark_unknown(self, parent: str, grammar: Grammar, requirements: bool) -> None:
+        without = f"to run without it, pass --ignore {self.name}"
+        within = [local_name(xml.tag).lower() for xml in self.xml.iter()]
+        if feature := NOT_YET_SUPPORTED.get(within[0]):
+            self.refuse(f"this version does not support {feature}", without)
+            return
+        cause = f"is not an element of {parent}"
+        if not standard_namespace(namespace := namespace_of(self.xml.tag)) and namespace:
+            cause = f"is in the unknown namespace {namespace}"
+        if requirements or any(name in REQUIREMENTS or name in NOT_YET_SUPPORTED for name in within):
+            hint = did_you_mean(self.name, grammar)
+            self.refuse(f"{cause}, and may be a requirement", f"{hint} Or, {without}" if hint else without)
+        else:
+            self.warn(f"{cause}, and has no effect")
+            self.record(unused="not known, and has no effect")
+
+    def _content(self) -> str:
+        return shown(re.sub(r"\s+", " ", " ".join(self.xml.itertext())).strip())
+
+
+def _check_order(nodes: list[Node], sequence: Sequence[str]) -> None:
+    rank = {name: place for place, name in enumerate(sequence)}
+    for before, node in pairwise(nodes):
+        if rank.get(node.name, len(rank)) < rank.get(before.name, len(rank)):
+            node.tolerate("is out of order", f"put it before {before.name}")
+            return
+
+
+class Children:
+    """The known children of one element."""
+
+    def __init__(self, parent: Node, nodes: list[Node]) -> None:
+        self.parent, self.nodes = parent, nodes
+
+    def __contains__(self, name: str) -> bool:
+        return any(node.name == name for node in self.nodes)
+
+    def named(self, *names: str) -> list[Node]:
+        return [node for node in self.nodes if node.name in names]
+
+    def only(self, name: str) -> Node | None:
+        return only(self.named(name))
+
+    def inside(self, name: str, grammar: Grammar, *, requirements: bool = True) -> Children:
+        """The children of the child of this name; none if it is absent."""
+        node = self.only(name)
+        return node.children(grammar, requirements=requirements) if node else Children(self.parent, [])
+
+    def require(self, name: str, mend: str) -> None:
+        if name not in self:
+            self.parent.refuse(f"has no {name}", mend)
+
+    def value(self, name: str, parse: Callable[[Node], T], of: str | None = None) -> T | None:
+        node = self.only(name)
+        return read_value(node, parse, of) if node else None
+
+    def values(self, name: str, parse: Callable[[Node], T]) -> list[T]:
+        """Reads each element of this name. The report knows them by their places in the result."""
+        values: list[T] = []
+        for node in self.named(name):
+            if (value := read_value(node, parse, str(len(values)))) is not None:
+                values.append(value)
+        return values
+
+    def remarks(self, *names: str) -> None:
+        """Accounts for elements that are only for people to read."""
+        for node in self.named(*names):
+            node.record(unused="for people to read")
+
+
+def only(nodes: list[Node]) -> Node | None:
+    for extra in nodes[1:]:
+        first = f"the {nodes[0].name} of line {nodes[0].line}"
+        extra.refuse(f"stands beside {first}, and only one may appear", "remove one")
+    return nodes[0] if nodes else None
+
+
+def read_value(node: Node, parse: Callable[[Node], T], of: str | None = None) -> T | None:
+    try:
+        value = parse(node)
+    except Invalid as invalid:
+        node.refuse(invalid.cause, invalid.mend, of)
+        return None
+    node.record(value if len(node.xml) else None, of)
+    return value

@@ -1,0 +1,70 @@
+"""Resources."""
+
+from typing import Any
+
+from ..model.job import FileSystem, Resources
+from ..model.vocabulary import ARCHITECTURES, CORE, FILE_SYSTEM_TYPES, OPERATING_SYSTEMS, RESOURCE_RANGES
+from .extension import EXTENSION_CHILDREN, read_extension
+from .nodes import Children, Invalid, Node
+from .ranges import range_value
+from .values import boolean, one_of, word, xml_name
+
+_MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
+_CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN
+
+
+def read_resources(node: Node) -> Resources:
+    children = node.children(_CHILDREN)
+    system = _inside(
+        children, "OperatingSystem", "OperatingSystemType", "OperatingSystemVersion", "Description"
+    )
+    system.remarks("Description")
+    system_type = _inside(system, "OperatingSystemType", "OperatingSystemName")
+    architecture = _inside(children, "CPUArchitecture", "CPUArchitectureName")
+    ranges: dict[str, Any] = {
+        field: children.value(name, range_value) for name, field in RESOURCE_RANGES.items()
+    }
+    return Resources(
+        candidate_hosts=_hosts(children),
+        file_systems=_file_systems(children.named("FileSystem")),
+        exclusive_execution=children.value("ExclusiveExecution", boolean),
+        operating_system=system_type.value("OperatingSystemName", one_of(OPERATING_SYSTEMS)),
+        operating_system_version=system.value("OperatingSystemVersion", word),
+        cpu_architecture=architecture.value("CPUArchitectureName", one_of(ARCHITECTURES)),
+        **(read_extension(children) | ranges),
+    )
+
+
+def _inside(children: Children, name: str, *grammar: str) -> Children:
+    return children.inside(name, dict.fromkeys(grammar, CORE))
+
+
+def _hosts(children: Children) -> list[str]:
+    hosts = _inside(children, "CandidateHosts", "HostName")
+    if "CandidateHosts" in children and not len(hosts.parent.xml):
+        hosts.parent.tolerate("names no host, so any host may be used", "remove it")
+    return hosts.values("HostName", word)
+
+
+def _file_systems(nodes: list[Node]) -> list[FileSystem]:
+    grammar = dict.fromkeys(("FileSystemType", "Description", "MountPoint", "MountSource", "DiskSpace"), CORE)
+    found: dict[str, FileSystem] = {}
+    for node in nodes:
+        try:
+            name = xml_name(node.attribute("name"), "the file system's name")
+            if name in found:
+                raise Invalid(f"{name} is declared twice", "remove one")
+        except Invalid as invalid:
+            node.refuse(invalid.cause, invalid.mend)
+            continue
+        node.record(name, of=name)
+        # The two editions of the standard order these differently.
+        children = node.children(grammar, sequence=())
+        children.remarks("Description", "MountSource")
+        found[name] = FileSystem(
+            name=name,
+            type=children.value("FileSystemType", one_of(FILE_SYSTEM_TYPES), name),
+            mount_point=children.value("MountPoint", word, name),
+            disk_space=children.value("DiskSpace", range_value, name),
+        )
+    return list(found.values())

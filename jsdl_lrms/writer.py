@@ -1,0 +1,174 @@
+"""Model to XML."""
+
+import math
+import shlex
+from collections.abc import Iterable
+
+from lxml import etree
+
+from .model import vocabulary
+from .model.errors import Fault, Refused
+from .model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
+from .model.ranges import Interval, as_range, spell
+from .model.vocabulary import CORE, LRMS, PARALLEL, POSIX, SPMD, XSI
+from .reader.document import accepted, read
+
+Xml = etree._Element
+_PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": LRMS, "xsi": XSI}
+
+
+def dumps(job: Job) -> str:
+    """The job as a schema-valid JSDL document. Raises `Refused` if it cannot be one."""
+    return _document(accepted(read_back(job)))
+
+
+def read_back(job: Job) -> Job:
+    """The job as the reader sees it, so that one built in code is checked like any document."""
+    return read(_document(job), None)
+
+
+def _document(job: Job) -> str:
+    root = etree.Element(f"{{{CORE}}}JobDefinition", nsmap=_PREFIXES)
+    description = _add(root, CORE, "JobDescription")
+    identification = _add(description, CORE, "JobIdentification")
+    _values(identification, CORE, JobName=job.name, Description=job.description)
+    _repeat(identification, CORE, "JobAnnotation", job.annotations)
+    _repeat(identification, CORE, "JobProject", job.projects)
+    _application(_add(description, CORE, "Application"), job.application)
+    _resources(_add(description, CORE, "Resources"), job.resources)
+    description[:] = [section for section in description if len(section)]
+    etree.cleanup_namespaces(root)
+    text = etree.tostring(root, encoding="unicode", pretty_print=True)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
+
+
+def _application(parent: Xml, application: Application) -> None:
+    _values(parent, CORE, ApplicationName=application.name, ApplicationVersion=application.version)
+    spmd = application.spmd
+    process = _add(parent, SPMD, "SPMDApplication") if spmd else _add(parent, POSIX, "POSIXApplication")
+    _values(process, POSIX, Executable=application.executable)
+    _repeat(process, POSIX, "Argument", application.arguments)
+    _values(process, POSIX, Input=application.input, Output=application.output, Error=application.error)
+    _values(process, POSIX, WorkingDirectory=application.working_directory)
+    for name, value in application.environment.items():
+        _add(process, POSIX, "Environment", value, name=name)
+    limits = {name: getattr(application.limits, field) for name, field in vocabulary.LIMITS.items()}
+    if spmd:
+        _values(process, POSIX, UserName=application.user_name)
+        _spmd(process, spmd)
+        _values(process, POSIX, **limits, GroupName=application.group_name)
+    else:
+        _values(process, POSIX, **limits, UserName=application.user_name, GroupName=application.group_name)
+    if application.parallel:
+        _parallel(_add(parent, PARALLEL, "ParallelApplication"), application.parallel)
+
+
+def _spmd(parent: Xml, spmd: Spmd) -> None:
+    def count(name: str, value: int | str | None, attribute: str) -> None:
+        if value == "actual":
+            _add(parent, SPMD, name, **{attribute: "true", f"{{{XSI}}}nil": "true"})
+        else:
+            _values(parent, SPMD, **{name: value})
+
+    count("NumberOfProcesses", spmd.processes, "actualtotalcpucount")
+    _values(parent, SPMD, ProcessesPerHost=spmd.processes_per_host)
+    count("ThreadsPerProcess", spmd.threads, "actualindividualcpucount")
+    _values(parent, SPMD, SPMDVariation=spmd.variation)
+
+
+def _parallel(parent: Xml, parallel: Parallel) -> None:
+    _values(parent, PARALLEL, ApplType=parallel.type, Levels=len(parallel.levels))
+    for number, level in enumerate(parallel.levels, 1):
+        description = _add(parent, PARALLEL, "LevelDescription", level=str(number))
+        if level.malleable:
+            description.set("malleable", "true")
+        _range(description, PARALLEL, "Parallelism", level.parallelism)
+        if level.topology != "unrestricted":
+            _values(description, PARALLEL, Topology=level.topology)
+
+
+def _resources(parent: Xml, resources: Resources) -> None:
+    if resources.candidate_hosts:
+        _repeat(_add(parent, CORE, "CandidateHosts"), CORE, "HostName", resources.candidate_hosts)
+    for file_system in resources.file_systems:
+        _file_system(parent, file_system)
+    _values(parent, CORE, ExclusiveExecution=resources.exclusive_execution)
+    if resources.operating_system or resources.operating_system_version:
+        system = _add(parent, CORE, "OperatingSystem")
+        if resources.operating_system:
+            _add(
+                _add(system, CORE, "OperatingSystemType"),
+                CORE,
+                "OperatingSystemName",
+                resources.operating_system,
+            )
+        _values(system, CORE, OperatingSystemVersion=resources.operating_system_version)
+    if resources.cpu_architecture:
+        _add(_add(parent, CORE, "CPUArchitecture"), CORE, "CPUArchitectureName", resources.cpu_architecture)
+    for name, field in vocabulary.RESOURCE_RANGES.items():
+        _range(parent, CORE, name, getattr(resources, field))
+    values = {name: getattr(resources, field) for name, field in vocabulary.EXTENSION_VALUES.items()}
+    _values(parent, LRMS, **values | {"Wrapper": shlex.join(map(str, resources.wrapper)) or None})
+    for name, field in vocabulary.EXTENSION_LISTS.items():
+        _repeat(parent, LRMS, name, getattr(resources, field))
+
+
+def _file_system(parent: Xml, file_system: FileSystem) -> None:
+    xml = _add(parent, CORE, "FileSystem", name=file_system.name)
+    _values(xml, CORE, FileSystemType=file_system.type, MountPoint=file_system.mount_point)
+    _range(xml, CORE, "DiskSpace", file_system.disk_space)
+
+
+def _range(parent: Xml, namespace: str, name: str, amount: Amount) -> None:
+    if amount is None:
+        return
+    xml, intervals = _add(parent, namespace, name), as_range(amount).intervals
+    # The half-open forms are only for a range of one part: side by side, they are read as one interval.
+    if len(intervals) == 1 and intervals[0].high == math.inf:
+        _bound(xml, "LowerBoundedRange", intervals[0].low, intervals[0].low_exclusive)
+    elif len(intervals) == 1 and intervals[0].low == -math.inf:
+        _bound(xml, "UpperBoundedRange", intervals[0].high, intervals[0].high_exclusive)
+    else:
+        _repeat(xml, CORE, "Exact", [interval.low for interval in intervals if interval.is_point])
+        for interval in intervals:
+            if not interval.is_point:
+                _between(_add(xml, CORE, "Range"), interval)
+
+
+def _between(parent: Xml, interval: Interval) -> None:
+    _bound(parent, "LowerBound", interval.low, interval.low_exclusive)
+    _bound(parent, "UpperBound", interval.high, interval.high_exclusive)
+
+
+def _bound(parent: Xml, name: str, value: float, exclusive: bool) -> None:
+    _add(parent, CORE, name, value, **({"exclusiveBound": "true"} if exclusive else {}))
+
+
+def _values(parent: Xml, namespace: str, /, **values: object) -> None:
+    for name, value in values.items():
+        if value is not None:
+            _add(parent, namespace, name, value)
+
+
+def _repeat(parent: Xml, namespace: str, name: str, values: Iterable[object]) -> None:
+    for value in values:
+        _add(parent, namespace, name, value)
+
+
+def _add(parent: Xml, namespace: str, tag: str, value: object = None, /, **attributes: str) -> Xml:
+    if isinstance(value, InFileSystem):
+        return _add(parent, namespace, tag, value.path, filesystemName=value.file_system, **attributes)
+    try:
+        xml = etree.SubElement(parent, f"{{{namespace}}}{tag}", attributes)
+        xml.text = _text(value)
+    except ValueError:
+        raise Refused(Fault(element=tag, cause="holds a character that XML cannot carry")) from None
+    return xml
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return spell(value)
+    return None if value is None else str(value)
