@@ -1,0 +1,155 @@
+"""The files that describe a sandbox to Slurm and munge."""
+
+import os
+import pwd
+import socket
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from jsdl_lrms.testing.sandbox.errors import Refused
+
+LOOPBACK = "127.0.0.1"
+MEMORY_MIB = 32768
+DISK_MIB = 102400
+
+# Nodes that share a host collide in shared memory, and their ranks outnumber the real cores.
+MPI_ENVIRONMENT = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "UCX_TLS": "self,sm",  # Over TCP, MPICH hangs in MPI_Finalize.
+}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """What the caller chose."""
+
+    cpus: Sequence[int]
+    gpus: int
+    smt: bool
+    settings: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if not self.cpus or min(self.cpus) < 1:
+            raise Refused("cpus needs a count of at least 1 for each node")
+        if self.gpus < 0:
+            raise Refused("gpus cannot be negative")
+        if isinstance(self.settings, str):
+            raise Refused("settings is a list of slurm.conf lines, not one string")
+
+    @property
+    def nodes(self) -> list[str]:
+        return [f"n{number}" for number in range(1, len(self.cpus) + 1)]
+
+
+def write(folder: Path, cluster: Cluster) -> None:
+    for private in ("log", "state"):
+        _make_folder(folder / private, 0o700)
+    for public in ("tmp", *cluster.nodes, *(f"tmp/{node}" for node in cluster.nodes)):
+        _make_folder(folder / public, 0o755)
+    _make_file(folder / "state/munge.key", os.urandom(128), 0o600)
+    _make_text(folder / "slurm.conf", _slurm_conf(folder, cluster))
+    _make_text(folder / "task-prolog", _task_prolog(), 0o755)
+    devices = [folder / f"gpu{index}" for index in range(cluster.gpus)]
+    for device in devices:
+        device.symlink_to(os.devnull)  # Slurm wants a device, and takes its number from the name.
+    _make_text(folder / "gres.conf", [f"Name=gpu Type=dummy File={device}" for device in devices])
+
+
+def nodes_in(folder: Path) -> list[str]:
+    """The nodes that `write` made spool folders for."""
+    return sorted(spool.name for spool in folder.glob("n[0-9]*"))
+
+
+def _slurm_conf(folder: Path, cluster: Cluster) -> list[str]:
+    user = pwd.getpwuid(os.geteuid()).pw_name
+    controller_port, *node_ports = _free_ports(1 + len(cluster.nodes))
+    defaults = [
+        "ClusterName=sandbox",
+        f"SlurmctldHost=localhost({LOOPBACK})",
+        f"SlurmctldPort={controller_port}",
+        "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
+        f"SlurmUser={user}",
+        f"SlurmdUser={user}",
+        f"AuthInfo=socket={folder}/munge.socket",
+        f"StateSaveLocation={folder}/state",
+        f"SlurmctldPidFile={folder}/state/slurmctld.pid",
+        f"SlurmctldLogFile={folder}/log/slurmctld.log",
+        f"SlurmdPidFile={folder}/state/%n.pid",
+        f"SlurmdLogFile={folder}/log/%n.log",
+        f"SlurmdSpoolDir={folder}/%n",
+        f"TmpFS={folder}/tmp/%n",
+        f"TaskProlog={folder}/task-prolog",
+        "MailProg=/bin/true",
+        "SlurmdParameters=config_overrides",  # Believe the node lines, not the hardware.
+        "ProctrackType=proctrack/linuxproc",
+        "TaskPlugin=task/none",
+        "MpiDefault=none",
+        "SelectType=select/cons_tres",
+        "SelectTypeParameters=CR_Core_Memory",
+        # Small enough that a job without --mem can have all the CPUs of any node.
+        f"DefMemPerCPU={min(512, MEMORY_MIB // (2 * max(cluster.cpus)))}",
+        "GresTypes=gpu",
+        "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1",
+        "KillWait=2",
+        "ReturnToService=2",
+        *(_node_line(cluster, index, port) for index, port in enumerate(node_ports)),
+        "PartitionName=main Nodes=ALL Default=YES",
+        "PartitionName=short Nodes=ALL MaxTime=10",
+        "PartitionName=hidden Nodes=ALL Hidden=YES",
+    ]
+    # Every Slurm command complains of a repeated key, so an overridden line is left out.
+    overridden = {_subject(line) for line in cluster.settings}
+    return [*(line for line in defaults if _subject(line) not in overridden), *cluster.settings]
+
+
+def _node_line(cluster: Cluster, index: int, port: int) -> str:
+    is_last = index == len(cluster.cpus) - 1
+    fields = [
+        f"NodeName={cluster.nodes[index]} NodeHostname=localhost NodeAddr={LOOPBACK} Port={port}",
+        f"Sockets=1 CoresPerSocket={cluster.cpus[index]}",
+        f"ThreadsPerCore={2 if cluster.smt and is_last else 1}",
+        f"RealMemory={MEMORY_MIB} TmpDisk={DISK_MIB}",
+    ]
+    if index >= 2:
+        fields.append("Features=fast")
+    if cluster.gpus:
+        fields.append(f"Gres=gpu:dummy:{cluster.gpus}")
+    return " ".join(fields)
+
+
+def _subject(line: str) -> str:
+    """What a line of slurm.conf defines: a key, or one partition."""
+    key = line.partition("=")[0].strip().lower()
+    return line.split()[0].lower() if key == "partitionname" else key
+
+
+def _task_prolog() -> list[str]:
+    """Slurm gives each task what this script prints. A job's own value is kept."""
+    exports = (f'echo "export {name}=${{{name}-{value}}}"' for name, value in MPI_ENVIRONMENT.items())
+    return ["#!/bin/sh", *exports]
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as held:  # All at once, so that they differ.
+        servers = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in servers]
+
+
+def _make_folder(path: Path, mode: int) -> None:
+    path.mkdir(mode)
+    path.chmod(mode)  # Whatever the umask.
+
+
+def _make_file(path: Path, content: bytes, mode: int) -> None:
+    path.touch(mode, exist_ok=False)
+    path.chmod(mode)
+    path.write_bytes(content)
+
+
+def _make_text(path: Path, lines: Sequence[str], mode: int = 0o644) -> None:
+    _make_file(path, os.fsencode("".join(f"{line}\n" for line in lines)), mode)

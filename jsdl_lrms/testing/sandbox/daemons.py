@@ -1,0 +1,110 @@
+"""Starting, finding and ending a sandbox's daemons.
+
+A daemon is known by its user and its command line, which names the sandbox's folder.
+No process id is stored, so none can go stale.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from jsdl_lrms.testing.sandbox import processes
+from jsdl_lrms.testing.sandbox.errors import SandboxError
+from jsdl_lrms.testing.sandbox.processes import Process
+
+KEEPER = Path(__file__).with_name("keeper.py")
+PACKAGES = {
+    "munged": "munge",
+    "slurmctld": "slurmctld",
+    "slurmd": "slurmd",
+    "sinfo": "slurm-client",
+}
+
+
+def search_path() -> str:
+    """Debian keeps daemons off an ordinary user's PATH."""
+    return os.pathsep.join([*os.get_exec_path(), "/usr/local/sbin", "/usr/sbin"])
+
+
+def check_installed() -> None:
+    missing = [program for program in PACKAGES if not shutil.which(program, path=search_path())]
+    if missing:
+        packages = " ".join(PACKAGES[program] for program in missing)
+        raise SandboxError(f"the sandbox needs {', '.join(missing)}; on Debian: apt-get install {packages}")
+
+
+@dataclass(frozen=True)
+class Daemon:
+    folder: Path
+    name: str
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        if self.name == "munged":
+            return (
+                "munged",
+                "--foreground",
+                "--force",  # It would refuse a socket that not every user can reach.
+                f"--socket={self.folder}/munge.socket",
+                f"--key-file={self.folder}/state/munge.key",
+                f"--pid-file={self.pid_file}",
+                f"--seed-file={self.folder}/state/munged.seed",
+            )
+        program = ("slurmctld",) if self.name == "slurmctld" else ("slurmd", "-N", self.name)
+        return (*program, "-D", "-f", f"{self.folder}/slurm.conf")
+
+    @property
+    def output(self) -> Path:
+        """Unlike Slurm's own log, this also has what was said before slurm.conf was understood."""
+        return self.folder / "log" / f"{self.name}.out"
+
+    @property
+    def pid_file(self) -> Path:
+        return self.folder / "state" / f"{self.name}.pid"
+
+    def start(self) -> None:
+        self.pid_file.unlink(missing_ok=True)
+        with self.output.open("ab") as output:
+            subprocess.run(
+                [sys.executable, "-I", "-S", KEEPER, *self.command],
+                env={"PATH": search_path(), "SLURM_CONF": f"{self.folder}/slurm.conf"},
+                cwd="/",
+                umask=0o022,
+                start_new_session=True,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                check=True,
+            )
+
+    def find(self) -> list[Process]:
+        return [process for process in processes.running() if self.runs_as(process)]
+
+    def runs_as(self, process: Process) -> bool:
+        return process.user == os.geteuid() and process.command == self.command
+
+    def is_kept_by(self, process: Process) -> bool:
+        return process.user == os.geteuid() and process.command[4:] == self.command
+
+    def is_listening(self) -> bool:
+        """Each of the daemons writes its pid file once it has its socket."""
+        return self.pid_file.exists()
+
+    def last_words(self) -> str:
+        return "\n".join(self.output.read_text(errors="replace").splitlines()[-15:])
+
+
+def kill_all(daemons: list[Daemon]) -> set[Process]:
+    """Kill the daemons and all that they started, and return what was still there."""
+    running = processes.running()
+    keepers = {process for process in running if any(daemon.is_kept_by(process) for daemon in daemons)}
+    servers = {process for process in running if any(daemon.runs_as(process) for daemon in daemons)}
+    family = processes.with_descendants(keepers | servers, running)
+    # Keepers end by themselves. Until then they catch what is forked while we kill.
+    for process in family - keepers:
+        process.send(signal.SIGKILL)
+    return family

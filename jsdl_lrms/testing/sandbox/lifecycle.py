@@ -1,0 +1,133 @@
+"""A sandbox from start to stop."""
+
+import os
+import secrets
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from jsdl_lrms.testing.sandbox import configuration, daemons
+from jsdl_lrms.testing.sandbox import folder as folders
+from jsdl_lrms.testing.sandbox.daemons import Daemon
+from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
+
+PATIENCE_SECONDS = 60
+
+
+class Sandbox:
+    """A throwaway Slurm on loopback. `Sandbox.start()` makes one; `Sandbox(folder)` attaches to one."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = folders.locate(folder)
+        if not folders.holds_sandbox(self.folder):
+            raise Refused(f"there is no sandbox in {self.folder}")
+        folders.check_ours(self.folder)
+        self._nodes = configuration.nodes_in(self.folder)
+
+    @classmethod
+    def start(
+        cls,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        cpus: Sequence[int] = (16, 16, 16, 16),
+        gpus: int = 0,
+        smt: bool = False,
+        settings: Sequence[str] = (),
+    ) -> Self:
+        """Start a sandbox in a new or empty folder, and return once all its nodes are idle.
+
+        `cpus` has the cores of each node, n1 first. Every node gets `gpus` dummy GPUs. With `smt` the last
+        node has two threads a core. `settings` are lines of slurm.conf, and override the defaults.
+        """
+        cluster = configuration.Cluster(cpus, gpus, smt, settings)
+        daemons.check_installed()
+        path = folders.locate(folder or Path(tempfile.gettempdir(), f"jsdl-sandbox-{secrets.token_hex(4)}"))
+        folders.claim(path)
+        sandbox = cls(path)
+        sandbox._nodes = cluster.nodes
+        try:
+            configuration.write(path, cluster)
+            for names in (["munged"], ["slurmctld"], cluster.nodes):
+                sandbox._launch(names)
+            sandbox._await(cluster.nodes, sandbox._is_idle)
+        except BaseException:
+            sandbox.stop()
+            raise
+        return sandbox
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables that point Slurm's commands at this sandbox."""
+        return {"SLURM_CONF": str(self.folder / "slurm.conf")}
+
+    def stop(self) -> None:
+        """End every daemon and job, and delete every file. Stopping twice is harmless."""
+        everyone = list(self._daemons().values())
+        if not _eventually(lambda: not daemons.kill_all(everyone)):
+            raise SandboxError(f"some processes of the sandbox in {self.folder} cannot be killed")
+        folders.release(self.folder)
+
+    def stop_daemon(self, name: str) -> None:
+        """Shut down "slurmctld", or the slurmd of a node such as "n1". Running jobs go on."""
+        daemon = self._daemon(name)
+        for process in daemon.find():
+            process.send(signal.SIGTERM)
+        if not _eventually(lambda: not daemon.find()):
+            raise SandboxError(f"{name} did not stop")
+
+    def start_daemon(self, name: str) -> None:
+        """Start a stopped daemon again, with its saved state, and return once it answers."""
+        if not self._daemon(name).find():
+            self._launch([name])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def _daemons(self) -> dict[str, Daemon]:
+        return {name: Daemon(self.folder, name) for name in ("munged", "slurmctld", *self._nodes)}
+
+    def _daemon(self, name: str) -> Daemon:
+        known = self._daemons()
+        if name not in known:
+            raise Refused(f"there is no daemon {name!r}, only {', '.join(known)}")
+        return known[name]
+
+    def _launch(self, names: list[str]) -> None:
+        for name in names:
+            self._daemon(name).start()
+        self._await(names, Daemon.is_listening)
+
+    def _await(self, names: list[str], is_ready: Callable[[Daemon], bool]) -> None:
+        for daemon in map(self._daemon, names):
+            if not _eventually(partial(_is_ready_or_dead, daemon, is_ready)) or not daemon.find():
+                raise SandboxError(f"{daemon.name} did not come up. Its log ends:\n{daemon.last_words()}")
+
+    def _is_idle(self, node: Daemon) -> bool:
+        reply = subprocess.run(
+            ["sinfo", "--all", "--noheader", "--format=%T", f"--nodes={node.name}"],
+            env={"PATH": daemons.search_path(), **self.environment},
+            capture_output=True,
+            text=True,
+        )
+        return reply.stdout.split() == ["idle"]
+
+
+def _is_ready_or_dead(daemon: Daemon, is_ready: Callable[[Daemon], bool]) -> bool:
+    return not daemon.find() or is_ready(daemon)
+
+
+def _eventually(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
