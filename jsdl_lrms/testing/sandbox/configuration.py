@@ -13,6 +13,8 @@ from jsdl_lrms.testing.sandbox.errors import Refused
 LOOPBACK = "127.0.0.1"
 MEMORY_MIB = 32768
 DISK_MIB = 102400
+# Slurm listens either everywhere or, with this line, at the address that the host's name has.
+BIND_TO_HOST_NAME = "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
 
 # Nodes that share a host collide in shared memory, and their ranks outnumber the real cores.
 MPI_ENVIRONMENT = {
@@ -52,8 +54,12 @@ def write(folder: Path, cluster: Cluster) -> None:
     for public in ("tmp", *cluster.nodes, *(f"tmp/{node}" for node in cluster.nodes)):
         _make_folder(folder / public, 0o755)
     _make_file(folder / "state/munge.key", os.urandom(128), 0o600)
-    _make_text(folder / "slurm.conf", _slurm_conf(folder, cluster))
-    _make_text(folder / "task-prolog", _task_prolog(), 0o755)
+    shared = _slurm_conf(folder, cluster)
+    _make_text(folder / "daemons.conf", _overridden([BIND_TO_HOST_NAME, *shared], cluster.settings))
+    # srun is called back at 127.0.0.1, and we cannot change what it takes for the host's name.
+    for_commands = [BIND_TO_HOST_NAME, *shared] if host_name_is_loopback() else shared
+    _make_text(folder / "slurm.conf", _overridden(for_commands, cluster.settings))
+    _make_text(folder / "task-prolog", _task_prolog(folder), 0o755)
     devices = [folder / f"gpu{index}" for index in range(cluster.gpus)]
     for device in devices:
         device.symlink_to(os.devnull)  # Slurm wants a device, and takes its number from the name.
@@ -65,14 +71,20 @@ def nodes_in(folder: Path) -> list[str]:
     return sorted(spool.name for spool in folder.glob("n[0-9]*"))
 
 
+def host_name_is_loopback() -> bool:
+    try:
+        return socket.gethostbyname(socket.gethostname()) == LOOPBACK
+    except OSError:
+        return False
+
+
 def _slurm_conf(folder: Path, cluster: Cluster) -> list[str]:
     user = pwd.getpwuid(os.geteuid()).pw_name
     controller_port, *node_ports = _free_ports(1 + len(cluster.nodes))
-    defaults = [
+    return [
         "ClusterName=sandbox",
         f"SlurmctldHost=localhost({LOOPBACK})",
         f"SlurmctldPort={controller_port}",
-        "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
         f"SlurmUser={user}",
         f"SlurmdUser={user}",
         f"AuthInfo=socket={folder}/munge.socket",
@@ -102,9 +114,12 @@ def _slurm_conf(folder: Path, cluster: Cluster) -> list[str]:
         "PartitionName=short Nodes=ALL MaxTime=10",
         "PartitionName=hidden Nodes=ALL Hidden=YES",
     ]
-    # Every Slurm command complains of a repeated key, so an overridden line is left out.
-    overridden = {_subject(line) for line in cluster.settings}
-    return [*(line for line in defaults if _subject(line) not in overridden), *cluster.settings]
+
+
+def _overridden(defaults: Sequence[str], settings: Sequence[str]) -> list[str]:
+    """Every Slurm command complains of a repeated key, so a default that is overridden is left out."""
+    subjects = {_subject(line) for line in settings}
+    return [*(line for line in defaults if _subject(line) not in subjects), *settings]
 
 
 def _node_line(cluster: Cluster, index: int, port: int) -> str:
@@ -128,10 +143,10 @@ def _subject(line: str) -> str:
     return line.split()[0].lower() if key == "partitionname" else key
 
 
-def _task_prolog() -> list[str]:
-    """Slurm gives each task what this script prints. A job's own value is kept."""
+def _task_prolog(folder: Path) -> list[str]:
+    """Slurm gives each task what this script prints. A job's own MPI settings are kept."""
     exports = (f'echo "export {name}=${{{name}-{value}}}"' for name, value in MPI_ENVIRONMENT.items())
-    return ["#!/bin/sh", *exports]
+    return ["#!/bin/sh", f"echo export SLURM_CONF={folder}/slurm.conf", *exports]
 
 
 def _free_ports(count: int) -> list[int]:

@@ -12,7 +12,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsdl_lrms.testing.sandbox import processes
+from jsdl_lrms.testing.sandbox import configuration, processes
 from jsdl_lrms.testing.sandbox.errors import SandboxError
 from jsdl_lrms.testing.sandbox.processes import Process
 
@@ -21,8 +21,10 @@ PACKAGES = {
     "munged": "munge",
     "slurmctld": "slurmctld",
     "slurmd": "slurmd",
-    "sinfo": "slurm-client",
+    "scontrol": "slurm-client",
 }
+# The daemons listen at the address of the host's name, so they are told that the name is localhost.
+AS_LOCALHOST = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTNAME": "localhost"}
 
 
 def search_path() -> str:
@@ -31,9 +33,13 @@ def search_path() -> str:
 
 
 def check_installed() -> None:
-    missing = [program for program in PACKAGES if not shutil.which(program, path=search_path())]
+    missing = {
+        name: package for name, package in PACKAGES.items() if not shutil.which(name, path=search_path())
+    }
+    if subprocess.run(["/bin/true"], env=AS_LOCALHOST, capture_output=True).stderr:  # The loader complains.
+        missing["libnss_wrapper.so"] = "libnss-wrapper"
     if missing:
-        packages = " ".join(PACKAGES[program] for program in missing)
+        packages = " ".join(missing.values())
         raise SandboxError(f"the sandbox needs {', '.join(missing)}; on Debian: apt-get install {packages}")
 
 
@@ -55,7 +61,7 @@ class Daemon:
                 f"--seed-file={self.folder}/state/munged.seed",
             )
         program = ("slurmctld",) if self.name == "slurmctld" else ("slurmd", "-N", self.name)
-        return (*program, "-D", "-f", f"{self.folder}/slurm.conf")
+        return (*program, "-D", "-f", f"{self.folder}/daemons.conf")
 
     @property
     def output(self) -> Path:
@@ -71,7 +77,7 @@ class Daemon:
         with self.output.open("ab") as output:
             subprocess.run(
                 [sys.executable, "-I", "-S", KEEPER, *self.command],
-                env={"PATH": search_path(), "SLURM_CONF": f"{self.folder}/slurm.conf"},
+                env={"PATH": search_path(), "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST},
                 cwd="/",
                 umask=0o022,
                 start_new_session=True,
@@ -90,12 +96,17 @@ class Daemon:
     def is_kept_by(self, process: Process) -> bool:
         return process.user == os.geteuid() and process.command[4:] == self.command
 
-    def is_listening(self) -> bool:
-        """Each of the daemons writes its pid file once it has its socket."""
+    def has_started(self) -> bool:
+        """A daemon writes its pid file once it has accepted its configuration."""
         return self.pid_file.exists()
 
     def last_words(self) -> str:
         return "\n".join(self.output.read_text(errors="replace").splitlines()[-15:])
+
+
+def of(folder: Path) -> list[Daemon]:
+    """A sandbox's daemons, in the order in which they start."""
+    return [Daemon(folder, name) for name in ("munged", "slurmctld", *configuration.nodes_in(folder))]
 
 
 def kill_all(daemons: list[Daemon]) -> set[Process]:

@@ -1,6 +1,7 @@
 """A sandbox from start to stop."""
 
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -27,7 +28,7 @@ class Sandbox:
         if not folders.holds_sandbox(self.folder):
             raise Refused(f"there is no sandbox in {self.folder}")
         folders.check_ours(self.folder)
-        self._nodes = configuration.nodes_in(self.folder)
+        self._daemons = daemons.of(self.folder)
 
     @classmethod
     def start(
@@ -49,9 +50,9 @@ class Sandbox:
         path = folders.locate(folder or Path(tempfile.gettempdir(), f"jsdl-sandbox-{secrets.token_hex(4)}"))
         folders.claim(path)
         sandbox = cls(path)
-        sandbox._nodes = cluster.nodes
         try:
             configuration.write(path, cluster)
+            sandbox._daemons = daemons.of(path)
             for names in (["munged"], ["slurmctld"], cluster.nodes):
                 sandbox._launch(names)
             sandbox._await(cluster.nodes, sandbox._is_idle)
@@ -67,8 +68,7 @@ class Sandbox:
 
     def stop(self) -> None:
         """End every daemon and job, and delete every file. Stopping twice is harmless."""
-        everyone = list(self._daemons().values())
-        if not _eventually(lambda: not daemons.kill_all(everyone)):
+        if not _eventually(lambda: not daemons.kill_all(self._daemons)):
             raise SandboxError(f"some processes of the sandbox in {self.folder} cannot be killed")
         folders.release(self.folder)
 
@@ -81,9 +81,14 @@ class Sandbox:
             raise SandboxError(f"{name} did not stop")
 
     def start_daemon(self, name: str) -> None:
-        """Start a stopped daemon again, with its saved state, and return once it answers."""
-        if not self._daemon(name).find():
-            self._launch([name])
+        """Start a stopped daemon again, with its saved state, and return once it can be used."""
+        if self._daemon(name).find():
+            return
+        self._launch([name])
+        if self._daemon("slurmctld").find():
+            # A step that is launched before the controller has heard from its nodes waits a minute or more.
+            nodes = [node for node in configuration.nodes_in(self.folder) if self._daemon(node).find()]
+            self._await(nodes, self._has_registered)
 
     def __enter__(self) -> Self:
         return self
@@ -91,11 +96,8 @@ class Sandbox:
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def _daemons(self) -> dict[str, Daemon]:
-        return {name: Daemon(self.folder, name) for name in ("munged", "slurmctld", *self._nodes)}
-
     def _daemon(self, name: str) -> Daemon:
-        known = self._daemons()
+        known = {daemon.name: daemon for daemon in self._daemons}
         if name not in known:
             raise Refused(f"there is no daemon {name!r}, only {', '.join(known)}")
         return known[name]
@@ -103,7 +105,7 @@ class Sandbox:
     def _launch(self, names: list[str]) -> None:
         for name in names:
             self._daemon(name).start()
-        self._await(names, Daemon.is_listening)
+        self._await(names, Daemon.has_started)
 
     def _await(self, names: list[str], is_ready: Callable[[Daemon], bool]) -> None:
         for daemon in map(self._daemon, names):
@@ -111,13 +113,19 @@ class Sandbox:
                 raise SandboxError(f"{daemon.name} did not come up. Its log ends:\n{daemon.last_words()}")
 
     def _is_idle(self, node: Daemon) -> bool:
+        return "State=IDLE" in self._describe(node).split()
+
+    def _has_registered(self, node: Daemon) -> bool:
+        return re.search(r"SlurmdStartTime=\d", self._describe(node)) is not None
+
+    def _describe(self, node: Daemon) -> str:
         reply = subprocess.run(
-            ["sinfo", "--all", "--noheader", "--format=%T", f"--nodes={node.name}"],
+            ["scontrol", "show", "node", node.name],
             env={"PATH": daemons.search_path(), **self.environment},
             capture_output=True,
             text=True,
         )
-        return reply.stdout.split() == ["idle"]
+        return reply.stdout
 
 
 def _is_ready_or_dead(daemon: Daemon, is_ready: Callable[[Daemon], bool]) -> bool:
