@@ -1,0 +1,146 @@
+"""`jsdl sandbox`: a throwaway Slurm on this machine."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+REFUSED = 2
+NOT_UP = 3
+TERMINATING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+
+folder_option = click.option(
+    "--folder",
+    type=click.Path(path_type=Path, readable=False),
+    default=lambda: Path(tempfile.gettempdir(), f"jsdl-sandbox-{os.geteuid()}"),
+    help="Where the sandbox keeps its files.  [default: jsdl-sandbox-UID in the temporary folder]",
+)
+gpus_option = click.option(
+    "--gpus", type=click.IntRange(0, 64), default=0, metavar="N", help="Give each node N dummy GPUs."
+)
+smt_option = click.option("--smt", is_flag=True, help="Give n4 two threads a core.")
+
+
+@click.group()
+def sandbox() -> None:
+    """Run a throwaway four-node Slurm on this machine."""
+
+
+@sandbox.command()
+@folder_option
+@gpus_option
+@smt_option
+def start(folder: Path, gpus: int, smt: bool) -> None:
+    """Start the sandbox, and print the line that points Slurm's commands at it.
+
+    \b
+    Use it as: eval "$(jsdl sandbox start)"
+    """
+    from jsdl_lrms.testing import Sandbox
+    from jsdl_lrms.testing.sandbox import daemons
+    from jsdl_lrms.testing.sandbox.folder import holds_sandbox
+
+    with _clean_endings():
+        if holds_sandbox(folder):
+            slurm = Sandbox(folder)
+            if not any(daemon.find() for daemon in daemons.of(slurm.folder)):
+                slurm.stop()  # What a reboot left.
+        if holds_sandbox(folder):
+            _say(f"The sandbox in {folder} is running already, and keeps the options it started with.")
+            for daemon in daemons.of(slurm.folder):
+                slurm.start_daemon(daemon.name)
+        else:
+            slurm = Sandbox.start(folder, gpus=gpus, smt=smt)
+            _say(f"Slurm is up in {slurm.folder}, with nodes n1 to n4. `jsdl sandbox stop` removes it.")
+    for name, value in slurm.environment.items():
+        click.echo(f"export {name}={shlex.quote(value)}")
+
+
+@sandbox.command()
+@folder_option
+def stop(folder: Path) -> None:
+    """End the sandbox and its jobs, and delete its files."""
+    from jsdl_lrms.testing import Sandbox
+    from jsdl_lrms.testing.sandbox.folder import holds_sandbox
+
+    if not holds_sandbox(folder):
+        _say(f"There is no sandbox in {folder}.")
+        return
+    with _clean_endings():
+        Sandbox(folder).stop()
+    _say(f"The sandbox in {folder} is gone.")
+
+
+@sandbox.command()
+@folder_option
+def status(folder: Path) -> None:
+    """Show which daemons run. Exit with 3 unless all do."""
+    from jsdl_lrms.testing import Sandbox
+    from jsdl_lrms.testing.sandbox import daemons
+    from jsdl_lrms.testing.sandbox.folder import holds_sandbox
+
+    if not holds_sandbox(folder):
+        _fail(f"there is no sandbox in {folder}", NOT_UP)
+    with _clean_endings():
+        running = {daemon.name: bool(daemon.find()) for daemon in daemons.of(Sandbox(folder).folder)}
+    for name, is_running in running.items():
+        click.echo(f"{name:<10} {'running' if is_running else 'stopped'}")
+    sys.exit(0 if all(running.values()) else NOT_UP)
+
+
+@sandbox.command(context_settings={"allow_interspersed_args": False})
+@click.option(
+    "--folder",
+    type=click.Path(path_type=Path, readable=False),
+    help="Where the sandbox keeps its files.  [default: a new temporary folder]",
+)
+@gpus_option
+@smt_option
+@click.argument("command", nargs=-1, required=True)
+def run(folder: Path | None, gpus: int, smt: bool, command: tuple[str, ...]) -> None:
+    """Run COMMAND with a sandbox of its own, remove the sandbox, and exit as COMMAND did."""
+    from jsdl_lrms.testing import Sandbox
+
+    with _clean_endings(), Sandbox.start(folder, gpus=gpus, smt=smt) as slurm:
+        try:
+            child = subprocess.Popen(command, env=os.environ | slurm.environment)
+        except OSError as error:
+            _fail(f"cannot run {command[0]}: {error.strerror}", REFUSED)
+        # The command may need Slurm to wind up, so it decides when to end. Ctrl-C reaches it by itself.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        for number in TERMINATING_SIGNALS:
+            signal.signal(number, lambda received, _: child.send_signal(received))
+        code = child.wait()
+    sys.exit(code if code >= 0 else 128 - code)
+
+
+@contextmanager
+def _clean_endings() -> Iterator[None]:
+    """Let a signal unwind the stack, so that clean-up runs, and turn an error into one message."""
+    from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
+
+    for number in TERMINATING_SIGNALS:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    except Refused as error:
+        _fail(str(error), REFUSED)
+    except (SandboxError, OSError) as error:
+        _fail(str(error), NOT_UP)
+
+
+def _say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def _fail(message: str, exit_status: int) -> NoReturn:
+    _say(f"Error: {message}")
+    sys.exit(exit_status)

@@ -1,0 +1,23 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from jsdl_lrms.testing import Sandbox
+from tests.requirements import require
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _slurm_is_installed():
+    require("munged", "slurmctld", "slurmd", "sbatch")
+
+
+@pytest.fixture
+def scratch():
+    """Like /tmp, and unlike `tmp_path`: short, and open to every user."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o1777)
+        yield folder
+        for marker in folder.glob("*/.jsdl-sandbox"):  # After a failure.
+            Sandbox(marker.parent).stop()
