@@ -1,0 +1,24 @@
+# Each target first installs what it lacks; see scripts/setup.
+
+DEMO_PACKAGES := python3 munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins libnss-wrapper \
+	gcc libc6-dev openmpi-bin libopenmpi-dev libpmix-dev
+
+TEST_PACKAGES := $(DEMO_PACKAGES) shellcheck git iproute2 mpich libmpich-dev \
+	gfortran libcoarrays-openmpi-dev libcaf-openmpi-3 pvm pvm-dev \
+	environment-modules openssh-server openssh-client
+
+WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
+
+.PHONY: demo test
+
+demo:
+	@$(WITH_TOOLS) scripts/setup $(DEMO_PACKAGES)
+	@$(WITH_TOOLS) scripts/demo
+
+test:
+	@$(WITH_TOOLS) scripts/setup $(TEST_PACKAGES)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	shellcheck scripts/* .ci/run
+	@$(WITH_TOOLS) pytest
