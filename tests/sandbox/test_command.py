@@ -110,12 +110,9 @@ def test_the_host_name_need_not_mean_127_0_0_1(scratch):
     if call(*private_network, "true").returncode:
         pytest.skip("this machine does not allow namespaces")
     call("mpicc.openmpi", "-fopenmp", HELLO, "-o", scratch / "hello")
-    prepare = [
-        "sh",
-        "-c",
-        'ip link set lo up && ip address add 127.0.1.1 dev lo && hostname 127.0.1.1 && exec "$@"',
-        "-",
-    ]
+    # Slurm resolves no name at all unless there is a second address.
+    script = 'ip link set lo up && ip address add 127.0.1.1 dev lo && hostname 127.0.1.1 && exec "$@"'
+    prepare = ["sh", "-c", script, "-"]
     job = f"ss -Hltn; sbatch -W -N2 -o {scratch}/out --wrap 'srun --mpi=pmix {scratch}/hello'"
     result = call(*private_network, *prepare, *COMMAND, "run", "sh", "-c", job)
     assert result.stdout.count("LISTEN") == result.stdout.count("127.0.0.1:") == 5, result.stderr
