@@ -61,6 +61,8 @@ def write(folder: Path, cluster: Cluster) -> None:
     for_commands = [BIND_TO_HOST_NAME, *shared] if host_name_is_loopback() else shared
     _make_text(folder / "slurm.conf", _overridden(for_commands, cluster.settings))
     _make_text(folder / "task-prolog", _task_prolog(folder), 0o755)
+    # slurmd always loads a cgroup plugin. Version 2 asks systemd for a scope; version 1 lies idle.
+    _make_text(folder / "cgroup.conf", ["CgroupPlugin=cgroup/v1"])
     devices = [folder / f"gpu{index}" for index in range(cluster.gpus)]
     for device in devices:
         device.symlink_to(os.devnull)  # Slurm wants a device, and takes its number from the name.
