@@ -80,3 +80,4 @@ OPERATING_SYSTEMS = """
 
 # No machine comes near this many nodes, CPUs, processes or threads.
 MOST_COUNT = 100_000_000
+MOST_SECONDS = 10 * 365 * 24 * 3600

@@ -5,13 +5,20 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model.ranges import spell
-from ..model.vocabulary import BINDINGS, EXTENSION_LISTS, EXTENSION_VALUES, LRMS, MOST_COUNT, RESIZE_SIGNALS
+from ..model.vocabulary import (
+    BINDINGS,
+    EXTENSION_LISTS,
+    EXTENSION_VALUES,
+    LRMS,
+    MOST_COUNT,
+    MOST_SECONDS,
+    RESIZE_SIGNALS,
+)
 from .nodes import Children, Invalid, Node
 from .ranges import range_value
 from .values import boolean, one_of, parse_whole, whole, word
 
 EXTENSION_CHILDREN = dict.fromkeys((*EXTENSION_VALUES, *EXTENSION_LISTS), LRMS)
-MOST_SECONDS = 10 * 365 * 24 * 3600
 
 
 def _number(least: int, most: int = MOST_COUNT) -> Callable[[Node], int]:

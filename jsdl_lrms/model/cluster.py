@@ -1,0 +1,48 @@
+"""What a back end can do, and what it saw of its cluster."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    # The scheduler takes a range of node counts, and chooses at start.
+    node_ranges: bool = False
+    # It can place tasks on as many nodes as it sees fit.
+    free_placement: bool = False
+    # It has a starter of its own, such as srun, that speaks PMI.
+    starts_processes: bool = False
+    most_nodes: int | None = None
+    # Variables that its commands read as options, so that a document may not set them.
+    reserved_prefixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    """A compute node. CPUs are physical cores; one that is down or drained has none free."""
+
+    name: str
+    cpus: int
+    free_cpus: int
+    threads_per_core: int = 1
+    memory: int | None = None
+    free_memory: int | None = None
+    gpus: int = 0
+    free_gpus: int = 0
+    features: tuple[str, ...] = ()
+    # The queues that can use it; None for all.
+    queues: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster:
+    hosts: tuple[Host, ...]
+    default_queue: str | None = None
+    version: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """Who the scheduler takes the caller to be."""
+
+    user: str
+    group: str

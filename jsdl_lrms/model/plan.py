@@ -1,0 +1,186 @@
+"""What will be done for a job, in terms that no scheduler owns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Literal
+
+from .cluster import Cluster
+from .counts import Counts, ceil_div
+from .job import Text
+from .launcher import Launcher
+from .report import Fate
+from .site import Site
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """An allocation, and the launch in it. Of a set of counts, the script takes the largest that fits."""
+
+    # None leaves the number of nodes to the scheduler.
+    nodes: Counts | None
+    # None where nodes may differ; the allocation is then made of slots of `slot_cpus` each.
+    cpus_per_node: int | None
+    slot_cpus: int = 1
+    # These three are of the smallest size.
+    total_cpus: int
+    least_processes: int
+    least_threads: tuple[int, ...]
+    processes: Counts
+    # On every node but the last that has any. None spreads them as the CPUs allow.
+    per_node: int | None
+    # One set for each level of nesting.
+    threads: tuple[Counts, ...]
+    # The count that is read from the CPUs that the job really gets.
+    actual: Literal["processes", "threads"] | None = None
+    # What a node may count as its CPUs, though it has more: an exclusive job gets them all.
+    usable_cpus: Counts | None = None
+    usable_total: int | None = None
+
+    @property
+    def moldable(self) -> bool:
+        return self.nodes is not None and self.nodes.varies
+
+    @property
+    def thread_count(self) -> int:
+        return prod(self.least_threads)
+
+    @property
+    def slots(self) -> int:
+        return self.total_cpus // self.slot_cpus
+
+    @property
+    def crowd(self) -> int | None:
+        """The most processes on one node, where that is known."""
+        if self.per_node or not (self.nodes and self.cpus_per_node):
+            return self.per_node
+        return ceil_div(self.least_processes, self.nodes.least)
+
+    @property
+    def has_remainder(self) -> bool:
+        """Whether the last node may get fewer processes than the others."""
+        each = self.per_node or 1
+        return self.actual != "processes" and any(most % each for _, most in self.processes.runs)
+
+    @property
+    def least_cpus_on_a_node(self) -> int:
+        if self.cpus_per_node:
+            return self.cpus_per_node
+        if self.nodes and self.per_node and self.slot_cpus == 1 and self.slots != self.least_processes:
+            return min(self.per_node * self.thread_count, self.total_cpus // self.nodes.least)
+        return self.slot_cpus
+
+    @property
+    def cpus_per_process(self) -> int | None:
+        """None where the processes cannot each have a CPU for every thread."""
+        if self.cpus_per_node and self.crowd:
+            share = self.cpus_per_node // self.crowd
+        elif self.slots == self.least_processes:
+            share = self.slot_cpus
+        elif self.per_node:
+            share = self.least_cpus_on_a_node // self.per_node
+        else:
+            share = self.slot_cpus if self.slots > self.least_processes else 0
+        return share if share >= self.thread_count else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mount:
+    """Where a file system is: at `path`, under the job's `variable` if one is named."""
+
+    name: str
+    path: str = ""
+    variable: str | None = None
+    fallback: str = ""
+    free_bytes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ulimit:
+    flag: str
+    value: int
+    # The value is for all the processes together.
+    shared: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    executable: Text
+    arguments: tuple[Text, ...]
+    wrapper: tuple[str, ...]
+    input: Text | None
+    output: Text | None
+    error: Text | None
+    directory: Text | None
+    environment: Mapping[str, Text]
+    modules: tuple[str, ...]
+    mounts: tuple[Mount, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    # By name. With several the script chooses; with none it starts the program once.
+    launchers: Mapping[str, Launcher]
+    # The others that the script looks out for, to stop a program that was built for one of them.
+    rivals: Mapping[str, Launcher]
+    # Whether the application is a parallel one, and so is told OMP_NUM_THREADS.
+    parallel: bool
+    options: tuple[str, ...]
+    binding: str | None
+    malleable_processes: bool
+    malleable_threads: bool
+    resize_signal: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amounts:
+    """Bytes and GPUs. Of the two memories, at most one is set."""
+
+    memory_per_node: int | None = None
+    memory_per_cpu: int | None = None
+    disk_per_node: int | None = None
+    gpus_per_node: int | None = None
+    gpus_per_process: int | None = None
+    gpu_type: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    queue: str | None
+    account: str | None
+    qos: str | None
+    reservation: str | None
+    hosts: tuple[str, ...]
+    exclusive: bool
+    constraint: str | None
+    features: tuple[str, ...]
+    threads_per_core: int
+    rerunnable: bool
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    name: str
+    shape: Shape
+    amounts: Amounts
+    placement: Placement
+    wall_time: int | None
+    command: Command
+    launch: Launch
+    ulimits: tuple[Ulimit, ...]
+    site: Site
+    # None where the plan did not depend on it, or the scheduler could not be asked.
+    cluster: Cluster | None
+
+
+@dataclass(frozen=True)
+class Note:
+    """The fate of the elements of one name, or of the one among them that `of` picks. Later notes prevail."""
+
+    element: str | None
+    fate: Fate
+    detail: str
+    mend: str = ""
+    of: str | None = None
+    warn: bool = False

@@ -1,0 +1,1 @@
+"""Model and site to plan. Everything here is pure."""

@@ -1,0 +1,151 @@
+"""Memory, disk and GPUs."""
+
+from ..model.counts import UNBOUNDED, Counts, ceil_div
+from ..model.job import Job
+from ..model.plan import Amounts, Shape
+from ..model.report import Fate
+from ..model.site import Site
+from .demand import PAIRED_AMOUNTS, Demand
+from .growth import at_size
+from .notes import Notes, plural, size
+
+MIB = 2**20
+
+
+def shares(demand: Demand, amount: str, nodes: int) -> Counts | None:
+    """What one of `nodes` equal nodes may have of an amount; None where the document is silent."""
+    each, total = demand.terms.get(f"Individual{amount}"), demand.terms.get(f"Total{amount}")
+    if total is None:
+        return each
+    return total.shared_by(nodes) if each is None else each & total.shared_by(nodes)
+
+
+def least_amount(allowed: Counts) -> int:
+    """The least value, or the upper bound where only that is given; 0 where any will do."""
+    low, high = allowed.runs[0]
+    if low == 0 and high == 0 and allowed.varies:
+        return allowed.runs[1][0]
+    return high if low == 0 and high != UNBOUNDED else low
+
+
+def per_node(demand: Demand, amount: str, shape: Shape) -> int | None:
+    nodes = shape.nodes or Counts.of(1)
+    smallest, largest = shares(demand, amount, nodes.least), shares(demand, amount, nodes.greatest)
+    if not smallest:
+        return None
+    return least_amount((largest and smallest & largest) or smallest)
+
+
+def kept_within_totals(shape: Shape, demand: Demand) -> Shape:
+    """A node's share is fixed at submission, so a Total can rule out a moldable job's larger sizes."""
+    for amount in PAIRED_AMOUNTS:
+        total, each = demand.terms.get(f"Total{amount}"), per_node(demand, amount, shape)
+        # CPU time is shared out at start, and virtual memory is not asked for.
+        if shape.nodes and total and each and amount in ("PhysicalMemory", "DiskSpace"):
+            shape = at_size(shape, shape.nodes & (total.exactly_divided(each) | Counts.of(shape.nodes.least)))
+    return shape
+
+
+def decide_amounts(job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes) -> Amounts:
+    memory_per_node, memory_per_cpu = _memory(job, demand, shape, site, notes)
+    disk = per_node(demand, "DiskSpace", shape)
+    _note_share("DiskSpace", disk, "on each node", demand, notes)
+    if disk and shape.nodes is None:
+        notes.add(
+            "TotalDiskSpace", Fate.ADJUSTED, f"{size(disk)} on each node, since their number is not fixed"
+        )
+    gpus_per_node, gpus_per_process = _gpus(job, shape, notes)
+    return Amounts(
+        memory_per_node=memory_per_node,
+        memory_per_cpu=memory_per_cpu,
+        disk_per_node=_whole_mebibytes(disk),
+        gpus_per_node=gpus_per_node,
+        gpus_per_process=gpus_per_process,
+        gpu_type=job.resources.gpu_type,
+    )
+
+
+def _whole_mebibytes(amount: int | None) -> int | None:
+    return ceil_div(amount, MIB) * MIB if amount else None
+
+
+def _note_share(amount: str, share: int | None, where: str, demand: Demand, notes: Notes) -> None:
+    for element in (f"Individual{amount}", f"Total{amount}"):
+        if element not in demand.terms:
+            continue
+        if not share:
+            notes.add(element, Fate.INFORMATIONAL, "asks for no amount, so the site's default applies")
+        elif share < MIB:
+            detail = f"{size(share)} {where} is rounded up to 1 MiB"
+            notes.warn(element, Fate.ADJUSTED, detail, "mind that the unit is bytes")
+        elif share % MIB:
+            notes.add(element, Fate.ADJUSTED, f"{size(share)} {where}, rounded up to whole MiB")
+        else:
+            notes.add(element, Fate.SCHEDULER, f"{size(share)} {where}")
+
+
+def _memory(
+    job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes
+) -> tuple[int | None, int | None]:
+    on_a_node, on_a_cpu = per_node(demand, "PhysicalMemory", shape), None
+    if on_a_node and not shape.cpus_per_node and "IndividualPhysicalMemory" not in demand.terms:
+        on_a_node, on_a_cpu = (
+            None,
+            ceil_div(least_amount(demand.terms["TotalPhysicalMemory"]), shape.total_cpus),
+        )
+    _note_share(
+        "PhysicalMemory", on_a_node or on_a_cpu, "for each CPU" if on_a_cpu else "on each node", demand, notes
+    )
+    if (limit := job.application.limits.memory) is not None:
+        on_a_node, on_a_cpu = _with_process_limit(limit, shape, on_a_node, on_a_cpu, notes)
+    stated = [name for name in ("IndividualPhysicalMemory", "TotalPhysicalMemory") if name in demand.terms]
+    stated += ["MemoryLimit"] if limit else []
+    if site.memory_style == "none":
+        for element in stated:
+            notes.unchecked(element, "this site takes no memory request")
+        return None, None
+    if site.memory_style == "cpu" and on_a_node:
+        on_a_cpu = ceil_div(on_a_node, shape.least_cpus_on_a_node)
+        on_a_node = None
+        for element in stated:
+            notes.add(element, Fate.ADJUSTED, f"{size(on_a_cpu)} for each CPU, which is how this site counts")
+    return _whole_mebibytes(on_a_node), _whole_mebibytes(on_a_cpu)
+
+
+def _with_process_limit(
+    limit: int, shape: Shape, on_a_node: int | None, on_a_cpu: int | None, notes: Notes
+) -> tuple[int | None, int | None]:
+    """Linux has no limit on one process's physical memory, so the allocation stands in for it."""
+    if not limit:
+        notes.refuse("MemoryLimit", "nothing can run in 0 bytes", "give a size, or remove it")
+    elif not (on_a_node or on_a_cpu):
+        notes.add("MemoryLimit", Fate.ADJUSTED, f"the job is allocated {size(limit)} for each process")
+        if shape.crowd:
+            return limit * shape.crowd, None
+        return None, ceil_div(limit, shape.cpus_per_process or 1)
+    elif on_a_node and on_a_node <= limit:
+        notes.add("MemoryLimit", Fate.SCHEDULER, "the memory allocated on a node is within it")
+    else:
+        notes.unchecked("MemoryLimit", "only the memory of the whole allocation is limited, which is more")
+    return on_a_node, on_a_cpu
+
+
+def _gpus(job: Job, shape: Shape, notes: Notes) -> tuple[int | None, int | None]:
+    resources = job.resources
+    on_a_node, for_a_process = resources.individual_gpu_count, resources.gpus_per_process
+    notes.add("IndividualGPUCount", Fate.SCHEDULER, f"{plural(on_a_node, 'GPU')} on each node")
+    notes.add("GPUsPerProcess", Fate.SCHEDULER, f"{plural(for_a_process, 'GPU')} for each process")
+    notes.add("GPUType", Fate.SCHEDULER, "the type of the GPUs")
+    if resources.gpu_type and not (on_a_node or for_a_process):
+        notes.refuse("GPUType", "no GPU is asked for", "add IndividualGPUCount or GPUsPerProcess")
+    if not for_a_process:
+        return on_a_node or None, None
+    crowd = shape.crowd or (1 if shape.least_processes == 1 else None)
+    if crowd and on_a_node is not None and crowd * for_a_process > on_a_node:
+        cause = f"a node's processes need {crowd * for_a_process}, but IndividualGPUCount is {on_a_node}"
+        notes.refuse("GPUsPerProcess", cause, "change one of them")
+    if crowd:
+        return on_a_node or crowd * for_a_process, for_a_process
+    if on_a_node is not None or shape.slots != shape.least_processes or shape.actual:
+        notes.refuse("GPUsPerProcess", "the processes on a node are not fixed", "add ProcessesPerHost")
+    return None, for_a_process

@@ -1,0 +1,168 @@
+"""The program, its streams and its environment."""
+
+import posixpath
+import re
+
+from ..model.cluster import Capabilities, Identity
+from ..model.job import Application, Job, Text
+from ..model.plan import Command
+from ..model.report import Fate
+from ..model.site import Site, SiteApplication
+from .file_systems import decide_mounts
+from .notes import Notes
+
+_SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+# Bash will not set these, or does more than set them: some it evaluates, as arithmetic or as code.
+_OF_THE_SHELL = re.compile(
+    r"_|BASH|BASH_\w*|BASHOPTS|BASHPID|COMP_\w*|COPROC|DIRSTACK|ENV|EPOCH\w*|E?UID|EXECIGNORE|FUNCNAME|FUNCNEST"
+    r"|GLOBIGNORE|GROUPS|HISTCMD|IFS|LINENO|MAILCHECK|OLDPWD|OPT(ARG|ERR|IND)|PIPESTATUS|POSIXLY_CORRECT|PPID"
+    r"|PS[0-4]|PWD|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
+)
+_OF_THE_SCRIPT = re.compile(r"jsdl_\w*|JSDL_(NODES|PROCESSES|THREADS|SIZE_FILE|TASK_\w*)")
+_LOOKS_LIKE_A_VARIABLE = re.compile(r"\$\{?[A-Za-z_]\w*\}?|^~(?=/|$)")
+_MODULE = re.compile(r"[\w/][\w./+@:=,-]*")
+
+
+def decide_command(
+    job: Job, site: Site, can: Capabilities, identity: Identity | None, notes: Notes
+) -> Command:
+    application, resources = job.application, job.resources
+    installed = _installed(application, site, notes)
+    texts = _texts(application)
+    _note_texts(application, notes)
+    _warn_of_variables(texts, notes)
+    _check_variable_names(application, can, notes)
+    _check_identity(application, identity, notes)
+    notes.add("Wrapper", Fate.SCRIPT, "stands before the executable in each process")
+    notes.add("Module", Fate.SCRIPT, "loaded in order, before the Environment is set")
+    for place, module in enumerate(resources.modules):
+        if not _MODULE.fullmatch(module):
+            notes.refuse(
+                "Module", f"{module!r} is not the name of a module", "name one, such as gcc/12", str(place)
+            )
+    limit = application.limits.thread_count
+    return Command(
+        executable=application.executable or installed.executable,
+        arguments=(*installed.arguments, *application.arguments),
+        wrapper=tuple(resources.wrapper),
+        input=application.input,
+        output=application.output,
+        error=application.error,
+        directory=application.working_directory,
+        environment={**installed.environment, **application.environment}
+        | ({"OMP_THREAD_LIMIT": str(limit)} if limit else {}),
+        modules=(*site.modules, *installed.modules, *resources.modules),
+        mounts=decide_mounts(job, texts, site, notes),
+    )
+
+
+def _installed(application: Application, site: Site, notes: Notes) -> SiteApplication:
+    name, version = application.name, application.version
+    nothing = SiteApplication(executable="")
+    if application.executable:
+        for element in ("ApplicationName", "ApplicationVersion"):
+            notes.add(element, Fate.INFORMATIONAL, "the Executable says what runs")
+        return nothing
+    if not name:
+        notes.refuse("Executable", "is missing, so there is nothing to run", "add one to the application")
+        return nothing
+    key = f"{name}/{version}" if version else name
+    if key not in site.applications:
+        known = (
+            f"it has {', '.join(site.applications)}" if site.applications else "or add it to the site profile"
+        )
+        notes.refuse(
+            "ApplicationName",
+            f"there is no Executable, and the site has no {key}",
+            f"add an Executable; {known}",
+        )
+        return nothing
+    for element in ("ApplicationName", "ApplicationVersion"):
+        notes.add(element, Fate.SITE, f"the site runs {site.applications[key].executable}")
+    return site.applications[key]
+
+
+def _texts(application: Application) -> list[tuple[str, str | None, Text | None]]:
+    return [
+        ("Executable", None, application.executable),
+        ("Input", None, application.input),
+        ("Output", None, application.output),
+        ("Error", None, application.error),
+        ("WorkingDirectory", None, application.working_directory),
+        *(("Argument", str(place), text) for place, text in enumerate(application.arguments)),
+        *(("Environment", name, text) for name, text in application.environment.items()),
+    ]
+
+
+def _note_texts(application: Application, notes: Notes) -> None:
+    for element, detail in {
+        "Executable": "a bare name is looked for in the working directory, then on PATH",
+        "Argument": "one argument, exactly as written",
+        "Input": "standard input",
+        "Output": "standard output",
+        "Error": "standard error",
+        "WorkingDirectory": "must exist when the job starts",
+        "Environment": "set exactly as written",
+    }.items():
+        notes.add(element, Fate.SCRIPT, detail)
+    streams = {"Input": application.input, "Output": application.output, "Error": application.error}
+    for element, path in streams.items():
+        if isinstance(path, str) and path.startswith(("/dev/tcp/", "/dev/udp/")):
+            notes.refuse(element, "the shell would take this path for a network address", "name a file")
+    for element, path in (("Output", application.output), ("Error", application.error)):
+        for other, read in (("Input", application.input), ("Executable", application.executable)):
+            if (
+                path
+                and read
+                and _normal(path) == _normal(read) != "/dev/null"
+                and (other == "Input" or "/" in str(read))
+            ):
+                notes.refuse(
+                    element, f"is the same file as the {other}, which would be emptied", "name another"
+                )
+
+
+def _normal(path: Text) -> Text:
+    return posixpath.normpath(path) if isinstance(path, str) else path
+
+
+def _warn_of_variables(texts: list[tuple[str, str | None, Text | None]], notes: Notes) -> None:
+    for element, of, text in texts:
+        if isinstance(text, str) and (found := _LOOKS_LIKE_A_VARIABLE.search(text)):
+            notes.warn(element, Fate.SCRIPT, f"{found[0]} is passed on as text, and is not expanded", of=of)
+
+
+def _check_variable_names(application: Application, can: Capabilities, notes: Notes) -> None:
+    for name in application.environment:
+        if not _SHELL_NAME.fullmatch(name):
+            cause, mend = f"a shell cannot set {name}", "use only letters, digits and _"
+        elif _OF_THE_SHELL.fullmatch(name):
+            cause, mend = (
+                f"{name} belongs to the shell, which cannot set it as plain text",
+                "use another name",
+            )
+        elif _OF_THE_SCRIPT.fullmatch(name):
+            cause, mend = f"{name} is set by the job script", "use another name"
+        elif name.startswith(can.reserved_prefixes):
+            cause, mend = (
+                f"the scheduler would read {name} as an option",
+                "use LauncherOption or SchedulerOption",
+            )
+        else:
+            continue
+        notes.refuse("Environment", cause, mend, name)
+
+
+def _check_identity(application: Application, identity: Identity | None, notes: Notes) -> None:
+    for element, stated, real in (
+        ("UserName", application.user_name, identity and identity.user),
+        ("GroupName", application.group_name, identity and identity.group),
+    ):
+        if stated and not real:
+            notes.unchecked(element, "the cluster could not be asked who you are there")
+        elif stated and stated != real:
+            notes.refuse(
+                element, f"the job would run as {real}, not {stated}", "a document cannot choose: remove it"
+            )
+        else:
+            notes.add(element, Fate.SITE, "is who submits the job")

@@ -1,0 +1,175 @@
+"""The smallest allocation that satisfies every element at once, and the launch that fits it.
+
+The only search is over the CPUs on one node, which are few. All else is arithmetic on runs of numbers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import prod
+
+from ..model.counts import ONE, Counts, ceil_div
+from ..model.plan import Shape
+from .demand import MOST_CPUS_ON_A_NODE, Demand, fit_threads
+
+
+def satisfiable(demand: Demand) -> bool:
+    # A launch can always overcommit, so only the allocation can contradict itself.
+    if demand.node_cpus is not None:
+        return any(_even_choices(demand))
+    return bool(demand.nodes if demand.total_cpus is None else demand.nodes.up_to(demand.total_cpus.greatest))
+
+
+def clashing_terms(demand: Demand) -> list[str]:
+    """Terms that cannot all hold, though they can with any one of them left out."""
+    for term in list(demand.terms):
+        if not satisfiable(looser := demand.without(term)):
+            demand = looser
+    return list(demand.terms)
+
+
+def smallest_shape(demand: Demand, node_size: int | None) -> Shape:
+    """Solves a satisfiable demand. `node_size`, the CPUs of the largest node, guides choices left open."""
+    if demand.node_cpus is not None:
+        return _even_shape(demand, *_least_even(demand, node_size))
+    if demand.stated_nodes is None and not demand.per_host:
+        return _free_shape(demand)
+    return _counted_shape(demand, _least_nodes(demand, node_size))
+
+
+def _even_choices(demand: Demand) -> Iterator[tuple[int, Counts]]:
+    for cpus in (demand.node_cpus or Counts.of()).up_to(MOST_CPUS_ON_A_NODE):
+        if nodes := demand.nodes_with(cpus):
+            yield cpus, nodes
+
+
+def _least_even(demand: Demand, node_size: int | None) -> tuple[int, int]:
+    """The fewest nodes, then CPUs on each, that give every thread a CPU; failing that, the least crowded."""
+    processes, threads = demand.processes.least, demand.usual_threads
+    ranked = []
+    for cpus, allowed in _even_choices(demand):
+        enough = 1 if demand.per_host else ceil_div(processes, max(1, cpus // threads))
+        if demand.actual == "threads":
+            enough = 1 if demand.per_host else processes
+        nodes = allowed.at_least(enough) or allowed.greatest
+        crowd = 1 if demand.actual == "threads" else _crowd(demand, nodes)
+        load = max(1, Fraction(crowd * threads, cpus))
+        ranked.append((load, cpus > (node_size or cpus), nodes, cpus))
+        if load == 1 and nodes == demand.nodes.least:
+            break
+    *_, nodes, cpus = min(ranked)
+    return nodes, cpus
+
+
+def _least_nodes(demand: Demand, node_size: int | None) -> int:
+    total = demand.total_cpus
+    allowed = demand.nodes.up_to(total.greatest) if total else demand.nodes
+    if not node_size:
+        return allowed.least
+    enough = ceil_div(total.least, node_size) if total else 1
+    if not demand.per_host:
+        enough = max(enough, ceil_div(demand.processes.least, max(1, node_size // demand.usual_threads)))
+    return allowed.at_least(enough) or allowed.greatest
+
+
+def _least_processes(demand: Demand, nodes: int) -> int:
+    if not demand.per_host:
+        return (demand.fills and demand.processes.at_least(nodes)) or demand.processes.least
+    on_all = range((nodes - 1) * demand.per_host + 1, nodes * demand.per_host + 1)
+    count = demand.processes.at_most(on_all[-1]) if demand.fills else demand.processes.at_least(on_all[0])
+    return count or on_all[-1]
+
+
+def _crowd(demand: Demand, nodes: int) -> int:
+    processes = _least_processes(demand, nodes)
+    return min(demand.per_host, processes) if demand.per_host else ceil_div(processes, nodes)
+
+
+def _most_processes(demand: Demand, nodes: int, room: int) -> int:
+    """The most processes that `room` takes. A range overcommits only where its least value does."""
+    if demand.per_host:
+        least = _least_processes(demand, nodes)
+        return max(least, demand.processes.at_most(min(room, nodes * demand.per_host)) or least)
+    return demand.processes.at_most(room) or demand.processes.least
+
+
+def _thread_levels(demand: Demand, cpus: int) -> tuple[Counts, ...]:
+    fits = demand.least_threads <= cpus
+    return tuple(level.allowed if fits else level.squeezed for level in demand.threads)
+
+
+def _even_shape(demand: Demand, nodes: int, cpus: int) -> Shape:
+    processes = _most_processes(demand, nodes, nodes * (cpus // demand.least_threads))
+    crowd = min(demand.per_host or ceil_div(processes, nodes), processes)
+    levels = _thread_levels(demand, cpus // crowd)
+    return Shape(
+        nodes=Counts.of(nodes),
+        cpus_per_node=cpus,
+        total_cpus=nodes * cpus,
+        least_processes=processes,
+        least_threads=(cpus,) if demand.actual == "threads" else fit_threads(levels, cpus // crowd),
+        processes=Counts.of(processes),
+        per_node=crowd if demand.per_host or processes % nodes == 0 or crowd == 1 else None,
+        threads=levels,
+    )
+
+
+def _counted_shape(demand: Demand, nodes: int) -> Shape:
+    """The nodes are counted, but no element says that they must be alike."""
+    threads, total = demand.usual_threads, demand.total_cpus
+    wanted = max(_least_processes(demand, nodes), nodes) * threads
+    alike = nodes * _crowd(demand, nodes) * threads
+    cpus = wanted
+    if total and wanted not in total:
+        cpus = total.at_least(alike if demand.per_host else wanted) or total.greatest
+    uneven = _uneven_shape(demand, nodes, cpus)
+    if cpus % nodes:
+        return uneven
+    even = _even_shape(demand, nodes, cpus // nodes)
+    as_good = even.least_processes >= uneven.least_processes and even.cpus_per_process
+    return even if as_good or not uneven.cpus_per_process else uneven
+
+
+def _free_shape(demand: Demand) -> Shape:
+    wanted, total = demand.processes.least * demand.usual_threads, demand.total_cpus
+    cpus = (total.at_least(wanted) or total.greatest) if total else wanted
+    shape = _uneven_shape(demand, None, cpus)
+    on_one_node = shape.slots == 1 or (shape.least_processes == 1 and not shape.cpus_per_process)
+    return _even_shape(demand, 1, cpus) if on_one_node else shape
+
+
+def _uneven_shape(demand: Demand, nodes: int | None, cpus: int) -> Shape:
+    """Cuts the CPUs into equal slots, which a scheduler keeps whole on a node."""
+    least_nodes = nodes or 1
+    processes = _most_processes(demand, least_nodes, cpus // demand.least_threads)
+    levels = _thread_levels(demand, cpus // processes)
+    shape = Shape(
+        nodes=Counts.of(nodes) if nodes else None,
+        cpus_per_node=None,
+        total_cpus=cpus,
+        least_processes=processes,
+        least_threads=(),
+        processes=Counts.of(processes),
+        per_node=min(demand.per_host, processes) if demand.per_host else None,
+        threads=(),
+    )
+    # A range of threads steps down until the slots come out whole.
+    budget = min(cpus // processes, MOST_CPUS_ON_A_NODE)
+    while True:
+        threads = fit_threads(levels, budget)
+        count = 1 if demand.actual else prod(threads)
+        slot = _slot_cpus(demand, least_nodes, cpus, processes, count)
+        shape = replace(shape, slot_cpus=slot, least_threads=threads, threads=tuple(map(Counts.of, threads)))
+        budget = prod(threads) - 1
+        if shape.cpus_per_process or fit_threads(levels, budget) == threads:
+            return shape
+
+
+def _slot_cpus(demand: Demand, nodes: int, cpus: int, processes: int, threads: int) -> int:
+    if demand.per_host:
+        return threads if cpus == processes * threads else 1
+    # What starts once is not held to one node: it may start processes of its own on the others.
+    spreads = demand.starts_once and demand.threads[0].allowed == ONE
+    if cpus % processes == 0 and processes >= nodes and not spreads:
+        return cpus // processes
+    return threads if cpus % threads == 0 and cpus // threads >= nodes else 1
