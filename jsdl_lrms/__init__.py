@@ -1,0 +1,63 @@
+"""Runs JSDL job documents on batch systems. The names here are the public API."""
+
+import logging
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .model.errors import Fault, JsdlError, OutcomeUnknown, Refused, TryLater, Unreachable
+from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd
+from .model.ranges import Interval, Range
+from .model.report import Entry, Fate, Report
+from .model.status import Reason, State, Status
+
+if TYPE_CHECKING:
+    from .client.client import Client, Submission
+    from .reader.document import load, loads
+    from .writer import dumps
+else:
+    _HEAVY = {
+        "Client": ".client.client",
+        "Submission": ".client.client",
+        "load": ".reader.document",
+        "loads": ".reader.document",
+        "dumps": ".writer",
+    }
+
+    def __getattr__(name):
+        if name not in _HEAVY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HEAVY[name], __name__), name)
+
+
+__all__ = [
+    "Application",
+    "Client",
+    "Entry",
+    "Fate",
+    "Fault",
+    "FileSystem",
+    "InFileSystem",
+    "Interval",
+    "Job",
+    "JsdlError",
+    "Level",
+    "Limits",
+    "OutcomeUnknown",
+    "Parallel",
+    "Range",
+    "Reason",
+    "Refused",
+    "Report",
+    "Resources",
+    "Spmd",
+    "State",
+    "Status",
+    "Submission",
+    "TryLater",
+    "Unreachable",
+    "dumps",
+    "load",
+    "loads",
+]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -1,0 +1,1 @@
+"""Schedulers. docs/backends.md shows how to add one."""

@@ -1,0 +1,180 @@
+"""Runs Slurm's commands."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...model.cluster import Capabilities, Cluster
+from ...model.errors import OutcomeUnknown, Unreachable, refusal
+from ...model.plan import Plan
+from ...model.status import State
+from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...script.quoting import Code
+from ...transports.base import NoReply, Reply
+from ..base import Accepted, Backend, Request
+from . import queries, sbatch, sinfo, states
+from .queries import Row, on_cluster
+from .request import LOG_NAME, make_request
+
+_log = logging.getLogger(__name__)
+_LOG_TAIL = 16384
+_MOST_IDS = 2000
+_ALREADY_ENDED = re.compile(r"already completing or completed|Invalid job id specified|already finished")
+_NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge")
+
+
+class Slurm(Backend):
+    capabilities = Capabilities(
+        node_ranges=True, free_placement=True, starts_processes=True, reserved_prefixes=("SLURM", "SRUN_")
+    )
+    templates = Path(__file__).parents[2] / "templates" / "slurm"
+    detected_by = "sbatch"
+    connection_variables = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS")
+    foreign_prefixes = (
+        "SLURM",
+        "SBATCH_",
+        "SRUN_",
+        "SALLOC_",
+        "SQUEUE_",
+        "SACCT_",
+        "SINFO_",
+        "SCANCEL_",
+        "SCONTROL_",
+        "PMIX_",
+        "PMI_",
+    )
+
+    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        request = make_request(plan, ticket)
+        lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
+        return replace(request, context={**request.context, "directives": lines})
+
+    def cluster(self) -> Cluster:
+        return sinfo.read_cluster(self.run(*sinfo.SINFO_COMMAND), self.run(*sinfo.VERSION_COMMAND))
+
+    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        try:
+            return sbatch.read_acceptance(
+                self.run("sbatch", "--parsable", stdin=script, environment=environment)
+            )
+        except NoReply as error:
+            raise OutcomeUnknown(str(error)) from None
+
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+        by_cluster = defaultdict(list)
+        for job in jobs:
+            by_cluster[job.native.cluster if job.native else None].append(job)
+        return {
+            token: sightings
+            for cluster, its_jobs in by_cluster.items()
+            for token, sightings in self._query_cluster(its_jobs, cluster).items()
+        }
+
+    def cancel(self, natives: Sequence[NativeId]) -> None:
+        for cluster, ids in _by_cluster(natives):
+            reply = self.run("scancel", *on_cluster(cluster), *ids)
+            errors = [line for line in reply.stderr.splitlines() if not _ALREADY_ENDED.search(line)]
+            if any("error" in line for line in errors) or (reply.code and not reply.stderr):
+                _raise_for(reply)
+
+    def hold(self, natives: Sequence[NativeId]) -> None:
+        # `hold` by an administrator could not be released by the job's owner.
+        for cluster, ids in _by_cluster(natives):
+            self._control("scontrol", *on_cluster(cluster), "uhold", ",".join(ids))
+
+    def release(self, natives: Sequence[NativeId]) -> None:
+        for cluster, ids in _by_cluster(natives):
+            self._control("scontrol", *on_cluster(cluster), "release", ",".join(ids))
+
+    def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
+        size = f"NumNodes={nodes}" if running else f"NumNodes={nodes}-{nodes}"
+        # scontrol leaves scripts in its directory.
+        update = ("scontrol", *on_cluster(native.cluster), "update", f"JobId={native.id}", size)
+        self._control("env", f"--chdir={job.folder}", *update)
+
+    def signal(self, native: NativeId, name: str) -> None:
+        self._control("scancel", *on_cluster(native.cluster), f"--signal={name}", native.id)
+
+    def recall(self, job: Handle) -> Sighting | None:
+        path = self.log_path(job)
+        if not (job.native and path):
+            return None
+        _, size = self.transport.read_part(path, 0, 0)
+        tail, _ = self.transport.read_part(path, max(0, size - _LOG_TAIL), _LOG_TAIL)
+        # The log of a job that was requeued also has the endings of its earlier attempts.
+        native_state = states.logged_state(tail.decode(errors="replace").rpartition("jsdl: attempt")[2])
+        if native_state is None:
+            return None
+        state, reason, message = states.interpret(native_state, "", 0)
+        return Sighting(
+            native=job.native, state=state, native_state=native_state, reason=reason, message=message
+        )
+
+    def log_path(self, job: Handle) -> str | None:
+        return f"{job.folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
+
+    def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
+        environment = self.environment() | queries.EPOCH_TIMES
+        reply = self.run(*queries.squeue_command(cluster), environment=environment)
+        rows, unreadable = queries.read_squeue(reply, cluster)
+        found = _by_token(rows, jobs)
+        for text in unreadable:
+            _log.warning("squeue printed a row that cannot be read: %r", text[:200])
+        missing = [job for job in jobs if job.token not in found]
+        if unreadable and missing and not rows:
+            raise Unreachable("squeue printed nothing that can be read")
+        for job in missing:
+            if any(job.token in text for text in unreadable):
+                message = "squeue's row for it cannot be read"
+                native = job.native or NativeId("")
+                found[job.token] = [
+                    Sighting(native=native, state=State.UNKNOWN, native_state="", message=message)
+                ]
+        missing = [job for job in missing if job.token not in found]
+        return found | (self._accounting(missing, cluster, environment) if missing else {})
+
+    def _accounting(
+        self, jobs: list[Handle], cluster: str | None, environment: Mapping[str, str]
+    ) -> dict[str, list[Sighting]]:
+        ids = [job.native.id for job in jobs if job.native]
+        command = queries.sacct_command(
+            ids if len(ids) == len(jobs) <= _MOST_IDS else None, min(job.submitted for job in jobs), cluster
+        )
+        try:
+            return _by_token(queries.read_sacct(self.run(*command, environment=environment), cluster), jobs)
+        except Unreachable as error:
+            _log.debug("no accounting: %s", error)
+            return {}
+
+    def _control(self, *argv: str) -> None:
+        reply = self.run(*argv)
+        if reply.code:
+            _raise_for(reply)
+
+
+def _by_token(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sighting]]:
+    """An id alone is not a job's identity, since Slurm uses ids again."""
+    tokens, found = {job.token for job in jobs}, defaultdict(list)
+    for row in rows:
+        for token in tokens.intersection(re.findall(r"[0-9a-z]+", row.marks)):
+            found[token].append(row.sighting)
+    return dict(found)
+
+
+def _by_cluster(natives: Sequence[NativeId]) -> Iterable[tuple[str | None, list[str]]]:
+    for cluster in {native.cluster for native in natives}:
+        ids = [native.id for native in natives if native.cluster == cluster]
+        for start in range(0, len(ids), _MOST_IDS):
+            yield cluster, ids[start : start + _MOST_IDS]
+
+
+def _raise_for(reply: Reply) -> None:
+    said = sbatch.complaint(reply)
+    raise (
+        Unreachable(f"Slurm cannot be reached: {said}")
+        if _NO_ANSWER.search(said)
+        else refusal(f"Slurm refused: {said}")
+    )

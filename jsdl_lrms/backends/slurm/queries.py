@@ -1,0 +1,117 @@
+"""squeue and sacct: each command beside its parser. Neither runs anything."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ...model.errors import Unreachable
+from ...model.status import ENDED, WAITING
+from ...model.tracking import NativeId, Sighting
+from ...transports.base import Reply
+from .sbatch import complaint
+from .states import interpret
+
+# Comments and directories may hold anything printable, and line breaks too.
+_FIELD, _ROW = "\x1f", "\x1e"
+_SQUEUE_FIELDS = ("JobID", "State", "Reason", "exit_code", "StartTime", "EndTime", "RestartCnt", "Comment")
+_SACCT_FIELDS = "JobIDRaw,State,Reason,ExitCode,Start,End,WorkDir"
+EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
+
+
+@dataclass(frozen=True)
+class Row:
+    sighting: Sighting
+    # The comment and the directory, where a token is looked for.
+    marks: str
+
+
+def on_cluster(cluster: str | None) -> list[str]:
+    # Only where one was named, since the option needs the accounting database.
+    return [f"--clusters={cluster}"] if cluster else []
+
+
+def squeue_command(cluster: str | None) -> list[str]:
+    # By user, not by id: for one forgotten id squeue fails just as it does when the controller is down.
+    columns = ",".join([*(f"{field}:{_FIELD}" for field in _SQUEUE_FIELDS), f"WorkDir:{_ROW}"])
+    return [
+        "squeue",
+        "--me",
+        "--all",
+        "--states=all",
+        "--noheader",
+        f"--Format={columns}",
+        *on_cluster(cluster),
+    ]
+
+
+def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]]:
+    """The rows, and the text of those that cannot be read."""
+    # A time-out can leave exit status 0 and an empty list.
+    if reply.code or re.search(r"slurm_load_|timed out|Unable to contact", reply.stderr):
+        raise Unreachable(f"squeue failed: {complaint(reply)}")
+    rows, unreadable = [], []
+    for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
+        fields = [field.strip() for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
+        try:
+            job, state, why, status, start, end, restarts, marks = fields
+            sighting = _sighting(
+                NativeId(job.rpartition("\n")[2], cluster), state, why, status, start, end, int(restarts) + 1
+            )
+            rows.append(Row(sighting, marks))
+        except ValueError:
+            unreadable += [text] if text.strip("\n") else []
+    return rows, unreadable
+
+
+def sacct_command(ids: Sequence[str] | None, since: datetime, cluster: str | None) -> list[str]:
+    """With no ids, it lists all of the user's jobs, for a token to be looked for."""
+    # Ids are used again, so the window starts at submission; relative, so that time zones do not matter.
+    minutes = int((datetime.now(UTC) - since).total_seconds()) // 60 + 10
+    return [
+        *("sacct", "--allocations", "--noheader", "--parsable2", f"--delimiter={_FIELD}"),
+        *(f"--format={_SACCT_FIELDS}", f"--starttime=now-{minutes}minutes", "--endtime=now"),
+        *([f"--jobs={','.join(ids)}"] if ids else []),
+        *on_cluster(cluster),
+    ]
+
+
+def read_sacct(reply: Reply, cluster: str | None) -> Iterable[Row]:
+    """Only final rows: accounting lags the controller, so nothing else in it is a verdict."""
+    for line in reply.stdout.split("\n") if reply.code == 0 else ():
+        try:
+            job, state, why, status, start, end, marks = line.split(_FIELD, 6)
+            sighting = _sighting(NativeId(job, cluster), state, why, status, start, end, None)
+        except ValueError:
+            continue
+        if sighting.state in ENDED:
+            yield Row(sighting, marks)
+
+
+def _sighting(
+    native: NativeId, native_state: str, why: str, status: str, start: str, end: str, attempt: int | None
+) -> Sighting:
+    code, killed_by = _exit_status(status)
+    state, reason, message = interpret(native_state, why, killed_by)
+    return Sighting(
+        native=native,
+        state=state,
+        native_state=native_state,
+        reason=reason,
+        message=message,
+        exit_code=code if state in ENDED and not reason else None,
+        # Before they happen, Slurm shows the times that it expects.
+        started=None if state in WAITING else _time(start),
+        ended=_time(end) if state in ENDED else None,
+        attempt=attempt,
+    )
+
+
+def _exit_status(text: str) -> tuple[int, int]:
+    """The exit code and the signal, from `3:0`, or from the raw wait status that 22.05's squeue prints."""
+    code, colon, killed_by = text.partition(":")
+    return (int(code), int(killed_by)) if colon else (int(code) >> 8 & 0xFF, int(code) & 0x7F)
+
+
+def _time(text: str) -> datetime | None:
+    return datetime.fromtimestamp(int(text), UTC) if text.isdecimal() else None

@@ -1,0 +1,161 @@
+"""A plan as Slurm's options."""
+
+import re
+from collections.abc import Iterator
+
+from ...model.counts import Counts
+from ...model.plan import Note, Plan
+from ...model.report import Fate
+from ...model.tracking import Ticket
+from ..base import Directive, Request
+from .options import extra_directives, refused_launcher_options
+from .srun import srun_context
+
+_NODES = ("TotalResourceCount",)
+_CPUS = ("IndividualCPUCount", "TotalCPUCount")
+_MEMORY = ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit")
+_GPUS = ("IndividualGPUCount", "GPUsPerProcess", "GPUType")
+_FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName")
+# From this release on, --nodes takes a list of sizes.
+_TAKES_LISTS = (23, 2)
+_MOST_LISTED_SIZES = 64
+# Slurm's fields for megabytes wrap round, or turn into flags, not far above this.
+_MOST_BYTES = 2**50
+LOG_NAME = "scheduler-{}.log"
+
+
+def make_request(plan: Plan, ticket: Ticket | None) -> Request:
+    name = re.sub(r"[^\w .+-]", "_", plan.name)[:200]
+    planned = (
+        Directive("--job-name", name, ("JobName",)),
+        *_shape(plan),
+        *_amounts(plan),
+        *_placement(plan),
+        *(_tracking(ticket) if ticket else ()),
+    )
+    extra, refusals = extra_directives(plan, planned)
+    notes = (*_notes(plan, name), *refusals, *refused_launcher_options(plan))
+    return Request(directives=(*planned, *extra), notes=notes, context=srun_context(plan))
+
+
+def duration(seconds: int) -> str:
+    # With all its fields, since Slurm reads two as minutes and seconds.
+    return f"{seconds // 86400}-{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+def _shape(plan: Plan) -> Iterator[Directive]:
+    shape = plan.shape
+    if shape.nodes:
+        yield Directive(
+            "--nodes", _sizes(shape.nodes, plan), (*_NODES, "Parallelism") if shape.moldable else _NODES
+        )
+    if shape.moldable:
+        # With a task count, 22.05 grants the least of a range, and later releases refuse to shrink the job.
+        yield Directive("--mincpus", str(shape.cpus_per_node), _CPUS)
+        return
+    if shape.nodes and shape.cpus_per_node:
+        each = shape.per_node or 1
+        alike = shape.cpus_per_node % each == 0 and shape.least_processes == shape.nodes.least * each
+        tasks = each if alike else 1
+        yield Directive("--ntasks", str(shape.nodes.least * tasks), ("NumberOfProcesses", "Parallelism"))
+        yield Directive("--ntasks-per-node", str(tasks), ("ProcessesPerHost",))
+        yield Directive("--cpus-per-task", str(shape.cpus_per_node // tasks), (*_CPUS, "ThreadsPerProcess"))
+        return
+    yield Directive("--ntasks", str(shape.slots), ("NumberOfProcesses", "Parallelism", "TotalCPUCount"))
+    if shape.per_node and shape.slots == shape.least_processes:
+        yield Directive("--ntasks-per-node", str(shape.per_node), ("ProcessesPerHost",))
+    elif shape.per_node:
+        yield Directive("--mincpus", str(shape.least_cpus_on_a_node), ("ProcessesPerHost",))
+    yield Directive("--cpus-per-task", str(shape.slot_cpus), ("TotalCPUCount", "ThreadsPerProcess"))
+
+
+def _sizes(nodes: Counts, plan: Plan) -> str:
+    if not nodes.varies:
+        return str(nodes.least)
+    count = sum(high - low + 1 for low, high in nodes.runs)
+    if len(nodes.runs) > 1 and count <= _MOST_LISTED_SIZES and _takes_lists(plan):
+        return ",".join(map(str, nodes))
+    return f"{nodes.least}-{nodes.greatest}"
+
+
+def _takes_lists(plan: Plan) -> bool:
+    return plan.cluster is not None and plan.cluster.version >= _TAKES_LISTS
+
+
+def _amounts(plan: Plan) -> Iterator[Directive]:
+    amounts = plan.amounts
+    for option, amount, because in (
+        ("--mem", amounts.memory_per_node, _MEMORY),
+        ("--mem-per-cpu", amounts.memory_per_cpu, _MEMORY),
+        ("--tmp", amounts.disk_per_node, ("IndividualDiskSpace", "TotalDiskSpace")),
+    ):
+        if amount:
+            yield Directive(option, f"{amount // 2**20}M", because)
+    kind = f"{amounts.gpu_type}:" if amounts.gpu_type else ""
+    if amounts.gpus_per_node:
+        yield Directive("--gres", f"gpu:{kind}{amounts.gpus_per_node}", _GPUS)
+    elif amounts.gpus_per_process:
+        yield Directive("--gpus-per-task", f"{kind}{amounts.gpus_per_process}", _GPUS)
+    if plan.wall_time:
+        yield Directive("--time", duration(plan.wall_time), ("WallTime", "WallTimeLimit"))
+
+
+def _placement(plan: Plan) -> Iterator[Directive]:
+    placement = plan.placement
+    yield Directive("--threads-per-core", str(placement.threads_per_core), ("ThreadsPerCore",))
+    constraint = placement.constraint
+    if constraint and placement.features and "|" in constraint and "[" not in constraint:
+        constraint = f"({constraint})"
+    for option, value, because in (
+        ("--partition", placement.queue, ("Queue",)),
+        ("--account", placement.account, ("JobProject",)),
+        ("--qos", placement.qos, ("QoS",)),
+        ("--reservation", placement.reservation, ("Reservation",)),
+        ("--constraint", "&".join(filter(None, (constraint, *placement.features))), _FEATURES),
+    ):
+        if value:
+            yield Directive(option, value, because)
+    if placement.hosts:
+        yield from _hosts(plan)
+    if placement.exclusive:
+        yield Directive("--exclusive", None, ("ExclusiveExecution",))
+    yield Directive("--requeue" if placement.rerunnable else "--no-requeue", None, ("Rerunnable",))
+
+
+def _hosts(plan: Plan) -> Iterator[Directive]:
+    hosts, nodes = plan.placement.hosts, plan.shape.nodes
+    if plan.cluster is None or (nodes and nodes.least == len(hosts)):
+        yield Directive("--nodelist", ",".join(hosts), ("HostName",))
+    # --nodelist means all of them, or as many as it can get; only --exclude says "choose from these".
+    elif others := [host.name for host in plan.cluster.hosts if host.name not in hosts]:
+        yield Directive("--exclude", ",".join(others), ("HostName",))
+
+
+def _tracking(ticket: Ticket) -> Iterator[Directive]:
+    # The token is in the folder's name too: accounting keeps that always, and comments only if told to.
+    yield Directive("--comment", f"jsdl-{ticket.token}")
+    yield Directive("--chdir", ticket.folder)
+    yield Directive("--output", f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%j')}")
+    yield Directive("--open-mode", "append")
+
+
+def _notes(plan: Plan, name: str) -> Iterator[Note]:
+    shape, placement, amounts = plan.shape, plan.placement, plan.amounts
+    if name == plan.name:
+        yield Note("JobName", Fate.SCHEDULER, "the job's name")
+    else:
+        yield Note("JobName", Fate.ADJUSTED, f"Slurm is given the name {name}")
+    if placement.hosts and not plan.cluster and shape.nodes and shape.nodes.least < len(placement.hosts):
+        detail = "Slurm could not be asked for its nodes, so this needs release 23.02 or later"
+        yield Note("HostName", Fate.ADJUSTED, detail, of="0", warn=True)
+    if not shape.cpus_per_node and shape.has_remainder:
+        yield Note("TotalCPUCount", Fate.ADJUSTED, "Slurm may give the last host as many CPUs as the others")
+    if amounts.gpu_type and not re.fullmatch(r"[\w.-]+", amounts.gpu_type):
+        yield Note("GPUType", Fate.REFUSED, f"{amounts.gpu_type!r} is not the name of a type of GPU")
+    if (
+        max(amounts.memory_per_node or 0, amounts.memory_per_cpu or 0, amounts.disk_per_node or 0)
+        > _MOST_BYTES
+    ):
+        yield Note(
+            "Resources", Fate.REFUSED, "memory and disk are limited to 1 PiB on a node", "ask for less"
+        )

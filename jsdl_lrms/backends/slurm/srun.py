@@ -1,0 +1,50 @@
+"""What the job script tells srun."""
+
+from collections.abc import Iterator
+
+from ...model.plan import Plan
+from ...script.quoting import Code
+
+
+def srun_context(plan: Plan) -> dict[str, object]:
+    return {"srun_options": list(_options(plan)), "own_variables": "^(SLURM|PMIX?_)"}
+
+
+def _needs_hostfile(plan: Plan) -> bool:
+    # srun drops --ntasks-per-node where the last node takes a remainder.
+    return plan.shape.has_remainder or plan.shape.actual == "processes"
+
+
+def _options(plan: Plan) -> Iterator[str]:
+    shape, launch = plan.shape, plan.launch
+    yield Code('--ntasks="$JSDL_PROCESSES"')
+    if _needs_hostfile(plan):
+        yield Code('--distribution=arbitrary --nodelist="$jsdl_folder/hosts"')
+    elif shape.nodes:
+        idle = shape.least_processes < shape.nodes.least
+        yield Code(f"--nodes={shape.least_processes}" if idle else '--nodes="$JSDL_NODES"')
+        if shape.per_node:
+            yield Code(f"--ntasks-per-node={shape.per_node}")
+    yield from _cpus(plan)
+    if plan.amounts.gpus_per_process:
+        kind = f"{plan.amounts.gpu_type}:" if plan.amounts.gpu_type else ""
+        yield f"--gpus-per-task={kind}{plan.amounts.gpus_per_process}"
+    # Ranks that leave with their nodes must not take the others with them.
+    yield Code("--no-kill --kill-on-bad-exit=0" if launch.malleable_processes else "--kill-on-bad-exit=1")
+    yield from launch.options
+
+
+def _cpus(plan: Plan) -> Iterator[Code]:
+    """Always said again: since 22.05 srun does not take --cpus-per-task from the job."""
+    shape, binding = plan.shape, plan.launch.binding
+    share = 1 if shape.actual == "processes" else shape.cpus_per_process
+    if shape.actual == "threads" or not share:
+        yield Code("--overcommit")
+        # Left to itself, Slurm would bind all of a process's threads to one CPU.
+        binding = binding or "none"
+    elif any(level.varies for level in shape.threads):
+        yield Code(f"--cpus-per-task=$((JSDL_THREADS > {share} ? JSDL_THREADS : {share}))")
+    else:
+        yield Code(f"--cpus-per-task={share}")
+    if binding:
+        yield Code(f"--cpu-bind={binding}")

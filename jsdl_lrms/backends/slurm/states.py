@@ -1,0 +1,94 @@
+"""Slurm's states and reasons, as ours."""
+
+import re
+import signal
+
+from ...model.status import Reason, State
+
+_STATES: dict[str, tuple[State, Reason | None, str]] = {
+    "PENDING": (State.PENDING, None, ""),
+    "CONFIGURING": (State.PENDING, None, "its nodes are being made ready"),
+    "POWER_UP_NODE": (State.PENDING, None, "its nodes are being powered up"),
+    "REQUEUED": (State.PENDING, None, "it is being requeued"),
+    "REQUEUE_FED": (State.PENDING, None, "it is being requeued"),
+    "EXPEDITING": (State.PENDING, None, "it is being requeued"),
+    "REQUEUE_HOLD": (State.HELD, None, "it was requeued and held"),
+    "RESV_DEL_HOLD": (State.HELD, None, "its reservation was deleted"),
+    "SPECIAL_EXIT": (State.HELD, None, "it was requeued and held because of its exit code"),
+    "RUNNING": (State.RUNNING, None, ""),
+    "RESIZING": (State.RUNNING, None, ""),
+    "SIGNALING": (State.RUNNING, None, ""),
+    "UPDATE_DB": (State.RUNNING, None, ""),
+    "COMPLETING": (State.RUNNING, None, "it is ending"),
+    "STAGE_OUT": (State.RUNNING, None, "it is ending"),
+    "SUSPENDED": (State.SUSPENDED, None, "Slurm has suspended it"),
+    "STOPPED": (State.SUSPENDED, None, "it was stopped by a signal, and keeps its CPUs"),
+    "COMPLETED": (State.FINISHED, None, ""),
+    "CANCELLED": (State.CANCELLED, Reason.USER, ""),
+    "FAILED": (State.FAILED, None, ""),
+    "TIMEOUT": (State.FAILED, Reason.TIME_LIMIT, "Slurm stopped it at its time limit"),
+    "OUT_OF_MEMORY": (State.FAILED, Reason.OUT_OF_MEMORY, "it used more memory than it was allocated"),
+    "NODE_FAIL": (State.FAILED, Reason.NODE_FAILURE, "one of its nodes failed"),
+    "BOOT_FAIL": (State.FAILED, Reason.NODE_FAILURE, "one of its nodes did not boot"),
+    "PREEMPTED": (State.FAILED, Reason.PREEMPTED, "it was stopped to make room for another job"),
+    "DEADLINE": (State.FAILED, Reason.DEADLINE, "it could not end by its deadline"),
+    "LAUNCH_FAILED": (State.FAILED, Reason.SETUP, "Slurm could not start it"),
+    "RECONFIG_FAIL": (State.FAILED, Reason.NODE_FAILURE, "its nodes could not be configured"),
+}
+_WAITS = {
+    "None": "waiting to be scheduled",
+    "Priority": "waiting behind jobs of higher priority",
+    "Resources": "waiting for nodes to become free",
+    "Dependency": "waiting for another job",
+    "BeginTime": "waiting for its start time",
+    "Reservation": "waiting for its reservation",
+    "Licenses": "waiting for licences",
+    "PartitionDown": "waiting for its queue to be started",
+    "JobHeldUser": "held by its owner",
+    "JobHeldAdmin": "held by an administrator",
+}
+_NEVER = re.compile(
+    r"DependencyNeverSatisfied|BadConstraints|Partition(Config|NodeLimit|TimeLimit)|Invalid(Account|QOS)"
+    r"|(Account|QOS)NotAllowed|(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+"
+)
+# The signal that slurmd makes up for a script that it could not start.
+_LAUNCH_FAILURE = 53
+
+
+def interpret(native_state: str, why: str, killed_by: int) -> tuple[State, Reason | None, str]:
+    """`native_state` may have a suffix, as in `CANCELLED by 1000`."""
+    name, _, suffix = native_state.partition(" ")
+    if name not in _STATES:
+        return State.UNKNOWN, None, f"Slurm reports the state {native_state}, which is not known"
+    state, reason, message = _STATES[name]
+    if name == "PENDING":
+        return State.HELD if re.search(r"held|hold", why, re.IGNORECASE) else state, None, _why_it_waits(why)
+    if name == "CANCELLED" and why.startswith("Dependency"):
+        return state, Reason.DEPENDENCY, "a job that it depends on did not end as required"
+    if name == "CANCELLED" and suffix:
+        return state, reason, f"cancelled by user {suffix.removeprefix('by ')}"
+    if name == "FAILED" and killed_by == _LAUNCH_FAILURE:
+        return state, Reason.SETUP, "Slurm could not start the job script"
+    if name == "FAILED" and killed_by in signal.valid_signals():
+        return state, Reason.SIGNAL, f"the job script was killed by signal {killed_by}"
+    return state, reason, message
+
+
+def _why_it_waits(why: str) -> str:
+    if _NEVER.fullmatch(why):
+        return f"it can never start as things stand ({why})"
+    return f"{_WAITS[why]} ({why})" if why in _WAITS else f"waiting ({why})"
+
+
+_LOGGED = {
+    r"DUE TO TIME LIMIT": "TIMEOUT",
+    r"DUE TO PREEMPTION": "PREEMPTED",
+    r"DUE TO NODE FAILURE": "NODE_FAIL",
+    r"oom[-_]kill event|Exceeded job memory limit|exceeded memory limit": "OUT_OF_MEMORY",
+    r"\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+ (DUE to SIGNAL \w+ )?\*\*\*": "CANCELLED",
+}
+
+
+def logged_state(log: str) -> str | None:
+    """The state that slurmstepd's last words in a job's log stand for."""
+    return next((state for pattern, state in _LOGGED.items() if re.search(pattern, log)), None)

@@ -1,0 +1,43 @@
+"""jsdl explain."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ..client.client import Client
+from ..model.errors import Refused
+from ..model.report import Entry, Report
+from . import options
+from .statuses import aligned
+from .terminal import Command, plain, warn
+
+_VALUE_WIDTH = 28
+
+
+@click.command(cls=Command)
+@click.argument("file")
+@options.planning
+@options.as_json
+def explain(file: str, backend: str | None, ignore: Sequence[str], as_json: bool, **settings: Any) -> None:
+    """Show each element of a document, its line, and what would become of it. Submits nothing."""
+    with Client(backend) as client:
+        report = client.explain(options.read_job(file, settings["strict"], ignore), **settings)
+    click.echo(json.dumps(asdict(report)) if as_json else _text(report))
+    for warning in report.warnings:
+        warn(warning)
+    if report.faults:
+        raise Refused(*report.faults)
+
+
+def _text(report: Report) -> str:
+    rows = [("LINE", "ELEMENT", "VALUE", "FATE", "HOW"), *map(_row, report.entries)]
+    return "\n".join([plain(report.summary), "", *aligned(rows)])
+
+
+def _row(entry: Entry) -> tuple[object, ...]:
+    value = entry.value if len(entry.value) <= _VALUE_WIDTH else f"...{entry.value[3 - _VALUE_WIDTH :]}"
+    how = f"{entry.detail} [{' '.join(entry.options)}]" if entry.options else entry.detail
+    return entry.line or "", entry.element, value, entry.fate, how

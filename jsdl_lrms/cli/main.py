@@ -1,0 +1,21 @@
+"""The jsdl command."""
+
+import click
+
+from . import jobs
+from .explain import explain
+from .new import new
+from .sandbox import sandbox
+from .submit import submit
+
+_COMMANDS = [
+    *(submit, explain, new, sandbox),
+    *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
+    *(jobs.list_jobs, jobs.clean),
+]
+
+
+@click.group(commands=_COMMANDS)
+@click.version_option(package_name="jsdl-lrms")
+def jsdl() -> None:
+    """Run JSDL job documents on a batch system, and learn how they ended."""

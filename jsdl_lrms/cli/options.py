@@ -1,0 +1,80 @@
+"""Options and kinds of value that several commands take."""
+
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from ..model.job import Job
+from ..model.ranges import Range
+from ..units import parse_duration, parse_size
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Parsed(click.ParamType[Any]):
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        try:
+            return self._parse(str(value))
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _parse_counts(text: str) -> Range:
+    parts = [re.fullmatch(r"(\d{1,18})(?:(-)(\d{0,18}))?", part.strip()) for part in text.split(",")]
+    if not all(parts):
+        raise ValueError(f"{text!r} is not a count: write 4, or 2-8, or 4- for at least 4, or 1,2,4")
+    ranges = [
+        Range.between(int(part[1]), int(part[3] or part[1]))
+        if part[3] or not part[2]
+        else Range.at_least(int(part[1]))
+        for part in parts
+        if part
+    ]
+    return Range(tuple(interval for each in ranges for interval in each.intervals))
+
+
+DURATION, SIZE, COUNTS = (
+    Parsed("time", parse_duration),
+    Parsed("size", parse_size),
+    Parsed("count", _parse_counts),
+)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+
+
+def planning(command: F) -> F:
+    """The options that decide how a document is read and planned."""
+    for option in reversed(
+        [
+            click.option(
+                "--backend", metavar="NAME", help="The scheduler; by default the site's, or the one on PATH."
+            ),
+            click.option("--strict", is_flag=True, help="Refuse deviations, and what cannot be checked."),
+            click.option(
+                "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element; repeatable."
+            ),
+            click.option("--queue", help="In place of the document's queue."),
+            click.option("--account", help="In place of the document's project."),
+            click.option(
+                "--walltime", "wall_time", type=DURATION, help="In place of the document's: 90m, 2h, 1:30:00."
+            ),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job:
+    """With its faults still in it, so that they are reported together with the planner's."""
+    from ..reader.document import MOST_BYTES, file_bytes, read
+
+    if file == "-":
+        return read(sys.stdin.buffer.read(MOST_BYTES + 1), "<stdin>", strict=strict, ignore=ignore)
+    return read(file_bytes(file), file, strict=strict, ignore=ignore)

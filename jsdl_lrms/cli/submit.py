@@ -1,0 +1,92 @@
+"""jsdl submit, which is also jsdl-submit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from ..client.client import Client
+from ..model.errors import Fault, OutcomeUnknown, Refused, refusal
+from ..model.job import Job
+from . import options
+from .statuses import exit_status, followed, print_statuses
+from .terminal import Command, tell, warn
+
+
+@click.command(cls=Command)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@options.planning
+@click.option("--wait", is_flag=True, help="Wait for the jobs; exit 0 only if all finished.")
+@click.option("--dry-run", is_flag=True, help="Print the job script, and submit nothing.")
+@click.option("--key", help="Repeated with the same key, the call returns the same job and queues nothing.")
+@click.option("--inherit-env", is_flag=True, help="Pass all of this shell's variables to the job.")
+@options.as_json
+def submit(
+    files: Sequence[str],
+    backend: str | None,
+    ignore: Sequence[str],
+    wait: bool,
+    dry_run: bool,
+    key: str | None,
+    inherit_env: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Submit JSDL documents, and print one id a line. A FILE of - is standard input."""
+    if key is not None and len(files) > 1:
+        raise refusal(
+            "a key names one submission, and there are several files", "submit each with its own key"
+        )
+    with Client(backend) as client:
+        jobs = _checked(client, files, ignore, settings)
+        if dry_run:
+            for job in jobs:
+                click.echo(client.script(job, **settings), nl=False)
+            return
+        ids = []
+        for file, job in zip(files, jobs, strict=True):
+            try:
+                ids.append(client.submit(job, key=key, inherit_env=inherit_env, **settings).id)
+            except Refused as refused:
+                raise Refused(
+                    *(replace(fault, file=fault.file or file) for fault in refused.faults)
+                ) from None
+            except OutcomeUnknown as doubt:
+                _announce(client, doubt.submission, as_json, wait=False)
+                raise
+            _announce(client, ids[-1], as_json, wait)
+        if wait:
+            latest = followed(client.watch(*ids))
+            statuses = [latest[id] for id in ids]
+            print_statuses(statuses, as_json, err=not as_json)
+            raise click.exceptions.Exit(exit_status(statuses))
+
+
+def _checked(
+    client: Client, files: Sequence[str], ignore: Sequence[str], settings: dict[str, Any]
+) -> list[Job]:
+    """Checks every document before any is submitted."""
+    jobs, faults = [], list[Fault]()
+    for file in files:
+        try:
+            jobs.append(options.read_job(file, settings["strict"], ignore))
+        except Refused as refused:
+            faults += refused.faults
+            continue
+        report = client.explain(jobs[-1], **settings)
+        faults += report.faults
+        for warning in report.warnings:
+            warn(warning)
+    if faults:
+        raise Refused(*faults)
+    return jobs
+
+
+def _announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None:
+    if id and not as_json:
+        click.echo(id)
+    elif id and wait:
+        tell(f"submitted {id}")
+    elif id:
+        print_statuses(client._as_submitted(id), as_json)

@@ -1,0 +1,1 @@
+"""The client, its store and its tracker."""

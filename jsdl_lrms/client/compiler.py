@@ -1,0 +1,102 @@
+"""From a job to its report and its script, for one site."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from .. import plugins
+from ..backends.base import Backend, Request
+from ..model.cluster import Cluster, Identity
+from ..model.errors import Refused, Unreachable
+from ..model.job import Job
+from ..model.overrides import Overrides
+from ..model.plan import Plan
+from ..model.report import Report
+from ..model.source import Source
+from ..model.tracking import Ticket
+from ..planner.plan import Setting, depends_on_cluster, make_plan
+from ..planner.report import make_report
+from ..planner.shape_notes import describe
+from ..script.render import Renderer
+from ..writer import read_back
+
+_log = logging.getLogger(__name__)
+_ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
+
+
+@dataclass(frozen=True)
+class Planned:
+    job: Job
+    plan: Plan | None
+    report: Report
+
+    def accepted(self) -> Plan:
+        if self.report.faults or self.plan is None:
+            raise Refused(*self.report.faults)
+        return self.plan
+
+
+class Compiler:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._launchers = plugins.launchers()
+        self._renderer = Renderer(backend.templates, backend.site.templates)
+
+    def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
+        """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
+        job = job if job._source else read_back(job)
+        source, can = job._source or Source(), self.backend.capabilities
+        application = job.application
+        setting = Setting(
+            site=self.backend.site,
+            capabilities=can,
+            launchers=self._launchers,
+            identity=self._identity(offline) if application.user_name or application.group_name else None,
+            cluster=self._cluster(offline or bool(source.faults)) if depends_on_cluster(job, can) else None,
+            overrides=overrides,
+        )
+        plan, notes = make_plan(job, setting)
+        request = self.backend.request(plan, None) if plan else Request(directives=())
+        summary = describe(plan.shape) if plan else "no shape satisfies the document"
+        report = make_report(source, summary, [*notes, *request.notes], _options(request), strict)
+        return Planned(job, plan, report)
+
+    def script(self, plan: Plan, ticket: Ticket | None) -> str:
+        context = self.backend.request(plan, ticket).context
+        return self._renderer.render(plan, self.backend.capabilities, context, ticket)
+
+    def job_environment(self, inherit_all: bool) -> dict[str, str]:
+        site = self.backend.site
+        kept = (*_ALWAYS_INHERITED, *self.backend.connection_variables, *site.environment)
+        return {
+            name: value
+            for name, value in self.backend.environment().items()
+            if inherit_all or name in kept or any(fnmatchcase(name, pattern) for pattern in site.inherit)
+        }
+
+    def _identity(self, offline: bool) -> Identity | None:
+        try:
+            return self.backend.transport.identity()
+        except Unreachable:
+            if offline:
+                return None
+            raise
+
+    def _cluster(self, offline: bool) -> Cluster | None:
+        try:
+            return self.backend.cluster()
+        except Unreachable as error:
+            if not offline:
+                raise
+            _log.warning("%s; planning without knowing the nodes", error)
+            return None
+
+
+def _options(request: Request) -> Mapping[str, list[str]]:
+    options = defaultdict(list)
+    for directive in request.directives:
+        for element in directive.because:
+            options[element].append(str(directive))
+    return options

@@ -1,0 +1,45 @@
+"""Cancelling, holding and releasing."""
+
+from collections.abc import Sequence
+
+from ..model.errors import Fault, Refused
+from ..model.status import ENDED, WAITING, State
+from ..model.tracking import NativeId
+from .intent import StoredJob
+from .store import Store
+from .tracker import Tracker
+
+
+def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
+    # Ids come from a fresh look-up of the token: a stored one may be another job's by now.
+    open_jobs = [job for job in jobs if not store.final(job)]
+    live = {
+        job: [sighting.native for sighting in sightings if sighting.state not in ENDED and sighting.native.id]
+        for job, sightings in zip(open_jobs, tracker.sightings(open_jobs), strict=True)
+    }
+    if natives := [native for twins in live.values() for native in twins]:
+        tracker.backend.cancel(natives)
+    for job, twins in live.items():
+        if twins:
+            store.save_cancellation(job)
+    tracker.forget_answers(jobs)
+
+
+def hold(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
+    if natives := _waiting(tracker, jobs, State.PENDING, "held"):
+        tracker.backend.hold(natives)
+    tracker.forget_answers(jobs)
+
+
+def release(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
+    if natives := _waiting(tracker, jobs, State.HELD, "released"):
+        tracker.backend.release(natives)
+    tracker.forget_answers(jobs)
+
+
+def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:
+    if others := [status for status in tracker.statuses(jobs) if status.state not in WAITING]:
+        raise Refused(
+            *(Fault(cause=f"{s.id} is {s.state}, and only a waiting job can be {verb}") for s in others)
+        )
+    return [each.native for sightings in tracker.sightings(jobs) for each in sightings if each.state is state]

@@ -1,0 +1,81 @@
+"""Changing the size of a moldable job."""
+
+import time
+
+from ..model.counts import ceil_div
+from ..model.errors import JsdlError, refusal
+from ..model.status import WAITING, State, Status
+from ..model.tracking import Handle, NativeId
+from .folder import Traces, encoded
+from .intent import Sizes, StoredJob
+from .tracker import Tracker
+
+
+def resize(tracker: Tracker, job: StoredJob, nodes: int | None, processes: int | None, notice: float) -> None:
+    sizes = job.sizes
+    if sizes is None:
+        raise refusal(
+            f"{job.id} has only one size", "only a job that was queued with a range of nodes can be resized"
+        )
+    nodes = _chosen_nodes(job, sizes, nodes, processes)
+    status, traces = tracker.statuses([job])[0], tracker.traces([job])[0]
+    handle = tracker.handle(job, traces)
+    if handle.native and status.state in WAITING:
+        tracker.backend.resize(handle, handle.native, nodes, running=False)
+    elif handle.native and status.state is State.RUNNING and status.nodes:
+        _check_shrink(status, sizes, nodes)
+        if nodes < status.nodes:
+            _shrink(tracker, handle, handle.native, traces, sizes, nodes, notice)
+    else:
+        now = "starting" if status.state is State.RUNNING else status.state
+        raise refusal(f"{job.id} is {now}, and cannot be resized")
+    tracker.forget_answers([job])
+
+
+def _chosen_nodes(job: StoredJob, sizes: Sizes, nodes: int | None, processes: int | None) -> int:
+    if nodes is not None and processes is None:
+        if nodes not in sizes.nodes:
+            raise refusal(f"{job.id} cannot have {nodes} nodes", f"its document allows {sizes.nodes}")
+        return nodes
+    if processes is None or nodes is not None:
+        raise refusal("a new size is either a number of nodes or a number of processes", "give one of them")
+    nodes = ceil_div(processes, sizes.per_node)
+    if nodes not in sizes.nodes or sizes.processes.at_most(nodes * sizes.per_node) != processes:
+        mend = f"its sizes are {sizes.nodes} nodes, with up to {sizes.per_node} processes on each"
+        raise refusal(f"{job.id} cannot have {processes} processes", mend)
+    return nodes
+
+
+def _check_shrink(status: Status, sizes: Sizes, nodes: int) -> None:
+    if nodes > (status.nodes or 0):
+        cause = f"{status.id} runs on {status.nodes} nodes, and schedulers cannot add nodes to a running job"
+        raise refusal(cause, "submit it again at the larger size")
+    if not sizes.malleable and nodes != status.nodes:
+        raise refusal(
+            f"{status.id} is running, and its processes are not malleable",
+            'that needs malleable="true" on level 1',
+        )
+
+
+def _shrink(
+    tracker: Tracker,
+    handle: Handle,
+    native: NativeId,
+    traces: Traces,
+    sizes: Sizes,
+    nodes: int,
+    notice: float,
+) -> None:
+    """The application is told first, and has `notice` seconds to move its work off the nodes that go."""
+    backend, path = tracker.backend, f"{handle.folder}/size"
+    size = {"nodes": str(nodes), "processes": str(sizes.processes.at_most(nodes * sizes.per_node))}
+    backend.transport.write(path, encoded({**traces.size, **size}))
+    try:
+        if sizes.signal:
+            backend.signal(native, sizes.signal)
+        time.sleep(notice)
+        backend.resize(handle, native, nodes, running=True)
+    except JsdlError as error:
+        # The file stays: processes may have left on its word already.
+        error.add_note("the application has been told of the new size, but the job keeps its nodes")
+        raise

@@ -1,0 +1,138 @@
+"""The client's files. docs/store.md describes them."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import asdict, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from .. import files
+from ..model.errors import Unreachable, refusal
+from ..model.status import Reason, State, Status
+from ..model.tracking import NativeId
+from .intent import ID_PATTERN, Intent, StoredJob
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+class Store:
+    """Nothing is written until a job is submitted."""
+
+    def __init__(self, home: str | os.PathLike[str] | None) -> None:
+        place = home or os.environ.get("JSDL_LRMS_HOME") or platformdirs.user_state_dir("jsdl-lrms")
+        with files.reaching(place):
+            self.home = Path(place).expanduser().absolute()
+
+    def add(self, intent: Intent) -> None:
+        files.replace(self._path(intent.id, "intent"), _encoded(intent.as_json()))
+
+    def find(self, submission: str) -> Intent | None:
+        path = self._path(submission, "intent")
+        data = _read(path) if ID_PATTERN.fullmatch(submission) else None
+        try:
+            return Intent.from_json(data) if data else None
+        except (KeyError, TypeError, ValueError) as error:
+            raise _damaged(path, error) from None
+
+    def ids(self) -> list[str]:
+        folder = self.home / "submissions"
+        with files.reaching(folder):
+            return [entry.name for entry in folder.iterdir()] if folder.exists() else []
+
+    def remove(self, intent: Intent) -> None:
+        # The intent goes first, so that a removal that is cut short leaves no half a job.
+        with files.reaching(self.home):
+            self._path(intent.id, "intent").unlink(missing_ok=True)
+            shutil.rmtree(self.home / "submissions" / intent.id, ignore_errors=True)
+
+    def bind_key(self, key: str, submission: str, digest: str) -> tuple[str, str] | None:
+        """Gives a key to a submission; if it is taken, returns the submission and digest that have it."""
+        path = self._key_path(key)
+        while not files.create(path, _encoded({"submission": submission, "digest": digest})):
+            if holder := self.key_holder(key):
+                return holder
+        return None
+
+    def key_holder(self, key: str) -> tuple[str, str] | None:
+        data = _read(self._key_path(key))
+        return (data["submission"], data["digest"]) if data else None
+
+    def free_key(self, key: str) -> None:
+        with files.reaching(self.home):
+            self._key_path(key).unlink(missing_ok=True)
+
+    def begin_attempt(self, submission: str, number: int, caller: Json) -> bool:
+        return files.create(self._path(submission, f"attempt-{number}"), _encoded(caller))
+
+    def end_attempt(self, submission: str, number: int) -> None:
+        files.replace(self._path(submission, f"attempt-{number}"), _encoded({"over": True}))
+
+    def last_attempt(self, submission: str) -> tuple[int, Json]:
+        number, caller = 0, {"over": True}
+        while found := _read(self._path(submission, f"attempt-{number + 1}")):
+            number, caller = number + 1, found
+        return number, caller
+
+    def save_receipt(self, job: StoredJob, native: NativeId) -> None:
+        files.create(self._path(job.submission, f"{job.id}.receipt"), _encoded(asdict(native)))
+
+    def receipt(self, job: StoredJob) -> NativeId | None:
+        data = _read(self._path(job.submission, f"{job.id}.receipt"))
+        return NativeId(data["id"], data["cluster"]) if data else None
+
+    def save_cancellation(self, job: StoredJob) -> None:
+        files.create(self._path(job.submission, f"{job.id}.cancelled"), _encoded({}))
+
+    def was_cancelled(self, job: StoredJob) -> bool:
+        return _read(self._path(job.submission, f"{job.id}.cancelled")) is not None
+
+    def save_final(self, job: StoredJob, status: Status) -> Status:
+        """The first ending that is stored stands, and is what is returned."""
+        is_first = files.create(self._path(job.submission, f"{job.id}.final"), _encoded(status.as_dict()))
+        return status if is_first else self.final(job) or status
+
+    def final(self, job: StoredJob) -> Status | None:
+        data = _read(self._path(job.submission, f"{job.id}.final"))
+        return _status(data) if data else None
+
+    def _path(self, submission: str, name: str) -> Path:
+        return self.home / "submissions" / submission / f"{name}.json"
+
+    def _key_path(self, key: str) -> Path:
+        return self.home / "keys" / f"{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()}.json"
+
+
+def _encoded(data: Json) -> bytes:
+    return json.dumps({"format": FORMAT, **data}, default=datetime.isoformat).encode()
+
+
+def _read(path: Path) -> Json | None:
+    if (content := files.read(path)) is None:
+        return None
+    try:
+        data: Json = json.loads(content)
+        newer = data["format"] > FORMAT
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged(path, error) from None
+    if newer:
+        raise refusal(
+            f"{path} is of format {data['format']}, which a later release wrote", "upgrade jsdl-lrms"
+        )
+    return data
+
+
+def _damaged(path: Path, error: Exception) -> Unreachable:
+    return Unreachable(f"{path} is damaged: {error}")
+
+
+def _status(data: Json) -> Status:
+    values = {field.name: data[field.name] for field in fields(Status) if data.get(field.name) is not None}
+    parsers: dict[str, Any] = {"state": State, "reason": Reason}
+    parsers |= dict.fromkeys(("submitted", "started", "ended"), datetime.fromisoformat)
+    return Status(**values | {name: parse(values[name]) for name, parse in parsers.items() if name in values})

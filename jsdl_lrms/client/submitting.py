@@ -1,0 +1,212 @@
+"""Getting a job queued exactly once: the intent is stored first, and looked up before any second try."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+import socket
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from string import Template
+from typing import Any
+
+from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
+from ..model.job import Job
+from ..model.overrides import Overrides
+from ..model.plan import Plan
+from ..model.tracking import Ticket
+from ..writer import dumps
+from .compiler import Compiler
+from .intent import Intent, Sizes, StoredJob, access_of, new_id
+from .store import Store
+from .tracker import Tracker
+
+_log = logging.getLogger(__name__)
+_RIVAL_POLL = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    job: Job
+    overrides: Overrides
+    key: str | None
+    strict: bool
+    inherit_env: bool
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two documents that differ only in how they are written."""
+        stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
+        return hashlib.sha256(f"{dumps(self.job)}{json.dumps(stated)}".encode()).hexdigest()
+
+
+class Submitter:
+    def __init__(self, compiler: Compiler, store: Store, tracker_for: Callable[[Intent], Tracker]) -> None:
+        self._compiler, self._backend = compiler, compiler.backend
+        self._store, self._tracker_for = store, tracker_for
+
+    def submit(self, order: Order) -> tuple[Intent, tuple[Fault, ...]]:
+        """The submission, and the warnings about its document."""
+        if order.key == "":
+            raise refusal("the key is empty", "give one that names this job, or none")
+        if earlier := self._queued_before(order):
+            return earlier, ()
+        planned = self._compiler.plan(order.job, order.overrides, strict=order.strict, offline=False)
+        plan = planned.accepted()
+        while True:
+            intent = self._intent(order, plan)
+            script = self._script(plan, intent)
+            # A key must never name a submission that is not there, so it comes after the intent.
+            self._store.begin_attempt(intent.id, 1, self._caller())
+            self._store.add(intent)
+            holder = self._store.bind_key(order.key, intent.id, order.digest) if order.key else None
+            if holder is None:
+                self._attempt(order, intent, script, 1)
+                return intent, planned.report.warnings
+            self._store.remove(intent)
+            if earlier := self._resume(order, plan, *holder):
+                return earlier, planned.report.warnings
+
+    def _queued_before(self, order: Order) -> Intent | None:
+        """The submission that this key made, if it is surely queued; the cluster need not answer for that."""
+        holder = self._store.key_holder(order.key) if order.key else None
+        intent = self._store.find(holder[0]) if holder and holder[1] == order.digest else None
+        return intent if intent and self._store.receipt(intent.jobs[0]) else None
+
+    def _intent(self, order: Order, plan: Plan) -> Intent:
+        site, submission = self._backend.site, new_id()
+        job = StoredJob(
+            id=submission,
+            submission=submission,
+            name=plan.name,
+            folder=f"{self._job_folders()}/{submission}",
+            created=datetime.now(UTC),
+            rerunnable=plan.placement.rerunnable,
+            sizes=Sizes.of(plan),
+        )
+        return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key)
+
+    def _job_folders(self) -> str:
+        site, variables = self._backend.site, self._backend.environment()
+        place = site.job_folders or ("~/.local/state/jsdl-lrms/jobs" if site.ssh else None)
+        folders = _expanded(place, variables) if place else str(self._store.home / "jobs")
+        # Schedulers mangle these in the path of a log.
+        if "\\" in folders or not folders.isprintable() or not folders.startswith("/"):
+            cause = (
+                f"the place for job folders, {folders!r}, must be absolute, printable and with no backslash"
+            )
+            raise refusal(cause, "set JSDL_LRMS_HOME, or job_folders in the site profile")
+        return folders.rstrip("/")
+
+    def _ticket(self, intent: Intent) -> Ticket:
+        job = intent.jobs[0]
+        return Ticket(token=job.id, folder=job.folder, directory=self._backend.transport.directory())
+
+    def _script(self, plan: Plan, intent: Intent) -> str:
+        return self._compiler.script(plan, self._ticket(intent))
+
+    def _resume(self, order: Order, plan: Plan, submission: str, its_digest: str) -> Intent | None:
+        """Sees an earlier call with this key through. None if that call was refused, and freed the key."""
+        if its_digest != order.digest:
+            raise refusal(f"the key {order.key!r} was used for another job, {submission}", "use a new key")
+        while intent := self._store.find(submission):
+            number, caller = self._store.last_attempt(submission)
+            if self._store.receipt(intent.jobs[0]):
+                return intent
+            if _is_alive(caller):
+                time.sleep(_RIVAL_POLL)
+            elif self._is_known(intent):
+                return intent
+            elif intent.access != access_of(self._backend.site):
+                raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
+            elif self._store.begin_attempt(submission, number + 1, self._caller()):
+                self._attempt(order, intent, self._script(plan, intent), number + 1)
+                return intent
+        if self._store.key_holder(order.key or "") == (submission, its_digest):
+            raise refusal(
+                f"the key {order.key!r} was used for {submission}, which ran and has been cleaned",
+                "use a new key",
+            )
+        return None
+
+    def _attempt(self, order: Order, intent: Intent, script: str, number: int) -> None:
+        job, sent = intent.jobs[0], False
+        try:
+            self._backend.transport.write(f"{job.folder}/job.sh", os.fsencode(script))
+            sent = True
+            accepted = self._backend.submit(
+                script, self._ticket(intent), self._compiler.job_environment(order.inherit_env)
+            )
+        except OutcomeUnknown as doubt:
+            self._settle(intent, number, doubt)
+        except (Refused, Unreachable):
+            if number == 1:
+                self._withdraw(intent, folder_exists=sent)
+            else:
+                self._store.end_attempt(intent.id, number)
+            raise
+        except BaseException:
+            self._store.end_attempt(intent.id, number)
+            raise
+        else:
+            for notice in accepted.notices:
+                _log.warning("the site says: %s", notice)
+            try:
+                self._store.save_receipt(job, accepted.native)
+            except Unreachable as error:
+                # The job is queued, and its token will find it; to raise now would invite a second.
+                _log.warning("%s", error)
+
+    def _settle(self, intent: Intent, number: int, doubt: OutcomeUnknown) -> None:
+        try:
+            if self._is_known(intent):
+                return
+        except JsdlError as error:
+            _log.debug("the token could not be looked up: %s", error)
+        finally:
+            self._store.end_attempt(intent.id, number)
+        advice = (
+            "repeat the call with the same key" if intent.key else "do not submit it again before you know"
+        )
+        raise OutcomeUnknown(f"{doubt}; it may yet be queued as {intent.id}, so {advice}", intent.id)
+
+    def _is_known(self, intent: Intent) -> bool:
+        """Whether the scheduler has the job, or the job has run."""
+        tracker, job = self._tracker_for(intent), intent.jobs[0]
+        status = tracker.statuses([job])[0]
+        return bool(status.native_id or status.native_state is not None or self._store.was_cancelled(job))
+
+    def _withdraw(self, intent: Intent, *, folder_exists: bool) -> None:
+        if intent.key is not None:
+            self._store.free_key(intent.key)
+        self._store.remove(intent)
+        if folder_exists:
+            self._backend.transport.remove(intent.jobs[0].folder)
+
+    def _caller(self) -> dict[str, Any]:
+        # An attempt writes the script, submits it and may look it up, each under the time-out.
+        until = time.time() + 4 * self._backend.site.command_timeout
+        return {"host": socket.gethostname(), "pid": os.getpid(), "until": until}
+
+
+def _is_alive(caller: Mapping[str, Any]) -> bool:
+    if caller.get("over") or time.time() > caller["until"]:
+        return False
+    if caller["host"] != socket.gethostname():
+        return True
+    try:
+        os.kill(caller["pid"], 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _expanded(place: str, variables: Mapping[str, str]) -> str:
+    try:
+        return Template(re.sub(r"^~(?=/|$)", "${HOME}", place)).substitute(variables)
+    except (KeyError, ValueError) as error:
+        raise refusal(f"job_folders is {place}, and {error} is not set on the cluster") from None

@@ -1,0 +1,121 @@
+"""Follows the jobs of one scheduler, with one query for all of them."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ..backends.base import Backend
+from ..model.errors import Unreachable
+from ..model.status import ENDED, Status
+from ..model.tracking import Handle, NativeId, Sighting
+from .folder import Traces, read_traces
+from .intent import StoredJob
+from .store import Store
+from .verdict import Evidence, judge, own_sighting
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Answer:
+    asked: float
+    sightings: Sequence[Sighting]
+    # By the wall clock: when the job was last known to be alive.
+    alive: float
+
+
+class Tracker:
+    def __init__(self, backend: Backend, store: Store) -> None:
+        self.backend, self._store = backend, store
+        self._lock = threading.Lock()
+        self._watched: Counter[StoredJob] = Counter()
+        self._answers: dict[str, _Answer] = {}
+
+    @contextmanager
+    def watching(self, jobs: Sequence[StoredJob]) -> Iterator[None]:
+        """Includes these jobs in every query, so that callers who wait side by side share the answers."""
+        with self._lock:
+            self._watched.update(jobs)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._watched -= Counter(jobs)
+
+    def traces(self, jobs: Sequence[StoredJob]) -> list[Traces]:
+        return read_traces(self.backend.transport, [job.folder for job in jobs])
+
+    def statuses(self, jobs: Sequence[StoredJob], max_age: float = 0) -> list[Status]:
+        """From an answer of the scheduler's that is at most `max_age` seconds old."""
+        finals = {job.id: final for job in jobs if (final := self._store.final(job))}
+        open_jobs = [job for job in jobs if job.id not in finals]
+        if open_jobs:
+            answers = self._ask(open_jobs, max_age)
+            # After the query: a job that the scheduler calls ended has by then written all that it will.
+            for job, answer, traces in zip(open_jobs, answers, self.traces(open_jobs), strict=True):
+                finals[job.id] = self._weigh(job, answer, traces)
+        return [finals[job.id] for job in jobs]
+
+    def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
+        """All that the scheduler has under each job's token now, twins included."""
+        return [answer.sightings for answer in self._ask(jobs, 0)]
+
+    def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
+        """For after a command that changes the jobs."""
+        with self._lock:
+            for job in jobs:
+                if answer := self._answers.get(job.id):
+                    self._answers[job.id] = replace(answer, asked=float("-inf"))
+
+    def handle(self, job: StoredJob, traces: Traces | None = None) -> Handle:
+        native = self._store.receipt(job)
+        if traces and (claimant := traces.claim.get("job")):
+            native = NativeId(claimant, native.cluster if native else None)
+        return Handle(token=job.id, folder=job.folder, submitted=job.created, native=native)
+
+    def _ask(self, jobs: Sequence[StoredJob], max_age: float) -> list[_Answer]:
+        oldest = time.monotonic() - max_age
+        with self._lock:
+            if any(job.id not in self._answers or self._answers[job.id].asked < oldest for job in jobs):
+                others = [job for job in self._watched if not self._store.final(job)]
+                self._query(list({job.id: job for job in (*jobs, *others)}.values()))
+            return [self._answers[job.id] for job in jobs]
+
+    def _query(self, jobs: Sequence[StoredJob]) -> None:
+        asked = time.monotonic()
+        found = self.backend.query([self.handle(job) for job in jobs])
+        for job in jobs:
+            sightings, before = found.get(job.id, ()), self._answers.get(job.id)
+            alive = before.alive if before else job.created.timestamp()
+            if any(sighting.state not in ENDED for sighting in sightings):
+                alive = time.time()
+            self._answers[job.id] = _Answer(asked, sightings, alive)
+
+    def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces) -> Status:
+        handle = self.handle(job, traces)
+        sighting = own_sighting(answer.sightings, traces, handle.native)
+        if handle.native is None and sighting and sighting.native.id:
+            self._store.save_receipt(job, sighting.native)
+        sighting = sighting or self.backend.recall(handle)
+        last_sign = max(answer.alive, sighting.ended.timestamp() if sighting and sighting.ended else 0)
+        evidence = Evidence(
+            native=sighting.native if sighting and sighting.native.id else handle.native,
+            traces=traces,
+            sighting=sighting,
+            cancelled_here=self._store.was_cancelled(job),
+            recent=time.time() - last_sign < self.backend.site.file_lag,
+        )
+        status = judge(job, evidence)
+        return self._keep(job, status) if status.state in ENDED else status
+
+    def _keep(self, job: StoredJob, status: Status) -> Status:
+        try:
+            return self._store.save_final(job, status)
+        except Unreachable as error:
+            # A full disk must not hide how a job ended.
+            _log.warning("%s", error)
+            return status

@@ -1,0 +1,149 @@
+"""Weighs what the scheduler says against what the job wrote. Pure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..model.status import ENDED, WAITING, Reason, State, Status
+from ..model.tracking import NativeId, Sighting
+from .folder import Fields, Traces, moment, number
+from .intent import StoredJob
+
+_CANNOT_WRITE_FOLDER = 73
+_FOLDER_HINT = (
+    "if the nodes cannot write in the job's folder, "
+    "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that they share"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    native: NativeId | None
+    traces: Traces
+    # The scheduler's word; or, once it has forgotten the job, what it left in the job's log.
+    sighting: Sighting | None
+    cancelled_here: bool = False
+    # Files may still be on their way, or a requeue: the job ended, or was last seen, only just now.
+    recent: bool = False
+
+
+def own_sighting(sightings: Sequence[Sighting], traces: Traces, receipt: NativeId | None) -> Sighting | None:
+    """Of twins, the job is the one that made the claim; before that, any that may yet make it."""
+    if claimant := traces.claim.get("job"):
+        return next((sighting for sighting in sightings if sighting.native.id in (claimant, "")), None)
+    return max(sightings, key=lambda each: (each.state not in ENDED, each.native == receipt), default=None)
+
+
+def unasked(job: StoredJob, native: NativeId | None, state: State, message: str = "") -> Status:
+    """A status with only what the store knows."""
+    return Status(
+        id=job.id,
+        submission=job.submission,
+        name=job.name,
+        native_id=native.id if native else None,
+        state=state,
+        message=message,
+        submitted=job.created.replace(microsecond=0),
+    )
+
+
+def judge(job: StoredJob, evidence: Evidence) -> Status:
+    sighting, size = evidence.sighting, evidence.traces.size
+    record = _of_this_attempt(evidence.traces.record, sighting)
+    status = replace(
+        unasked(job, evidence.native, State.UNKNOWN), native_state=sighting.native_state if sighting else None
+    )
+    if sighting and sighting.state in WAITING:
+        return replace(status, state=sighting.state, message=sighting.message)
+    status = replace(
+        status,
+        started=moment(size, "started"),
+        attempt=number(size, "attempt"),
+        nodes=number(size, "nodes"),
+        processes=number(size, "processes"),
+        threads=number(size, "threads"),
+    )
+    if sighting is None:
+        return _forgotten(status, record, evidence)
+    if sighting.state not in ENDED:
+        return replace(
+            status, state=sighting.state, message=sighting.message, started=status.started or sighting.started
+        )
+    return _ended(job, status, sighting, record, evidence)
+
+
+def _of_this_attempt(record: Fields, sighting: Sighting | None) -> Fields:
+    stale = sighting and sighting.attempt and (number(record, "attempt") or 0) < sighting.attempt
+    return {} if stale else record
+
+
+def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, evidence: Evidence) -> Status:
+    unsettled = replace(status, state=State.RUNNING, message="it is ending")
+    status = replace(status, ended=moment(record, "ended") or sighting.ended)
+    if sighting.reason:
+        if job.rerunnable and evidence.recent and sighting.reason in (Reason.NODE_FAILURE, Reason.PREEMPTED):
+            return unsettled
+        return _by_adverse_verdict(status, sighting, record, started=bool(evidence.traces.claim))
+    if record:
+        by_record = _by_record(status, record)
+        if by_record.state is State.FINISHED and sighting.state is not State.FINISHED:
+            message = f"the application exited 0, but the scheduler reports {sighting.native_state}"
+            return replace(by_record, state=State.FAILED, reason=Reason.EXIT_CODE, message=message)
+        return by_record
+    if sighting.exit_code == _CANNOT_WRITE_FOLDER and not evidence.traces.claim:
+        return replace(
+            status, state=State.FAILED, reason=Reason.SETUP, message=f"it never started; {_FOLDER_HINT}"
+        )
+    if evidence.recent:
+        return unsettled
+    if sighting.state is State.FINISHED:
+        return replace(
+            status,
+            state=State.FINISHED,
+            exit_code=0,
+            message="it left no record; this is the scheduler's word",
+        )
+    reason = Reason.EXIT_CODE if evidence.traces.claim else Reason.SETUP
+    message = f"the job script exited {sighting.exit_code}, and left no record"
+    return replace(status, state=State.FAILED, reason=reason, exit_code=sighting.exit_code, message=message)
+
+
+def _by_adverse_verdict(status: Status, sighting: Sighting, record: Fields, *, started: bool) -> Status:
+    """It outranks exit 0, unless the record has the more exact cause."""
+    if sighting.state is State.FAILED and record.get("reason") in (Reason.TIME_LIMIT, Reason.SETUP):
+        return _by_record(status, record)
+    remarks = [sighting.message, "" if started else "it never started"]
+    remarks += [_FOLDER_HINT] if sighting.reason is Reason.SETUP and not started else []
+    return replace(
+        status,
+        state=sighting.state,
+        reason=sighting.reason,
+        message="; ".join(filter(None, remarks)),
+        exit_code=number(record, "exit_code"),
+    )
+
+
+def _by_record(status: Status, record: Fields) -> Status:
+    exit_code, message = number(record, "exit_code"), record.get("message", "")
+    status = replace(status, exit_code=exit_code, message=message, ended=moment(record, "ended"))
+    if record.get("reason") in set(Reason):
+        return replace(status, state=State.FAILED, reason=Reason(record["reason"]))
+    if exit_code == 0 and record.get("reason") == "":
+        return replace(status, state=State.FINISHED)
+    return replace(status, state=State.UNKNOWN, message="its record cannot be read")
+
+
+def _forgotten(status: Status, record: Fields, evidence: Evidence) -> Status:
+    if evidence.cancelled_here and (not record or record.get("reason") == Reason.SIGNAL):
+        return replace(status, state=State.CANCELLED, reason=Reason.USER, ended=moment(record, "ended"))
+    if record:
+        return _by_record(status, record)
+    if evidence.recent:
+        state = State.RUNNING if evidence.traces.claim else State.PENDING
+        return replace(status, state=state, message="the scheduler does not list it; waiting for its record")
+    if evidence.native is None:
+        return replace(status, message="the scheduler's reply was lost, and it has no such job")
+    began = "after it started" if evidence.traces.claim else "before it started"
+    return replace(
+        status,
+        message=f"the scheduler has forgotten it, and it left no record; it was lost or cancelled {began}",
+    )

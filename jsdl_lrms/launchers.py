@@ -1,0 +1,36 @@
+"""The built-in launchers. They are registered in pyproject.toml, as any other package's would be."""
+
+from dataclasses import replace
+
+from .model.launcher import Launcher
+
+OPEN_MPI = Launcher(
+    pmi="pmix",
+    command=(
+        *("mpiexec|mpiexec.openmpi", "-n", "{processes}", "--hostfile", "{hostfile}"),
+        *("--mca", "plm_rsh_agent", "{remote_shell}", "--oversubscribe", "--bind-to", "none"),
+    ),
+    signature="Open MPI|OpenRTE",
+    export_option="-x",
+    libraries="libmpi.so.40|libopen-pal",
+)
+MPICH = Launcher(
+    pmi="pmi2",
+    command=(
+        *("mpiexec|mpiexec.mpich", "-n", "{processes}", "-f", "{hostfile}"),
+        *("-launcher", "rsh", "-launcher-exec", "{remote_shell}"),
+    ),
+    signature="HYDRA",
+    libraries="libmpich|libmpi.so.12",
+)
+MPI = Launcher(choose_from=("OpenMPI", "MPICH"))
+INTEL_MPI = replace(
+    MPICH, pmi=None, command=("mpiexec.hydra", "-n", "{processes}", "-machinefile", "{hostfile}")
+)
+OTHER = Launcher(pmi="none")
+
+RETIRED = Launcher(
+    unavailable="this parallel environment is no longer maintained, and has no built-in launcher"
+)
+CAF, MVAPICH2 = MPI, MPICH
+PVM = UPC = POE = Launcher(unavailable="this parallel environment starts differently at each site")

@@ -1,0 +1,1 @@
+"""Plan to job script."""

@@ -1,0 +1,119 @@
+"""Renders the templates."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import jinja2
+
+from ..model.cluster import Capabilities
+from ..model.counts import Counts
+from ..model.errors import refusal
+from ..model.job import InFileSystem, Text
+from ..model.launcher import Launcher
+from ..model.plan import Plan
+from ..model.tracking import Ticket
+from ..planner.launch import started_by_scheduler
+from .quoting import Code, quote
+
+_SHARED = Path(__file__).parents[1] / "templates"
+_PLACEHOLDERS = {
+    "{processes}": '"$JSDL_PROCESSES"',
+    "{nodes}": '"$JSDL_NODES"',
+    "{threads}": '"$JSDL_THREADS"',
+    "{hostfile}": '"$jsdl_folder/hosts"',
+    "{remote_shell}": '"$jsdl_folder/remote-shell"',
+}
+
+
+class Renderer:
+    """`job/NAME` is a shared part and `scheduler/NAME` the back end's; a site's folder overrides both."""
+
+    def __init__(self, scheduler_templates: Path, site_templates: str | None) -> None:
+        loaders = [
+            jinja2.FileSystemLoader([site_templates] if site_templates else []),
+            jinja2.PrefixLoader({"scheduler": jinja2.FileSystemLoader(scheduler_templates)}),
+            jinja2.FileSystemLoader(_SHARED),
+        ]
+        self._jinja = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(loaders),
+            undefined=jinja2.StrictUndefined,
+            finalize=quote,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+            # `{#` is how bash asks for an array's length.
+            comment_start_string="{##",
+            comment_end_string="##}",
+        )
+        self._jinja.filters |= {
+            "code": Code,
+            "runs": _runs,
+            "words": _words,
+            "starter": _starter,
+            "patterns": _patterns,
+        }
+
+    def render(
+        self, plan: Plan, can: Capabilities, context: Mapping[str, object], ticket: Ticket | None
+    ) -> str:
+        mounts = {
+            mount.name: f'"${{jsdl_mounts[{place}]}}"' for place, mount in enumerate(plan.command.mounts)
+        }
+
+        def word(text: Text) -> Code:
+            if isinstance(text, InFileSystem):
+                inside = text.path.lstrip("/")
+                return Code(mounts[text.file_system] + (quote(f"/{inside}") if inside else ""))
+            return quote(text)
+
+        def path(text: Text) -> Code:
+            # With ./ in front, no name is an option or one of cd's shortcuts.
+            return word(f"./{text}" if isinstance(text, str) and not text.startswith(("/", "./")) else text)
+
+        launchers = plan.launch.launchers
+        scheduled = {name for name, launcher in launchers.items() if started_by_scheduler(launcher, can)}
+        try:
+            return self._jinja.get_template("job/script.sh.j2").render(
+                context,
+                plan=plan,
+                shape=plan.shape,
+                command=plan.command,
+                launch=plan.launch,
+                site=plan.site,
+                ticket=ticket,
+                word=word,
+                path=path,
+                started_by_scheduler=scheduled,
+                own_starters={name: each for name, each in launchers.items() if name not in scheduled},
+            )
+        except jinja2.TemplateError as error:
+            where = (
+                f"{error.filename}:{error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            )
+            raise refusal(f"{where}a template cannot be used: {error}", "mend the site's templates") from None
+
+
+def _runs(counts: Counts) -> Code:
+    return Code(" ".join(str(low) if low == high else f"{low}-{high}" for low, high in counts.runs))
+
+
+def _words(values: Iterable[object]) -> Code:
+    return Code(" ".join(map(quote, values)))
+
+
+def _patterns(alternatives: str) -> Code:
+    """A case pattern for text that contains any of `a|b`."""
+    return Code(" | ".join(f"*{quote(text)}*" for text in alternatives.split("|")))
+
+
+def _starter(launcher: Launcher) -> Code:
+    """The arguments of a launcher's own command."""
+    placeholder = f"({'|'.join(map(re.escape, _PLACEHOLDERS))})"
+    words = (
+        "".join(_PLACEHOLDERS.get(part) or quote(part) for part in re.split(placeholder, argument) if part)
+        or "''"
+        for argument in launcher.command[1:]
+    )
+    return Code(" ".join(words))

@@ -1,0 +1,1 @@
+"""Ways to run a command and reach files on a cluster."""

@@ -1,0 +1,62 @@
+"""What a back end and the client need of the machine that talks to the scheduler."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..model.cluster import Identity
+from ..model.errors import Unreachable
+
+
+@dataclass(frozen=True)
+class Reply:
+    code: int
+    stdout: str
+    stderr: str
+
+
+class NoReply(Unreachable):
+    """A command was started, and may have taken effect, but its reply never came."""
+
+
+class Transport(ABC):
+    """Every method raises `Unreachable` where the machine, or the file system, does not serve it."""
+
+    # Seconds between two looks at the job folders.
+    poll_interval = 0.1
+
+    @abstractmethod
+    def run(
+        self, argv: Sequence[str], environment: Mapping[str, str], timeout: float, stdin: str = ""
+    ) -> Reply:
+        """Runs a program with exactly this environment, and with no shell reading its arguments."""
+
+    @abstractmethod
+    def environment(self) -> Mapping[str, str]:
+        """The variables that the user has on that machine."""
+
+    @abstractmethod
+    def identity(self) -> Identity: ...
+
+    @abstractmethod
+    def directory(self) -> str:
+        """Where jobs count as being submitted from."""
+
+    @abstractmethod
+    def read(self, paths: Sequence[str]) -> list[bytes | None]:
+        """Small files, whole; None for one that does not exist."""
+
+    @abstractmethod
+    def read_part(self, path: str, offset: int, most: int) -> tuple[bytes, int]:
+        """Up to `most` bytes from `offset`, and the file's size. All but a regular file count as empty."""
+
+    @abstractmethod
+    def write(self, path: str, data: bytes) -> None:
+        """Replaces a file atomically, making any folders, which only the user can enter."""
+
+    @abstractmethod
+    def remove(self, folder: str) -> None:
+        """Removes a folder and all in it, following no link. One that is absent is no error."""
+
+    def close(self) -> None:  # noqa: B027
+        """Releases any connection. The transport may be used again afterwards."""

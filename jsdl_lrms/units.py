@@ -1,0 +1,28 @@
+"""Times and sizes as people type them, on the command line and in site profiles."""
+
+import math
+import re
+from fractions import Fraction
+
+_CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", re.ASCII)
+_SPELLED = re.compile(r"(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:(\d+)s?)?", re.ASCII)
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGTP])(?:i?B)?|B)", re.ASCII | re.IGNORECASE)
+
+
+def parse_duration(text: str) -> int:
+    """Seconds. `1:30` and `1h30` are refused, since schedulers and people read them differently."""
+    text = text.strip().lower()
+    match = _CLOCK.fullmatch(text) or _SPELLED.fullmatch(text)
+    if not (text and match) or re.search(r"[a-z]\d+$", text):
+        raise ValueError(f"{text!r} is not a clear time: write seconds, or 90m, 1h30m, 2d, or H:MM:SS")
+    days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def parse_size(text: str) -> int:
+    """Bytes. Units are powers of 1024, as in the schedulers."""
+    match = _SIZE.fullmatch(text.strip())
+    if not match:
+        raise ValueError(f"{text!r} is not a size with a unit: write 512M, 4G or 1.5T")
+    power = "KMGTP".index(match[2].upper()) + 1 if match[2] else 0
+    return math.ceil(Fraction(match[1]) * (1 << 10 * power))

@@ -1,0 +1,77 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from jsdl_lrms.testing import Sandbox
+
+from .requirements import require
+from .support import PROJECT, User, until
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def own_store(tmp_path, monkeypatch):
+    """No test sees the store, the site profiles or the scheduler of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith(("JSDL_", "SLURM", "SBATCH_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("JSDL_LRMS_HOME", str(tmp_path / "store"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_CONFIG_DIRS", str(tmp_path / "system-config"))
+    # With no configuration at all, Slurm's commands would look for a controller in DNS.
+    monkeypatch.setenv("SLURM_CONF", str(tmp_path / "no-slurm.conf"))
+
+
+@pytest.fixture(scope="session")
+def public_folder():
+    """pytest's own folders are closed to other users."""
+    folder = Path(tempfile.mkdtemp(prefix="jsdl-tests-"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def home(public_folder):
+    return Path(tempfile.mkdtemp(dir=public_folder))
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """Four nodes of 16 CPUs and 2 GPUs, shared by the tests that leave its daemons alone."""
+    require("sbatch", "slurmctld", "slurmd", "munged")
+    with Sandbox.start(gpus=2) as running:
+        yield running
+
+
+@pytest.fixture
+def user(sandbox, home):
+    """An ordinary user of the sandbox, which is idle again afterwards."""
+    someone = User(home, sandbox.environment)
+    yield someone
+    someone.run("scancel", "--me")
+    until(lambda: not someone.run("squeue", "--me", "--all", "--noheader").stdout)
+
+
+@pytest.fixture
+def laptop(home):
+    """A user with no scheduler on PATH."""
+    someone = User(home, {})
+    someone.environment["PATH"] = someone.environment["PATH"].partition(":")[0]
+    return someone
+
+
+@pytest.fixture(scope="session")
+def hello(public_folder):
+    """examples/hello.c, built with each MPI."""
+    require("mpicc.openmpi", "mpicc.mpich")
+    programs = {mpi: public_folder / f"hello-{mpi}" for mpi in ("openmpi", "mpich")}
+    for mpi, program in programs.items():
+        subprocess.run([f"mpicc.{mpi}", "-fopenmp", PROJECT / "examples/hello.c", "-o", program], check=True)
+    return programs
