@@ -21,9 +21,11 @@ _VALUE_WIDTH = 28
 @click.argument("file")
 @options.planning
 @options.as_json
-def explain(file: str, backend: str | None, ignore: Sequence[str], as_json: bool, **settings: Any) -> None:
+def explain(
+    file: str, backend: str | None, site: str | None, ignore: Sequence[str], as_json: bool, **settings: Any
+) -> None:
     """Show each element of a document, its line, and what would become of it. Submits nothing."""
-    with Client(backend) as client:
+    with Client(backend, site=site) as client:
         report = client.explain(options.read_job(file, settings["strict"], ignore), **settings)
     click.echo(json.dumps(asdict(report)) if as_json else _text(report))
     for warning in report.warnings:

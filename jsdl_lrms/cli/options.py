@@ -56,6 +56,7 @@ def planning(command: F) -> F:
             click.option(
                 "--backend", metavar="NAME", help="The scheduler; by default the site's, or the one on PATH."
             ),
+            click.option("--site", metavar="NAME|FILE", help="The site profile; see `jsdl site list`."),
             click.option("--strict", is_flag=True, help="Refuse deviations, and what cannot be checked."),
             click.option(
                 "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element; repeatable."

@@ -25,6 +25,7 @@ from .terminal import Command, tell, warn
 def submit(
     files: Sequence[str],
     backend: str | None,
+    site: str | None,
     ignore: Sequence[str],
     wait: bool,
     dry_run: bool,
@@ -38,7 +39,7 @@ def submit(
         raise refusal(
             "a key names one submission, and there are several files", "submit each with its own key"
         )
-    with Client(backend) as client:
+    with Client(backend, site=site) as client:
         jobs = _checked(client, files, ignore, settings)
         if dry_run:
             for job in jobs:

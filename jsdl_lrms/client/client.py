@@ -210,9 +210,10 @@ class Client:
     @cached_property
     def _compiler(self) -> Compiler:
         # Imported here, so that asking for a state loads neither lxml nor Jinja.
+        from ..sites.loading import load_site
         from .compiler import Compiler
 
-        site = connecting.settled(Site(), self._backend_name)
+        site = connecting.settled(load_site(self._site_name, self._backend_name), self._backend_name)
         backend = connecting.open_backend(site, self._tracker(site).backend.transport)
         return Compiler(backend)
 

@@ -1,0 +1,1 @@
+"""Site profiles: finding, reading, checking and drafting them."""

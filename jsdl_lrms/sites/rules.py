@@ -1,0 +1,100 @@
+"""What a setting's value may be, beyond its type. Each rule returns the value or raises `Invalid`.
+
+Unless a setting is named here, its numbers are positive and its text is one printable line.
+"""
+
+import re
+from collections.abc import Callable
+
+from ..model.vocabulary import MOST_SECONDS
+from ..units import parse_duration, parse_size
+
+TIMES = {"command_timeout", "patience", "file_lag", "grace", "wall_time", "max_wall_time"}
+SIZES = {"memory", "virtual_memory", "disk"}
+_MAY_BE_ZERO = {"gpus", "disk", "file_lag", "patience"}
+_MOST = {
+    **dict.fromkeys(TIMES, MOST_SECONDS),
+    **dict.fromkeys(("count", "cpus", "gpus", "max_nodes", "range_cap", "threads_per_core"), 10**6),
+    "command_timeout": 86400,
+}
+# These reach a program or the shell as they are, so any text will do.
+_FREE_TEXT = {"prologue", "arguments", "command", "environment"}
+_VARIABLE = "[A-Za-z_][A-Za-z0-9_]*"
+_NO_OPTION = (r"[^-\s]\S*", "write one word that does not start with -")
+_ONE_NAME = (r"\w[\w.:+=/@-]*", "write one name, with no spaces, commas or operators")
+_FORMS = {
+    "ssh": _NO_OPTION,
+    "modules": _NO_OPTION,
+    "features": _ONE_NAME,
+    "host_groups": (r"\w[\w.-]*", "list each host by its own name"),
+    "pmi": _ONE_NAME,
+    "inherit": (r"[\w*?!\[\]-]+", "write a variable's name, or a pattern such as OMP_*"),
+    "mount_point": (
+        rf"/.*|\$(?:{_VARIABLE}|\{{{_VARIABLE}\}})(?:/.*)?",
+        "write a path from /, or from a variable, as in $SCRATCH/runs",
+    ),
+    "job_folders": (r"(?:[/$]|~/)[^\\]*", "write a path from /, ~/ or a variable, with no backslash"),
+}
+
+
+class Invalid(Exception):
+    def __init__(self, cause: str, mend: str = "") -> None:
+        self.cause, self.mend = cause, mend
+
+
+def number(setting: str, value: object) -> int:
+    if isinstance(value, str) and setting in TIMES | SIZES:
+        value = _parsed(parse_duration if setting in TIMES else _parse_bytes, value)
+    if type(value) is not int:
+        kind = '"90m"' if setting in TIMES else '"64G"' if setting in SIZES else "4, with no quotes"
+        raise Invalid(f"{shown(value)} is not a whole number", f"write it like {kind}")
+    least, most = int(setting not in _MAY_BE_ZERO), _MOST.get(setting, 2**63 - 1)
+    if not least <= value <= most:
+        raise Invalid(f"{value} is out of range", f"give from {least} to {most:,}, or leave it out")
+    return value
+
+
+def text(setting: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise Invalid(f"{shown(value)} is not text", "write one value in quotes")
+    if "\0" in value:
+        raise Invalid(f"{value!r} holds a NUL, which no program can be given", "remove it")
+    if setting in _FREE_TEXT:
+        return value
+    if not (value.strip() and value.isprintable()):
+        raise Invalid(f"{value!r} is not one line of printable text", "mend it, or leave it out")
+    form, mend = _FORMS.get(setting, (".*", ""))
+    if not re.fullmatch(form, value):
+        raise Invalid(f"{value!r} cannot be used here", mend)
+    return value
+
+
+def entry_name(setting: str, name: str) -> str:
+    """A key that the profile's author chooses, such as a queue's name."""
+    if setting == "environment" and not re.fullmatch(_VARIABLE, name):
+        raise Invalid(f"{name!r} is not the name of a variable", "use letters, digits and _")
+    return text("", name)
+
+
+def shown(value: object) -> str:
+    if isinstance(value, dict | list):
+        return "a table" if isinstance(value, dict) else "a list"
+    return (
+        str(value).lower()
+        if isinstance(value, bool)
+        else repr(value)
+        if isinstance(value, str)
+        else str(value)
+    )
+
+
+def _parse_bytes(typed: str) -> int:
+    return int(typed) if typed.isdecimal() else parse_size(typed)
+
+
+def _parsed(parse: Callable[[str], int], typed: str) -> int:
+    try:
+        return parse(typed)
+    except ValueError as error:
+        cause, _, mend = str(error).rpartition(": ")
+        raise Invalid(cause, mend) from None
