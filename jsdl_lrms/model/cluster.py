@@ -34,10 +34,20 @@ class Host:
 
 
 @dataclass(frozen=True, kw_only=True)
+class QueueLimits:
+    """What a queue allows one job. None where it sets no limit, or the scheduler does not tell."""
+
+    name: str
+    max_wall_time: int | None = None
+    max_nodes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cluster:
     hosts: tuple[Host, ...]
     default_queue: str | None = None
     version: tuple[int, ...] = ()
+    queues: tuple[QueueLimits, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
