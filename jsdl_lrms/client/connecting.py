@@ -1,15 +1,15 @@
 """From a site's settings to its back end."""
 
 import os
-import shutil
 from dataclasses import replace
 
 from .. import plugins
 from ..backends.base import Backend
-from ..model.errors import Refused, refusal
+from ..model.errors import Refused, Unreachable, refusal
 from ..model.site import Site
 from ..transports.base import Transport
 from ..transports.local import LocalTransport
+from ..transports.ssh import SshTransport
 
 
 def settled(site: Site, backend: str | None) -> Site:
@@ -25,7 +25,9 @@ def open_backend(site: Site, transport: Transport | None = None) -> Backend:
 
 
 def open_transport(site: Site) -> Transport:
-    return LocalTransport()
+    if site.ssh is None:
+        return LocalTransport()
+    return SshTransport(site.ssh, site.ssh_options, site.command_timeout)
 
 
 def _backend_class(name: str) -> type[Backend]:
@@ -36,14 +38,20 @@ def _backend_class(name: str) -> type[Backend]:
 
 
 def _detected(site: Site) -> str:
-    known, found = plugins.backends(), []
+    known, transport = plugins.backends(), open_transport(site)
+    names = ", ".join(sorted(known))
+    mend = f"name one with --backend ({names}) or --site; explain and --dry-run then need none installed"
+    try:
+        variables = {**transport.environment(), **site.environment}
+    except Unreachable as error:
+        raise Unreachable(f"{error}; so its scheduler cannot be detected: {mend}") from None
     # Slurm comes first, since it may bring a qsub of its own.
-    for name in () if site.ssh else sorted(known, key=lambda name: name != "slurm"):
+    for name in sorted(known, key=lambda name: name != "slurm"):
         try:
             program = known[name].detected_by
         except Refused:
             continue
-        found += [name] if program and shutil.which(program, path=site.environment.get("PATH")) else []
-    if not found:
-        raise refusal("no scheduler was found on PATH", f"choose with --backend: {', '.join(sorted(known))}")
-    return found[0]
+        search = ("/bin/sh", "-c", 'command -v -- "$0"', program or "")
+        if program and transport.run(search, variables, site.command_timeout).code == 0:
+            return name
+    raise refusal(f"no scheduler was found on PATH{f' on {site.ssh}' if site.ssh else ''}", mend)
