@@ -17,10 +17,12 @@ def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
         job: [sighting.native for sighting in sightings if sighting.state not in ENDED and sighting.native.id]
         for job, sightings in zip(open_jobs, tracker.sightings(open_jobs), strict=True)
     }
+    traces = tracker.traces(open_jobs)
     if natives := [native for twins in live.values() for native in twins]:
         tracker.backend.cancel(natives)
-    for job, twins in live.items():
-        if twins:
+    for (job, twins), before in zip(live.items(), traces, strict=True):
+        # One that had written its record was only being cleared away, unless it was to run again.
+        if twins and (job.rerunnable or not before.record):
             store.save_cancellation(job)
     tracker.forget_answers(jobs)
 

@@ -8,6 +8,7 @@ import re
 import socket
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -20,7 +21,7 @@ from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.tracking import Ticket
 from ..writer import dumps
-from .compiler import Compiler
+from .compiler import Compiler, Planned
 from .intent import Intent, Sizes, StoredJob, access_of, new_id
 from .store import Store
 from .tracker import Tracker
@@ -49,13 +50,15 @@ class Submitter:
         self._compiler, self._backend = compiler, compiler.backend
         self._store, self._tracker_for = store, tracker_for
 
-    def submit(self, order: Order) -> tuple[Intent, tuple[Fault, ...]]:
+    def submit(self, order: Order, planned: Planned | None = None) -> tuple[Intent, tuple[Fault, ...]]:
         """The submission, and the warnings about its document."""
         if order.key == "":
             raise refusal("the key is empty", "give one that names this job, or none")
-        if earlier := self._queued_before(order):
+        if earlier := self.queued_before(order):
             return earlier, ()
-        planned = self._compiler.plan(order.job, order.overrides, strict=order.strict, offline=False)
+        planned = planned or self._compiler.plan(
+            order.job, order.overrides, strict=order.strict, offline=False
+        )
         plan = planned.accepted()
         while True:
             intent = self._intent(order, plan)
@@ -71,7 +74,7 @@ class Submitter:
             if earlier := self._resume(order, plan, *holder):
                 return earlier, planned.report.warnings
 
-    def _queued_before(self, order: Order) -> Intent | None:
+    def queued_before(self, order: Order) -> Intent | None:
         """The submission that this key made, if it is surely queued; the cluster need not answer for that."""
         holder = self._store.key_holder(order.key) if order.key else None
         intent = self._store.find(holder[0]) if holder and holder[1] == order.digest else None
@@ -113,7 +116,7 @@ class Submitter:
         """Sees an earlier call with this key through. None if that call was refused, and freed the key."""
         if its_digest != order.digest:
             raise refusal(f"the key {order.key!r} was used for another job, {submission}", "use a new key")
-        while intent := self._store.find(submission):
+        while intent := self._still_named(order, submission):
             number, caller = self._store.last_attempt(submission)
             if self._store.receipt(intent.jobs[0]):
                 return intent
@@ -124,6 +127,10 @@ class Submitter:
             elif intent.access != access_of(self._backend.site):
                 raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
             elif self._store.begin_attempt(submission, number + 1, self._caller()):
+                # The rival may have withdrawn it since the last look; from here on it cannot.
+                if not self._still_named(order, submission):
+                    self._store.remove(intent)
+                    break
                 self._attempt(order, intent, self._script(plan, intent), number + 1)
                 return intent
         if self._store.key_holder(order.key or "") == (submission, its_digest):
@@ -132,6 +139,10 @@ class Submitter:
                 "use a new key",
             )
         return None
+
+    def _still_named(self, order: Order, submission: str) -> Intent | None:
+        holder = self._store.key_holder(order.key or "")
+        return self._store.find(submission) if holder and holder[0] == submission else None
 
     def _attempt(self, order: Order, intent: Intent, script: str, number: int) -> None:
         job, sent = intent.jobs[0], False
@@ -144,7 +155,8 @@ class Submitter:
         except OutcomeUnknown as doubt:
             self._settle(intent, number, doubt)
         except (Refused, Unreachable):
-            if number == 1:
+            # Taking the next attempt proves that no rival has taken over, and keeps any from doing so.
+            if number == 1 and self._store.begin_attempt(intent.id, 2, self._caller()):
                 self._withdraw(intent, folder_exists=sent)
             else:
                 self._store.end_attempt(intent.id, number)
@@ -160,6 +172,8 @@ class Submitter:
             except Unreachable as error:
                 # The job is queued, and its token will find it; to raise now would invite a second.
                 _log.warning("%s", error)
+                with suppress(Unreachable):
+                    self._store.end_attempt(intent.id, number)
 
     def _settle(self, intent: Intent, number: int, doubt: OutcomeUnknown) -> None:
         try:
@@ -185,7 +199,9 @@ class Submitter:
             self._store.free_key(intent.key)
         self._store.remove(intent)
         if folder_exists:
-            self._backend.transport.remove(intent.jobs[0].folder)
+            # The refusal is the news, not a folder left behind.
+            with suppress(Unreachable):
+                self._backend.transport.remove(intent.jobs[0].folder)
 
     def _caller(self) -> dict[str, Any]:
         # An attempt writes the script, submits it and may look it up, each under the time-out.

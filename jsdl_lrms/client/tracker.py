@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 from ..backends.base import Backend
 from ..model.errors import Unreachable
-from ..model.status import ENDED, Status
+from ..model.status import ENDED, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
 from .intent import StoredJob
 from .store import Store
-from .verdict import Evidence, judge, own_sighting
+from .verdict import Evidence, judge, own_sighting, unasked
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +23,8 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Answer:
     asked: float
+    # The id that the job was known by when the question was put.
+    about: NativeId | None
     sightings: Sequence[Sighting]
     # By the wall clock: when the job was last known to be alive.
     alive: float
@@ -34,6 +36,7 @@ class Tracker:
         self._lock = threading.Lock()
         self._watched: Counter[StoredJob] = Counter()
         self._answers: dict[str, _Answer] = {}
+        self._claimants: dict[str, str] = {}
 
     @contextmanager
     def watching(self, jobs: Sequence[StoredJob]) -> Iterator[None]:
@@ -54,15 +57,18 @@ class Tracker:
         finals = {job.id: final for job in jobs if (final := self._store.final(job))}
         open_jobs = [job for job in jobs if job.id not in finals]
         if open_jobs:
-            answers = self._ask(open_jobs, max_age)
-            # After the query: a job that the scheduler calls ended has by then written all that it will.
-            for job, answer, traces in zip(open_jobs, answers, self.traces(open_jobs), strict=True):
-                finals[job.id] = self._weigh(job, answer, traces)
+            looks = self._look(open_jobs, max_age)
+            if outrun := [job for job in open_jobs if self._is_outrun(job, *looks[job.id])]:
+                looks |= self._look(outrun, 0)
+            finals |= {job.id: self._weigh(job, *looks[job.id]) for job in open_jobs}
         return [finals[job.id] for job in jobs]
 
     def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
         """All that the scheduler has under each job's token now, twins included."""
-        return [answer.sightings for answer in self._ask(jobs, 0)]
+        looks = self._look(jobs, 0)
+        if outrun := [job for job in jobs if self._is_outrun(job, *looks[job.id])]:
+            looks |= self._look(outrun, 0)
+        return [looks[job.id][0].sightings for job in jobs]
 
     def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
         """For after a command that changes the jobs."""
@@ -73,9 +79,23 @@ class Tracker:
 
     def handle(self, job: StoredJob, traces: Traces | None = None) -> Handle:
         native = self._store.receipt(job)
-        if traces and (claimant := traces.claim.get("job")):
+        if claimant := traces.claim.get("job") if traces else self._claimants.get(job.id):
             native = NativeId(claimant, native.cluster if native else None)
         return Handle(token=job.id, folder=job.folder, submitted=job.created, native=native)
+
+    def _look(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
+        answers = self._ask(jobs, max_age)
+        # After the query: a job that the scheduler calls ended has by then written all that it will.
+        looks = dict(zip([job.id for job in jobs], zip(answers, self.traces(jobs), strict=True), strict=True))
+        self._claimants.update(
+            {id: each.claim["job"] for id, (_, each) in looks.items() if "job" in each.claim}
+        )
+        return looks
+
+    def _is_outrun(self, job: StoredJob, answer: _Answer, traces: Traces) -> bool:
+        """Silence about a job means that it is gone only if it was known to exist before the question."""
+        native = self.handle(job, traces).native
+        return native != answer.about and own_sighting(answer.sightings, traces, native) is None
 
     def _ask(self, jobs: Sequence[StoredJob], max_age: float) -> list[_Answer]:
         oldest = time.monotonic() - max_age
@@ -87,32 +107,39 @@ class Tracker:
 
     def _query(self, jobs: Sequence[StoredJob]) -> None:
         asked = time.monotonic()
-        found = self.backend.query([self.handle(job) for job in jobs])
-        for job in jobs:
+        handles = [self.handle(job) for job in jobs]
+        found = self.backend.query(handles)
+        for job, handle in zip(jobs, handles, strict=True):
             sightings, before = found.get(job.id, ()), self._answers.get(job.id)
             alive = before.alive if before else job.created.timestamp()
             if any(sighting.state not in ENDED for sighting in sightings):
                 alive = time.time()
-            self._answers[job.id] = _Answer(asked, sightings, alive)
+            self._answers[job.id] = _Answer(asked, handle.native, sightings, alive)
 
     def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces) -> Status:
         handle = self.handle(job, traces)
         sighting = own_sighting(answer.sightings, traces, handle.native)
         if handle.native is None and sighting and sighting.native.id:
             self._store.save_receipt(job, sighting.native)
-        sighting = sighting or self.backend.recall(handle)
+        recalled = None if sighting else self.backend.recall(handle)
         last_sign = max(answer.alive, sighting.ended.timestamp() if sighting and sighting.ended else 0)
         evidence = Evidence(
             native=sighting.native if sighting and sighting.native.id else handle.native,
             traces=traces,
             sighting=sighting,
+            recalled=recalled,
             cancelled_here=self._store.was_cancelled(job),
             recent=time.time() - last_sign < self.backend.site.file_lag,
         )
         status = judge(job, evidence)
+        if status.state in ENDED and self._is_outrun(job, answer, traces):
+            return replace(unasked(job, handle.native, State.RUNNING), message="it is ending")
         return self._keep(job, status) if status.state in ENDED else status
 
     def _keep(self, job: StoredJob, status: Status) -> Status:
+        with self._lock:
+            self._answers.pop(job.id, None)
+            self._claimants.pop(job.id, None)
         try:
             return self._store.save_final(job, status)
         except Unreachable as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from ..model.status import ENDED, WAITING, Reason, State, Status
 from ..model.tracking import NativeId, Sighting
@@ -9,6 +10,7 @@ from .folder import Fields, Traces, moment, number
 from .intent import StoredJob
 
 _CANNOT_WRITE_FOLDER = 73
+_CLOCK_SKEW = timedelta(seconds=5)
 _FOLDER_HINT = (
     "if the nodes cannot write in the job's folder, "
     "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that they share"
@@ -19,8 +21,9 @@ _FOLDER_HINT = (
 class Evidence:
     native: NativeId | None
     traces: Traces
-    # The scheduler's word; or, once it has forgotten the job, what it left in the job's log.
     sighting: Sighting | None
+    # What the scheduler left in the log of a job that it has forgotten.
+    recalled: Sighting | None = None
     cancelled_here: bool = False
     # Files may still be on their way, or a requeue: the job ended, or was last seen, only just now.
     recent: bool = False
@@ -47,13 +50,14 @@ def unasked(job: StoredJob, native: NativeId | None, state: State, message: str 
 
 
 def judge(job: StoredJob, evidence: Evidence) -> Status:
-    sighting, size = evidence.sighting, evidence.traces.size
+    sighting, size = _last_word(job, evidence), evidence.traces.size
     record = _of_this_attempt(evidence.traces.record, sighting)
     status = replace(
         unasked(job, evidence.native, State.UNKNOWN), native_state=sighting.native_state if sighting else None
     )
     if sighting and sighting.state in WAITING:
-        return replace(status, state=sighting.state, message=sighting.message)
+        attempt = sighting.attempt if sighting.attempt != 1 else None
+        return replace(status, state=sighting.state, message=sighting.message, attempt=attempt)
     status = replace(
         status,
         started=moment(size, "started"),
@@ -69,6 +73,23 @@ def judge(job: StoredJob, evidence: Evidence) -> Status:
             status, state=sighting.state, message=sighting.message, started=status.started or sighting.started
         )
     return _ended(job, status, sighting, record, evidence)
+
+
+def _last_word(job: StoredJob, evidence: Evidence) -> Sighting | None:
+    sighting, recalled = evidence.sighting, evidence.recalled
+    if sighting:
+        # Accounting does not count attempts, and may not have heard of the last.
+        began = moment(evidence.traces.size, "started") if job.rerunnable and not sighting.attempt else None
+        if began and sighting.ended and began - sighting.ended > _CLOCK_SKEW:
+            message = "the scheduler's accounting knows only of an earlier attempt"
+            return replace(sighting, state=State.UNKNOWN, reason=None, message=message)
+        return sighting
+    if recalled and job.rerunnable and evidence.cancelled_here:
+        return replace(recalled, state=State.CANCELLED, reason=Reason.USER, message="", native_state="")
+    if recalled and recalled.state not in ENDED:
+        message = "it was requeued, and the scheduler has forgotten it; it was lost or cancelled as it waited"
+        return replace(recalled, state=State.UNKNOWN, message=message)
+    return recalled
 
 
 def _of_this_attempt(record: Fields, sighting: Sighting | None) -> Fields:
@@ -89,12 +110,12 @@ def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, e
             message = f"the application exited 0, but the scheduler reports {sighting.native_state}"
             return replace(by_record, state=State.FAILED, reason=Reason.EXIT_CODE, message=message)
         return by_record
+    if evidence.recent:
+        return unsettled
     if sighting.exit_code == _CANNOT_WRITE_FOLDER and not evidence.traces.claim:
         return replace(
             status, state=State.FAILED, reason=Reason.SETUP, message=f"it never started; {_FOLDER_HINT}"
         )
-    if evidence.recent:
-        return unsettled
     if sighting.state is State.FINISHED:
         return replace(
             status,
@@ -133,15 +154,17 @@ def _by_record(status: Status, record: Fields) -> Status:
 
 
 def _forgotten(status: Status, record: Fields, evidence: Evidence) -> Status:
-    if evidence.cancelled_here and (not record or record.get("reason") == Reason.SIGNAL):
+    may_yet_show = evidence.recent and evidence.traces.claim and not record
+    stopped = not record or record.get("reason") == Reason.SIGNAL
+    if evidence.cancelled_here and stopped and not may_yet_show:
         return replace(status, state=State.CANCELLED, reason=Reason.USER, ended=moment(record, "ended"))
     if record:
         return _by_record(status, record)
+    if evidence.native is None:
+        return replace(status, message="the scheduler's reply was lost, and it lists no such job")
     if evidence.recent:
         state = State.RUNNING if evidence.traces.claim else State.PENDING
         return replace(status, state=state, message="the scheduler does not list it; waiting for its record")
-    if evidence.native is None:
-        return replace(status, message="the scheduler's reply was lost, and it has no such job")
     began = "after it started" if evidence.traces.claim else "before it started"
     return replace(
         status,

@@ -8,12 +8,14 @@ from contextlib import ExitStack
 
 from ..model.errors import Unreachable
 from ..model.status import LIVE, Status
-from .folder import Traces
+from .folder import Fields, Traces
 from .intent import StoredJob
 from .tracker import Tracker
 
 _log = logging.getLogger(__name__)
 _FIRST_INTERVAL, _LONGEST_INTERVAL, _GROWTH = 0.1, 30.0, 1.5
+# However many jobs change, a wait asks once a second on average, after a first few queries at once.
+_SECONDS_A_QUERY, _BURST = 1.0, 10
 # Looking at many folders takes time; this keeps it to a small part of a core.
 _REST_PER_WORK = 20
 
@@ -25,7 +27,8 @@ class _Watch:
         self.tracker, self.jobs = tracker, list(jobs)
         self._traces: list[Traces] | None = None
         self._statuses: dict[str, Status] = {}
-        self._interval, self._due = _FIRST_INTERVAL, 0.0
+        self._interval, self._due = 5 * _FIRST_INTERVAL, 0.0
+        self._paid_until = 0.0
         self._failing_since: float | None = None
 
     def changes(self) -> list[Status]:
@@ -43,15 +46,19 @@ class _Watch:
 
     def _look(self) -> list[Status]:
         now = time.monotonic()
-        if self._failing_since is not None and now < self._due:
+        resting = self._failing_since is not None and now < self._due
+        if resting or self._paid_until - now > _BURST * _SECONDS_A_QUERY:
             return []
         traces = self.tracker.traces(self.jobs)
-        if traces != self._traces:
-            # A new record means that the scheduler's word is due any moment.
-            self._traces, self._interval = traces, _FIRST_INTERVAL
-        elif now < self._due:
+        news = traces != self._traces
+        if not news and now < self._due:
             return []
-        statuses = self.tracker.statuses(self.jobs, max_age=self._interval / 2)
+        if _records(traces) != _records(self._traces or ()):
+            # The scheduler's word is due any moment.
+            self._interval = _FIRST_INTERVAL
+        self._traces, self._paid_until = traces, max(self._paid_until, now) + _SECONDS_A_QUERY
+        max_age = (_FIRST_INTERVAL if news else self._interval) / 2
+        statuses = self.tracker.statuses(self.jobs, max_age)
         self._failing_since = None
         self._back_off()
         changed = [status for status in statuses if status != self._statuses.get(status.id)]
@@ -64,6 +71,10 @@ class _Watch:
     def _back_off(self) -> None:
         self._due = time.monotonic() + self._interval * random.uniform(1, 1.2)
         self._interval = min(self._interval * _GROWTH, _LONGEST_INTERVAL)
+
+
+def _records(traces: Sequence[Traces]) -> list[Fields]:
+    return [each.record for each in traces if each.record]
 
 
 def watch(jobs: Mapping[Tracker, Sequence[StoredJob]], timeout: float | None) -> Iterator[list[Status]]:

@@ -15,7 +15,7 @@ from ...model.tracking import Handle, NativeId, Sighting, Ticket
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Request
-from . import queries, sbatch, sinfo, states
+from . import checking, queries, sbatch, sinfo, states
 from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
 
@@ -62,6 +62,14 @@ class Slurm(Backend):
             )
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
+
+    def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
+        reply = self.run(*checking.TEST_COMMAND, stdin=script, environment=environment)
+        forecast, chosen = checking.read_forecast(reply)
+        queues = (plan.placement.queue or chosen or "").split(",")
+        partitions = self.run(*checking.PARTITIONS_COMMAND)
+        doubts = checking.read_obstacles(partitions, queues, plan.wall_time, plan.placement.qos)
+        return "; but ".join([forecast, *doubts])
 
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
         by_cluster = defaultdict(list)
@@ -128,11 +136,7 @@ class Slurm(Backend):
             raise Unreachable("squeue printed nothing that can be read")
         for job in missing:
             if any(job.token in text for text in unreadable):
-                message = "squeue's row for it cannot be read"
-                native = job.native or NativeId("")
-                found[job.token] = [
-                    Sighting(native=native, state=State.UNKNOWN, native_state="", message=message)
-                ]
+                found[job.token] = [_doubt("squeue's row for it cannot be read")]
         missing = [job for job in missing if job.token not in found]
         return found | (self._accounting(missing, cluster, environment) if missing else {})
 
@@ -145,6 +149,10 @@ class Slurm(Backend):
         )
         try:
             return _by_token(queries.read_sacct(self.run(*command, environment=environment), cluster), jobs)
+        except NoReply as error:
+            # It may hold a verdict that outranks the record, so no ending is drawn without it.
+            doubt = _doubt(f"the controller has forgotten it, and accounting does not answer: {error}")
+            return {job.token: [doubt] for job in jobs if job.native}
         except Unreachable as error:
             _log.debug("no accounting: %s", error)
             return {}
@@ -157,11 +165,21 @@ class Slurm(Backend):
 
 def _by_token(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sighting]]:
     """An id alone is not a job's identity, since Slurm uses ids again."""
-    tokens, found = {job.token for job in jobs}, defaultdict(list)
+    by_token, found = {job.token: job for job in jobs}, defaultdict(list)
     for row in rows:
-        for token in tokens.intersection(re.findall(r"[0-9a-z]+", row.marks)):
+        tokens = by_token.keys() & re.findall(r"jsdl-([0-9a-z]+)", row.comment)
+        # Sites may replace the comment. But people submit from a job's folder too, so the id must agree.
+        job = by_token.get(row.directory.rpartition("/")[2])
+        if job and (job.native is None or job.native.id == row.sighting.native.id):
+            tokens.add(job.token)
+        for token in tokens:
             found[token].append(row.sighting)
     return dict(found)
+
+
+def _doubt(message: str) -> Sighting:
+    """With no id, so that no command is sent to a job that may be another's."""
+    return Sighting(native=NativeId(""), state=State.UNKNOWN, native_state="", message=message)
 
 
 def _by_cluster(natives: Sequence[NativeId]) -> Iterable[tuple[str | None, list[str]]]:

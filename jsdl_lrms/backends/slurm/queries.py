@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from ...model.errors import Unreachable
 from ...model.status import ENDED, WAITING
 from ...model.tracking import NativeId, Sighting
-from ...transports.base import Reply
+from ...transports.base import NoReply, Reply
 from .sbatch import complaint
 from .states import interpret
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
 _SQUEUE_FIELDS = ("JobID", "State", "Reason", "exit_code", "StartTime", "EndTime", "RestartCnt", "Comment")
+_FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|Problem talking|Munge")
+_DATABASE_DOWN = re.compile(r"Connection refused|timed out|Problem talking|persist|Zero Bytes", re.IGNORECASE)
 _SACCT_FIELDS = "JobIDRaw,State,Reason,ExitCode,Start,End,WorkDir"
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
 
@@ -22,8 +24,8 @@ EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
 @dataclass(frozen=True)
 class Row:
     sighting: Sighting
-    # The comment and the directory, where a token is looked for.
-    marks: str
+    directory: str
+    comment: str = ""
 
 
 def on_cluster(cluster: str | None) -> list[str]:
@@ -48,17 +50,18 @@ def squeue_command(cluster: str | None) -> list[str]:
 def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]]:
     """The rows, and the text of those that cannot be read."""
     # A time-out can leave exit status 0 and an empty list.
-    if reply.code or re.search(r"slurm_load_|timed out|Unable to contact", reply.stderr):
+    if reply.code or _FAILED_QUERY.search(reply.stderr):
         raise Unreachable(f"squeue failed: {complaint(reply)}")
     rows, unreadable = [], []
     for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
-        fields = [field.strip() for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
+        fields = [field.strip(" \n") for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
         try:
             job, state, why, status, start, end, restarts, marks = fields
+            comment, directory = marks.rsplit(_FIELD, 1)
             sighting = _sighting(
                 NativeId(job.rpartition("\n")[2], cluster), state, why, status, start, end, int(restarts) + 1
             )
-            rows.append(Row(sighting, marks))
+            rows.append(Row(sighting, directory, comment))
         except ValueError:
             unreadable += [text] if text.strip("\n") else []
     return rows, unreadable
@@ -78,14 +81,16 @@ def sacct_command(ids: Sequence[str] | None, since: datetime, cluster: str | Non
 
 def read_sacct(reply: Reply, cluster: str | None) -> Iterable[Row]:
     """Only final rows: accounting lags the controller, so nothing else in it is a verdict."""
+    if _DATABASE_DOWN.search(reply.stderr):
+        raise NoReply(f"sacct failed: {complaint(reply)}")
     for line in reply.stdout.split("\n") if reply.code == 0 else ():
         try:
-            job, state, why, status, start, end, marks = line.split(_FIELD, 6)
+            job, state, why, status, start, end, directory = line.split(_FIELD, 6)
             sighting = _sighting(NativeId(job, cluster), state, why, status, start, end, None)
         except ValueError:
             continue
         if sighting.state in ENDED:
-            yield Row(sighting, marks)
+            yield Row(sighting, directory)
 
 
 def _sighting(

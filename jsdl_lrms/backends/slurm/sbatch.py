@@ -20,6 +20,8 @@ _MAYBE_TAKEN = re.compile(
 )
 _FOR_NOW = re.compile(r"Max\w*Submit\w*|GrpSubmit\w*|temporarily un|Unable to create job record|try again")
 _REFUSED = re.compile(r"^sbatch: (error|fatal|unrecognized|invalid|option)|^allocation failure", re.MULTILINE)
+# Any other status is a wrapper's, or that of an sbatch that was killed.
+_OWN_FAILURES = (1, 255)
 
 
 def directive_line(directive: Directive) -> str:
@@ -35,16 +37,22 @@ def read_acceptance(reply: Reply) -> Accepted:
     ids = {NativeId(match[1] or match[3], match[2] or match[4]) for match in found}
     if reply.code == 0 and len(ids) == 1:
         return Accepted(ids.pop(), tuple(line for line in reply.stderr.splitlines() if line.strip()))
+    if reply.code and not ids:
+        raise_for_failure(reply)
+    raise OutcomeUnknown(f"sbatch gave no sure answer: {complaint(reply)}")
+
+
+def raise_for_failure(reply: Reply) -> None:
+    """Returns if the reply does not prove that nothing was queued."""
     said = complaint(reply)
-    if reply.code == 0 or ids or _MAYBE_TAKEN.search(reply.stderr):
-        raise OutcomeUnknown(f"sbatch gave no sure answer: {said}")
+    if reply.code not in _OWN_FAILURES or _MAYBE_TAKEN.search(reply.stderr):
+        return
     if _NEVER_SENT.search(reply.stderr):
         raise Unreachable(f"Slurm cannot be reached: {said}")
     if _FOR_NOW.search(reply.stderr):
         raise TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
-    if _REFUSED.search(reply.stderr) and 0 < reply.code <= 255:
+    if _REFUSED.search(reply.stderr):
         raise Refused(Fault(cause=f"Slurm refused the job: {said}"))
-    raise OutcomeUnknown(f"sbatch gave no sure answer: {said}")
 
 
 def complaint(reply: Reply) -> str:

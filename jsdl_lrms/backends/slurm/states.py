@@ -47,6 +47,7 @@ _WAITS = {
     "JobHeldUser": "held by its owner",
     "JobHeldAdmin": "held by an administrator",
 }
+_HELD = re.compile(r"JobHeld|JobHold|[\w ]*[ _]held([ _]state)?$")
 _NEVER = re.compile(
     r"DependencyNeverSatisfied|BadConstraints|Partition(Config|NodeLimit|TimeLimit)|Invalid(Account|QOS)"
     r"|(Account|QOS)NotAllowed|(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+"
@@ -62,11 +63,13 @@ def interpret(native_state: str, why: str, killed_by: int) -> tuple[State, Reaso
         return State.UNKNOWN, None, f"Slurm reports the state {native_state}, which is not known"
     state, reason, message = _STATES[name]
     if name == "PENDING":
-        return State.HELD if re.search(r"held|hold", why, re.IGNORECASE) else state, None, _why_it_waits(why)
+        return State.HELD if _HELD.match(why) else state, None, _why_it_waits(why)
     if name == "CANCELLED" and why.startswith("Dependency"):
         return state, Reason.DEPENDENCY, "a job that it depends on did not end as required"
     if name == "CANCELLED" and suffix:
         return state, reason, f"cancelled by user {suffix.removeprefix('by ')}"
+    if name == "FAILED" and why == "BadConstraints":
+        return state, Reason.SETUP, "no nodes are as it asks"
     if name == "FAILED" and killed_by == _LAUNCH_FAILURE:
         return state, Reason.SETUP, "Slurm could not start the job script"
     if name == "FAILED" and killed_by in signal.valid_signals():
@@ -81,6 +84,7 @@ def _why_it_waits(why: str) -> str:
 
 
 _LOGGED = {
+    r"DUE TO JOB REQUEUE": "REQUEUED",
     r"DUE TO TIME LIMIT": "TIMEOUT",
     r"DUE TO PREEMPTION": "PREEMPTED",
     r"DUE TO NODE FAILURE": "NODE_FAIL",
