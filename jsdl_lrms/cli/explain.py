@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import click
@@ -20,14 +20,32 @@ _VALUE_WIDTH = 28
 @click.command(cls=Command)
 @click.argument("file")
 @options.planning
+@click.option("--check", is_flag=True, help="Also ask the scheduler whether the job could ever run.")
 @options.as_json
 def explain(
-    file: str, backend: str | None, site: str | None, ignore: Sequence[str], as_json: bool, **settings: Any
+    file: str,
+    backend: str | None,
+    site: str | None,
+    ignore: Sequence[str],
+    check: bool,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Show each element of a document, its line, and what would become of it. Submits nothing."""
     with Client(backend, site=site) as client:
-        report = client.explain(options.read_job(file, settings["strict"], ignore), **settings)
-    click.echo(json.dumps(asdict(report)) if as_json else _text(report))
+        job = client._prepare(
+            options.read_job(file, settings["strict"], ignore), offline=not check, **settings
+        )
+        report, answer = job.report(), None
+        if check and not report.faults:
+            try:
+                answer = job.check()
+            except Refused as refused:
+                report = replace(report, faults=options.in_file(refused, file).faults)
+    if as_json:
+        click.echo(json.dumps(asdict(report) | ({"check": answer} if check else {})))
+    else:
+        click.echo(_text(report) + (f"\n\nChecked with the scheduler: {plain(answer)}" if answer else ""))
     for warning in report.warnings:
         warn(warning)
     if report.faults:

@@ -3,10 +3,12 @@
 import re
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
 
+from ..model.errors import Refused
 from ..model.job import Job
 from ..model.ranges import Range
 from ..units import parse_duration, parse_size
@@ -79,3 +81,9 @@ def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job:
     if file == "-":
         return read(sys.stdin.buffer.read(MOST_BYTES + 1), "<stdin>", strict=strict, ignore=ignore)
     return read(file_bytes(file), file, strict=strict, ignore=ignore)
+
+
+def in_file(refused: Refused, file: str) -> Refused:
+    """A scheduler's refusal, which does not know what document it is about."""
+    name = "<stdin>" if file == "-" else file
+    return Refused(*(replace(fault, file=fault.file or name) for fault in refused.faults))

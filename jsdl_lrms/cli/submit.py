@@ -1,17 +1,18 @@
 """jsdl submit, which is also jsdl-submit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..client.client import Client
 from ..model.errors import Fault, OutcomeUnknown, Refused, refusal
-from ..model.job import Job
 from . import options
 from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
+
+if TYPE_CHECKING:
+    from ..client.preparing import Prepared
 
 
 @click.command(cls=Command)
@@ -40,19 +41,16 @@ def submit(
             "a key names one submission, and there are several files", "submit each with its own key"
         )
     with Client(backend, site=site) as client:
-        jobs = _checked(client, files, ignore, settings)
+        jobs = _prepared(client, files, ignore, offline=dry_run, key=key, inherit_env=inherit_env, **settings)
         if dry_run:
-            for job in jobs:
-                click.echo(client.script(job, **settings), nl=False)
+            click.echo("".join(job.script() for job in jobs), nl=False)
             return
         ids = []
         for file, job in zip(files, jobs, strict=True):
             try:
-                ids.append(client.submit(job, key=key, inherit_env=inherit_env, **settings).id)
+                ids.append(client._submit(job).id)
             except Refused as refused:
-                raise Refused(
-                    *(replace(fault, file=fault.file or file) for fault in refused.faults)
-                ) from None
+                raise options.in_file(refused, file) from None
             except OutcomeUnknown as doubt:
                 _announce(client, doubt.submission, as_json, wait=False)
                 raise
@@ -64,18 +62,25 @@ def submit(
             raise click.exceptions.Exit(exit_status(statuses))
 
 
-def _checked(
-    client: Client, files: Sequence[str], ignore: Sequence[str], settings: dict[str, Any]
-) -> list[Job]:
-    """Checks every document before any is submitted."""
+def _prepared(
+    client: Client, files: Sequence[str], ignore: Sequence[str], offline: bool, **settings: Any
+) -> list["Prepared"]:
+    """Plans every document before any is submitted."""
     jobs, faults = [], list[Fault]()
     for file in files:
         try:
-            jobs.append(options.read_job(file, settings["strict"], ignore))
+            job = options.read_job(file, settings["strict"], ignore)
         except Refused as refused:
             faults += refused.faults
             continue
-        report = client.explain(jobs[-1], **settings)
+        try:
+            # Once a fault is found, a silent scheduler must not hide it.
+            jobs.append(client._prepare(job, offline=offline or bool(faults), **settings))
+        except Refused as refused:
+            raise Refused(*refused.faults, *faults) from None
+        if not offline and jobs[-1].earlier:
+            continue
+        report = jobs[-1].report()
         faults += report.faults
         for warning in report.warnings:
             warn(warning)

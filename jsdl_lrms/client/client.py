@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-import json
-import logging
 import os
-import threading
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Self
 
-from ..model.errors import Fault, Refused, Unreachable, refusal
+from ..model.errors import Fault, Unreachable, refusal
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.report import Report
-from ..model.site import Site
-from ..model.status import ENDED, LIVE, State, Status
-from . import connecting, control, resizing
-from .intent import Intent, StoredJob, access_of
+from ..model.status import State, Status
+from . import cleaning, connecting, control, resizing
+from .directory import Directory, ask, by_tracker, in_order, survey
 from .logs import read_log
 from .store import Store
-from .tracker import Tracker
 from .verdict import unasked
 from .waiting import watch
 
 if TYPE_CHECKING:
     from .compiler import Compiler
-
-_log = logging.getLogger(__name__)
-# Callers that ask for a state in a loop do not become a loop of queries.
-_LEAST_QUERY_INTERVAL = 0.5
+    from .preparing import Prepared
 
 
 @dataclass(frozen=True)
@@ -66,8 +57,7 @@ class Client:
     ) -> None:
         self._backend_name, self._site_name = backend, site
         self._store = Store(home)
-        self._trackers: dict[str, Tracker] = {}
-        self._lock = threading.Lock()
+        self._directory = Directory(self._store)
 
     def __enter__(self) -> Self:
         return self
@@ -77,8 +67,7 @@ class Client:
 
     def close(self) -> None:
         """Releases connections. Jobs go on."""
-        for tracker in self._trackers.values():
-            tracker.backend.transport.close()
+        self._directory.close()
 
     def explain(
         self,
@@ -90,8 +79,24 @@ class Client:
         wall_time: int | None = None,
     ) -> Report:
         """What would become of each element. Submits nothing, and needs no scheduler."""
-        overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
-        return self._compiler.plan(job, overrides, strict=strict, offline=True).report
+        return self._prepare(
+            job, offline=True, strict=strict, queue=queue, account=account, wall_time=wall_time
+        ).report()
+
+    def check(
+        self,
+        job: Job,
+        *,
+        strict: bool = False,
+        queue: str | None = None,
+        account: str | None = None,
+        wall_time: int | None = None,
+    ) -> str:
+        """Asks the scheduler whether the job could ever run, and submits nothing.
+
+        Returns the answer, for people to read, or raises `Refused` or `Unreachable`.
+        """
+        return self._prepare(job, strict=strict, queue=queue, account=account, wall_time=wall_time).check()
 
     def script(
         self,
@@ -103,9 +108,9 @@ class Client:
         wall_time: int | None = None,
     ) -> str:
         """A script for the scheduler's own submit command, which runs with no store."""
-        overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
-        planned = self._compiler.plan(job, overrides, strict=strict, offline=True)
-        return self._compiler.script(planned.accepted(), None)
+        return self._prepare(
+            job, offline=True, strict=strict, queue=queue, account=account, wall_time=wall_time
+        ).script()
 
     def submit(
         self,
@@ -119,49 +124,50 @@ class Client:
         inherit_env: bool = False,
     ) -> Submission:
         """Queues a job. The same `key` again returns the same submission, and queues nothing."""
-        from .submitting import Order, Submitter
-
-        overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
-        order = Order(job=job, overrides=overrides, key=key, strict=strict, inherit_env=inherit_env)
-        intent, warnings = Submitter(self._compiler, self._store, self._tracker_for).submit(order)
-        return Submission(intent.id, tuple(job.id for job in intent.jobs), warnings, self)
+        return self._submit(
+            self._prepare(
+                job,
+                key=key,
+                inherit_env=inherit_env,
+                strict=strict,
+                queue=queue,
+                account=account,
+                wall_time=wall_time,
+            )
+        )
 
     def status(self, *ids: str) -> list[Status]:
         """One status for each job. If the scheduler does not answer, raises `Unreachable`."""
-        jobs = self._find(ids)
-        statuses = [
-            status
-            for tracker, its_jobs in _by_tracker(jobs).items()
-            for status in tracker.statuses(its_jobs, _LEAST_QUERY_INTERVAL)
-        ]
-        return _in_order(statuses, jobs)
+        return ask(self._directory.find(ids))
 
     def watch(self, *ids: str, timeout: float | None = None) -> Iterator[Status]:
         """Yields each job's status, and then each change, until all have ended or are `unknown`."""
-        return (status for changes in watch(_by_tracker(self._find(ids)), timeout) for status in changes)
+        return (
+            status for changes in watch(by_tracker(self._directory.find(ids)), timeout) for status in changes
+        )
 
     def wait(self, *ids: str, timeout: float | None = None) -> list[Status]:
         """The jobs' last statuses. After `timeout` seconds it raises `TimeoutError`, and the jobs go on."""
-        return _in_order(self.watch(*ids, timeout=timeout), self._find(ids))
+        return in_order(self.watch(*ids, timeout=timeout), self._directory.find(ids))
 
     def cancel(self, *ids: str) -> None:
         """A job that has ended keeps its ending."""
-        for tracker, jobs in _by_tracker(self._find(ids)).items():
+        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
             control.cancel(tracker, self._store, jobs)
 
     def hold(self, *ids: str) -> None:
-        for tracker, jobs in _by_tracker(self._find(ids)).items():
+        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
             control.hold(tracker, jobs)
 
     def release(self, *ids: str) -> None:
-        for tracker, jobs in _by_tracker(self._find(ids)).items():
+        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
             control.release(tracker, jobs)
 
     def resize(
         self, id: str, *, nodes: int | None = None, processes: int | None = None, notice: float = 10
     ) -> None:
         """Resizes a waiting job, or shrinks a running malleable one `notice` seconds after telling it."""
-        for tracker, job in self._find([id]):
+        for tracker, job in self._directory.find([id]):
             resizing.resize(tracker, job, nodes, processes, notice)
 
     def logs(
@@ -170,38 +176,52 @@ class Client:
         """A job's output so far, in pieces; with `follow`, until the job ends."""
         if stream not in ("stdout", "stderr", "scheduler"):
             raise refusal(f"there is no stream {stream!r}", "use stdout, stderr or scheduler")
-        ((tracker, job),) = self._find([id])
+        ((tracker, job),) = self._directory.find([id])
         return read_log(tracker, job, stream, follow)
 
     def jobs(self) -> list[Status]:
         """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
-        return _survey(self._everything(), self._store)
+        return survey(self._directory.everything(), self._store)
 
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
 
         Files that a document named stay. `force` also takes jobs whose state is unknown.
         """
-        jobs = self._find(ids) if ids else self._everything()
-        statuses = _survey(jobs, self._store)
-        removable = ENDED | {State.UNKNOWN} if force else ENDED
-        if ids and (kept := [status for status in statuses if status.state not in removable]):
-            raise Refused(*map(_not_ended, kept))
-        chosen = {
-            status.id for status in statuses if status.state in removable and _is_older(status, older_than)
-        }
-        for tracker, job in jobs:
-            if job.id in chosen and (intent := self._store.find(job.submission)):
-                tracker.backend.transport.remove(job.folder)
-                self._store.remove(intent)
-        return [status.id for status in statuses if status.id in chosen]
+        jobs = self._directory.find(ids) if ids else self._directory.everything()
+        return cleaning.clean(jobs, self._store, named=bool(ids), older_than=older_than, force=force)
+
+    def _prepare(
+        self,
+        job: Job,
+        *,
+        offline: bool = False,
+        key: str | None = None,
+        strict: bool = False,
+        inherit_env: bool = False,
+        queue: str | None = None,
+        account: str | None = None,
+        wall_time: int | None = None,
+    ) -> Prepared:
+        from .preparing import Prepared
+        from .submitting import Order, Submitter
+
+        overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
+        order = Order(job=job, overrides=overrides, key=key, strict=strict, inherit_env=inherit_env)
+        submitter = Submitter(self._compiler, self._store, self._directory.tracker_for)
+        return Prepared(order, self._compiler, submitter, offline)
+
+    def _submit(self, prepared: Prepared) -> Submission:
+        intent = prepared.submit()
+        warnings = () if prepared.earlier else prepared.report().warnings
+        return Submission(intent.id, tuple(job.id for job in intent.jobs), warnings, self)
 
     def _as_submitted(self, id: str) -> list[Status]:
         """For the command line, which must print an id even if the scheduler answers no query."""
         try:
             return self.status(id)
         except Unreachable as error:
-            receipts = [(job, self._store.receipt(job)) for _, job in self._find([id])]
+            receipts = [(job, self._store.receipt(job)) for _, job in self._directory.find([id])]
             return [
                 unasked(job, native, State.PENDING if native else State.UNKNOWN, str(error))
                 for job, native in receipts
@@ -214,69 +234,5 @@ class Client:
         from .compiler import Compiler
 
         site = connecting.settled(load_site(self._site_name, self._backend_name), self._backend_name)
-        backend = connecting.open_backend(site, self._tracker(site).backend.transport)
+        backend = connecting.open_backend(site, self._directory.tracker(site).backend.transport)
         return Compiler(backend)
-
-    def _tracker(self, site: Site) -> Tracker:
-        key = json.dumps(access_of(site), sort_keys=True)
-        with self._lock:
-            if key not in self._trackers:
-                self._trackers[key] = Tracker(connecting.open_backend(site), self._store)
-            return self._trackers[key]
-
-    def _tracker_for(self, intent: Intent) -> Tracker:
-        return self._tracker(Site(**intent.access))
-
-    def _find(self, ids: Sequence[str]) -> list[tuple[Tracker, StoredJob]]:
-        intents = {id: self._store.find(id) for id in ids}
-        if missing := [id for id, intent in intents.items() if intent is None]:
-            mend = "`jsdl list` shows the ids"
-            raise Refused(
-                *(Fault(cause=f"there is no job {id} in {self._store.home}", mend=mend) for id in missing)
-            )
-        return [
-            (self._tracker_for(intent), job) for intent in intents.values() if intent for job in intent.jobs
-        ]
-
-    def _everything(self) -> list[tuple[Tracker, StoredJob]]:
-        jobs = []
-        for id in self._store.ids():
-            try:
-                jobs += self._find([id]) if self._store.find(id) else []
-            except (Refused, Unreachable) as error:
-                _log.warning("%s is left out: %s", id, error)
-        return sorted(jobs, key=lambda found: found[1].created)
-
-
-def _by_tracker(jobs: Iterable[tuple[Tracker, StoredJob]]) -> dict[Tracker, list[StoredJob]]:
-    groups = defaultdict(list)
-    for tracker, job in jobs:
-        groups[tracker].append(job)
-    return groups
-
-
-def _in_order(statuses: Iterable[Status], jobs: Iterable[tuple[Tracker, StoredJob]]) -> list[Status]:
-    latest = {status.id: status for status in statuses}
-    return [latest[job.id] for _, job in jobs]
-
-
-def _survey(jobs: Sequence[tuple[Tracker, StoredJob]], store: Store) -> list[Status]:
-    statuses = []
-    for tracker, its_jobs in _by_tracker(jobs).items():
-        try:
-            statuses += tracker.statuses(its_jobs, _LEAST_QUERY_INTERVAL)
-        except Unreachable as error:
-            statuses += [
-                store.final(job) or unasked(job, store.receipt(job), State.UNKNOWN, str(error))
-                for job in its_jobs
-            ]
-    return _in_order(statuses, jobs)
-
-
-def _is_older(status: Status, age: timedelta | None) -> bool:
-    return age is None or datetime.now(UTC) - (status.ended or status.submitted) >= age
-
-
-def _not_ended(status: Status) -> Fault:
-    mend = "cancel it first" if status.state in LIVE else "if it surely is gone, add --force"
-    return Fault(cause=f"{status.id} is {status.state}, and only jobs that have ended are cleaned", mend=mend)

@@ -1,0 +1,97 @@
+"""Finds stored jobs, each with the tracker of the scheduler that it was sent to."""
+
+import json
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..model.errors import Fault, Refused, Unreachable
+from ..model.site import Site
+from ..model.status import State, Status
+from . import connecting
+from .intent import Intent, StoredJob, access_of
+from .store import Store
+from .tracker import Tracker
+from .verdict import unasked
+
+_log = logging.getLogger(__name__)
+# Callers that ask for a state in a loop do not become a loop of queries.
+_LEAST_QUERY_INTERVAL = 0.5
+Found = tuple[Tracker, StoredJob]
+
+
+class Directory:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._trackers: dict[str, Tracker] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        for tracker in self._trackers.values():
+            tracker.backend.transport.close()
+
+    def tracker(self, site: Site) -> Tracker:
+        key = json.dumps(access_of(site), sort_keys=True)
+        with self._lock:
+            if key not in self._trackers:
+                self._trackers[key] = Tracker(connecting.open_backend(site), self._store)
+            return self._trackers[key]
+
+    def tracker_for(self, intent: Intent) -> Tracker:
+        return self.tracker(Site(**intent.access))
+
+    def find(self, ids: Sequence[str]) -> list[Found]:
+        intents = {id: self._store.find(id) for id in ids}
+        if missing := [id for id, intent in intents.items() if intent is None]:
+            mend = "`jsdl list` shows the ids"
+            raise Refused(
+                *(Fault(cause=f"there is no job {id} in {self._store.home}", mend=mend) for id in missing)
+            )
+        return [
+            (self.tracker_for(intent), job) for intent in intents.values() if intent for job in intent.jobs
+        ]
+
+    def everything(self) -> list[Found]:
+        jobs = []
+        for id in self._store.ids():
+            try:
+                jobs += self.find([id]) if self._store.find(id) else []
+            except (Refused, Unreachable) as error:
+                _log.warning("%s is left out: %s", id, error)
+        return sorted(jobs, key=lambda found: found[1].created)
+
+
+def by_tracker(jobs: Iterable[Found]) -> dict[Tracker, list[StoredJob]]:
+    groups = defaultdict(list)
+    for tracker, job in jobs:
+        groups[tracker].append(job)
+    return groups
+
+
+def in_order(statuses: Iterable[Status], jobs: Iterable[Found]) -> list[Status]:
+    latest = {status.id: status for status in statuses}
+    return [latest[job.id] for _, job in jobs]
+
+
+def ask(jobs: Sequence[Found]) -> list[Status]:
+    statuses = [
+        status
+        for tracker, its_jobs in by_tracker(jobs).items()
+        for status in tracker.statuses(its_jobs, _LEAST_QUERY_INTERVAL)
+    ]
+    return in_order(statuses, jobs)
+
+
+def survey(jobs: Sequence[Found], store: Store) -> list[Status]:
+    """Like `ask`, but a scheduler that does not answer only makes its own jobs `unknown`."""
+    statuses = []
+    for tracker, its_jobs in by_tracker(jobs).items():
+        try:
+            statuses += tracker.statuses(its_jobs, _LEAST_QUERY_INTERVAL)
+        except Unreachable as error:
+            statuses += [
+                store.final(job) or unasked(job, store.receipt(job), State.UNKNOWN, str(error))
+                for job in its_jobs
+            ]
+    return in_order(statuses, jobs)

@@ -1,0 +1,41 @@
+"""A job that is planned once, and can then be shown, checked or submitted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..model.report import Report
+from .compiler import Compiler, Planned
+from .intent import Intent
+from .submitting import Order, Submitter
+
+
+@dataclass(frozen=True)
+class Prepared:
+    order: Order
+    compiler: Compiler
+    submitter: Submitter
+    # Whether a scheduler that cannot be asked for its nodes is only a warning.
+    offline: bool
+
+    @cached_property
+    def _planned(self) -> Planned:
+        order = self.order
+        return self.compiler.plan(order.job, order.overrides, strict=order.strict, offline=self.offline)
+
+    @cached_property
+    def earlier(self) -> Intent | None:
+        """What its key has queued already; such a job needs no plan, and so no cluster."""
+        return self.submitter.queued_before(self.order)
+
+    def report(self) -> Report:
+        return self._planned.report
+
+    def script(self) -> str:
+        return self.compiler.script(self._planned.accepted(), None)
+
+    def check(self) -> str:
+        environment = self.compiler.job_environment(self.order.inherit_env)
+        return self.compiler.backend.check(self._planned.accepted(), self.script(), environment)
+
+    def submit(self) -> Intent:
+        return self.earlier or self.submitter.submit(self.order, self._planned)[0]
