@@ -26,3 +26,14 @@ def parse_size(text: str) -> int:
         raise ValueError(f"{text!r} is not a size with a unit: write 512M, 4G or 1.5T")
     power = "KMGTP".index(match[2].upper()) + 1 if match[2] else 0
     return math.ceil(Fraction(match[1]) * (1 << 10 * power))
+
+
+def format_duration(seconds: int) -> str:
+    parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
+    return "".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
+
+
+def format_size(size: int) -> str:
+    """Exact, in the largest unit that divides it."""
+    power = max(power for power in range(6) if size % 1024**power == 0)
+    return f"{size // 1024**power}{'BKMGTP'[power]}"

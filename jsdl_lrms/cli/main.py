@@ -6,10 +6,11 @@ from . import jobs
 from .explain import explain
 from .new import new
 from .sandbox import sandbox
+from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(submit, explain, new, sandbox),
+    *(submit, explain, new, site, sandbox),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(jobs.list_jobs, jobs.clean),
 ]

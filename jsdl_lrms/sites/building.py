@@ -97,5 +97,8 @@ def _mend(name: str, known: Collection[str]) -> str:
         for table, kind in get_type_hints(Site).items()
         if is_dataclass(kind) and name in get_type_hints(kind)
     ]
-    misplaced = homes and not get_close_matches(name, known, cutoff=0.8)
-    return f"it belongs under [{homes[0]}]" if misplaced else hint(name, known)
+    if not homes:
+        return hint(name, known)
+    if "max_wall_time" in known:
+        return "it belongs under [queues.NAME.nodes]" if homes == ["nodes"] else hint(name, known)
+    return f"it belongs under [{homes[0]}]"

@@ -1,19 +1,16 @@
 """From a site's name to its settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
-from .. import plugins
 from ..model.errors import Fault, Refused, refusal
-from ..model.launcher import Launcher
 from ..model.site import Site
-from .building import Problem, build_site, hint
+from .building import Problem, build_site
+from .cross_checks import cross_check
 from .finding import SiteName, chosen, files_of
 from .profile import Profile, read_profile
-from .rules import Invalid
 
 
 def load_site(name: SiteName | None, backend: str | None = None) -> Site:
@@ -35,8 +32,16 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
 def site_from(profiles: Sequence[Profile]) -> Site:
     settings = merged_settings(profiles)
     site, problems = build_site(settings)
-    if faults := [_placed(problem, profiles) for problem in (*problems, *_dangling(site))]:
-        raise Refused(*sorted(faults, key=lambda fault: (fault.file, fault.line)))
+    if faults := [_placed(problem, profiles) for problem in (*problems, *cross_check(site))]:
+        raise Refused(*sorted(dict.fromkeys(faults), key=lambda fault: (fault.file, fault.line)))
+    return site
+
+
+def site_of_options(**settings: object) -> Site:
+    """Settings from a command line, held to the rules of a profile."""
+    site, problems = build_site({name: value for name, value in settings.items() if value is not None})
+    if problems:
+        raise Refused(*(Fault(element=key[0], cause=each.cause, mend=each.mend) for key, each in problems))
     return site
 
 
@@ -59,30 +64,6 @@ def _anchored(profile: Profile) -> Mapping[str, Any]:
     if not (folder and isinstance(folder, str)):
         return profile.settings
     return {**profile.settings, "templates": str(profile.path.resolve().parent / folder)}
-
-
-def _dangling(site: Site) -> Iterator[Problem]:
-    """Settings that name something that is not there."""
-    if site.backend and site.backend.lower() not in (backends := plugins.backends()):
-        yield ("backend",), Invalid(f"there is no back end {site.backend!r}", hint(site.backend, backends))
-    if site.templates and not _is_folder(site.templates):
-        yield ("templates",), Invalid(f"{site.templates} is not a folder", "give its path from the profile")
-    launchers = site.launchers or {}
-    own = {name.lower() for name, each in launchers.items() if not isinstance(each, str)}
-    for name, each in launchers.items():
-        known = sorted({*own, *plugins.launchers()})
-        others = each.choose_from if isinstance(each, Launcher) else [each]
-        choices = [*known, *map(str.lower, launchers)] if isinstance(each, Launcher) else known
-        for other in filter(None, others or ()):
-            if other.lower() not in choices:
-                yield ("launchers", name), Invalid(f"there is no launcher {other!r}", hint(other, known))
-
-
-def _is_folder(path: str) -> bool:
-    try:
-        return Path(path).is_dir()
-    except OSError:
-        return False
 
 
 def _placed(problem: Problem, profiles: Sequence[Profile]) -> Fault:

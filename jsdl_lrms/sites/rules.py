@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from ..model.vocabulary import MOST_SECONDS
+from ..planner.command import _OF_THE_SCRIPT, _OF_THE_SHELL
 from ..units import parse_duration, parse_size
 
 TIMES = {"command_timeout", "patience", "file_lag", "grace", "wall_time", "max_wall_time"}
@@ -73,6 +74,8 @@ def entry_name(setting: str, name: str) -> str:
     """A key that the profile's author chooses, such as a queue's name."""
     if setting == "environment" and not re.fullmatch(_VARIABLE, name):
         raise Invalid(f"{name!r} is not the name of a variable", "use letters, digits and _")
+    if setting == "environment" and (_OF_THE_SHELL.fullmatch(name) or _OF_THE_SCRIPT.fullmatch(name)):
+        raise Invalid(f"{name} belongs to the shell or the job script", "use another name, or the prologue")
     return text("", name)
 
 

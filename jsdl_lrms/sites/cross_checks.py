@@ -1,0 +1,56 @@
+"""Holds a site's settings against what is installed. A value that was found faulty is None here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from .. import plugins
+from ..model.errors import Refused
+from ..model.site import Site
+from .building import Problem, hint
+from .rules import Invalid
+
+
+def cross_check(site: Site) -> Iterator[Problem]:
+    if site.backend and site.backend.lower() not in (backends := plugins.backends()):
+        yield ("backend",), Invalid(f"there is no back end {site.backend!r}", hint(site.backend, backends))
+    if site.templates and not os.path.isdir(site.templates):  # noqa: PTH112 (Path.is_dir can raise)
+        yield ("templates",), Invalid(f"{site.templates} is not a folder", "give its path from the profile")
+    yield from _missing_launchers(site)
+    yield from _variables_read_as_options(site)
+
+
+def _missing_launchers(site: Site) -> Iterator[Problem]:
+    launchers = site.launchers or {}
+    for name, each in launchers.items():
+        is_alias = isinstance(each, str)
+        # An alias cannot name another alias.
+        own = [other.lower() for other, it in launchers.items() if not (is_alias and isinstance(it, str))]
+        known = sorted({*own, *plugins.launchers()})
+        for other in [each] if isinstance(each, str) else (each and each.choose_from) or ():
+            if other and other.lower() not in known:
+                yield ("launchers", name), Invalid(f"there is no launcher {other!r}", hint(other, known))
+
+
+def _variables_read_as_options(site: Site) -> Iterator[Problem]:
+    """These would change the job behind the plan's back."""
+    invalid = Invalid("the scheduler would read this variable as an option", "use `directives`")
+    applications = {
+        name: each for name, each in (site.applications or {}).items() if each and each.environment
+    }
+    if not (site.environment or applications):
+        return
+    backends = plugins.backends()
+    for name in backends.keys() & {site.backend.lower()} if site.backend else backends:
+        with suppress(Refused):
+            backend = backends[name]
+            for variable in site.environment or ():
+                if (
+                    variable.startswith(backend.foreign_prefixes)
+                    and variable not in backend.connection_variables
+                ):
+                    yield ("environment", variable), invalid
+            for title, application in applications.items():
+                for variable in application.environment:
+                    if variable.startswith(backend.capabilities.reserved_prefixes):
+                        yield ("applications", title, "environment", variable), invalid
