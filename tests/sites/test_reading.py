@@ -91,7 +91,6 @@ def test_a_profile_of_format_1_keeps_its_meaning():
                 pmi="pmi2",
                 command=("ownrun", "-n", "{processes}"),
                 signature="Own MPI",
-                export_option="-x",
                 environment={"OWN_FABRIC": "tcp"},
                 libraries="libown.so",
             ),
