@@ -24,7 +24,8 @@ def own_store(tmp_path, monkeypatch):
     monkeypatch.setenv("JSDL_LRMS_HOME", str(tmp_path / "store"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_CONFIG_DIRS", str(tmp_path / "system-config"))
-    # With no configuration at all, Slurm's commands would look for a controller in DNS.
+    # With no configuration at all, Slurm's commands would look in DNS; for a missing file they wait.
+    (tmp_path / "no-slurm.conf").touch()
     monkeypatch.setenv("SLURM_CONF", str(tmp_path / "no-slurm.conf"))
 
 

@@ -1,9 +1,9 @@
 """What will be done for a job, in terms that no scheduler owns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
-from typing import Literal
+from typing import Literal, Self
 
 from .cluster import Cluster
 from .counts import Counts, ceil_div
@@ -82,6 +82,20 @@ class Shape:
         else:
             share = self.slot_cpus if self.slots > self.least_processes else 0
         return share if share >= self.thread_count else None
+
+    def at_size(self, sizes: Counts) -> Self:
+        """A moldable shape, kept to some of its sizes."""
+        if not (self.moldable and self.per_node and self.cpus_per_node):
+            return self
+        least = self.processes.at_most(sizes.least * self.per_node) or self.least_processes
+        most = self.processes.at_most(sizes.greatest * self.per_node) or least
+        return replace(
+            self,
+            nodes=sizes,
+            total_cpus=sizes.least * self.cpus_per_node,
+            least_processes=least,
+            processes=self.processes & Counts.span(least, most),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,6 +186,14 @@ class Plan:
     site: Site
     # None where the plan did not depend on it, or the scheduler could not be asked.
     cluster: Cluster | None
+    # For a scheduler that takes no range: the size to ask for. The shape keeps the others, for a resize.
+    chosen_nodes: int | None
+    # The names of the document's elements, so that a back end warns only of those that are there.
+    elements: frozenset[str]
+
+    @property
+    def requested_shape(self) -> Shape:
+        return self.shape.at_size(Counts.of(self.chosen_nodes)) if self.chosen_nodes else self.shape
 
 
 @dataclass(frozen=True)

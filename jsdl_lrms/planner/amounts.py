@@ -6,7 +6,6 @@ from ..model.plan import Amounts, Shape
 from ..model.report import Fate
 from ..model.site import Site
 from .demand import PAIRED_AMOUNTS, Demand
-from .growth import at_size
 from .notes import Notes, plural, size
 
 MIB = 2**20
@@ -42,7 +41,7 @@ def kept_within_totals(shape: Shape, demand: Demand) -> Shape:
         total, each = demand.terms.get(f"Total{amount}"), per_node(demand, amount, shape)
         # CPU time is shared out at start, and virtual memory is not asked for.
         if shape.nodes and total and each and amount in ("PhysicalMemory", "DiskSpace"):
-            shape = at_size(shape, shape.nodes & (total.exactly_divided(each) | Counts.of(shape.nodes.least)))
+            shape = shape.at_size(shape.nodes & (total.exactly_divided(each) | Counts.of(shape.nodes.least)))
     return shape
 
 

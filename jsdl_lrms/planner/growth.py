@@ -80,20 +80,6 @@ def grown_shape(demand: Demand, room: Room | None, most_nodes: int) -> Shape | N
     )
 
 
-def at_size(shape: Shape, sizes: Counts) -> Shape:
-    """A moldable shape, kept to some of its sizes."""
-    if not (shape.moldable and shape.per_node and shape.cpus_per_node):
-        return shape
-    least = shape.processes.at_most(sizes.least * shape.per_node) or shape.least_processes
-    return replace(
-        shape,
-        nodes=sizes,
-        total_cpus=sizes.least * shape.cpus_per_node,
-        least_processes=least,
-        processes=shape.processes & Counts.span(least, sizes.greatest * shape.per_node),
-    )
-
-
 def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | None:
     stated = demand.terms.get("IndividualCPUCount")
     if stated and not stated.varies:

@@ -4,7 +4,7 @@ from ..model.counts import UNBOUNDED, ceil_div
 from ..model.job import Job
 from ..model.plan import Shape, Ulimit
 from ..model.report import Fate
-from ..model.site import Site
+from ..model.site import Queue, Site
 from ..model.vocabulary import LIMITS, MOST_SECONDS
 from .demand import Demand
 from .notes import Notes, plural
@@ -23,7 +23,13 @@ _ULIMITS = {
 
 
 def decide_wall_time(
-    job: Job, override: int | None, demand: Demand, shape: Shape | None, site: Site, notes: Notes
+    job: Job,
+    override: int | None,
+    demand: Demand,
+    shape: Shape | None,
+    site: Site,
+    queue: Queue,
+    notes: Notes,
 ) -> int | None:
     stated = {"WallTime": job.resources.wall_time, "WallTimeLimit": job.application.limits.wall_time}
     if site.cpu_time_is_wall_time:
@@ -34,7 +40,8 @@ def decide_wall_time(
                     allowed.least if allowed.greatest == UNBOUNDED else allowed.greatest, sharers
                 )
     given = {element: seconds for element, seconds in stated.items() if seconds is not None}
-    limit = override or min(given.values(), default=site.defaults.wall_time)
+    default = site.defaults.wall_time and min(site.defaults.wall_time, queue.max_wall_time or MOST_SECONDS)
+    limit = override or min(given.values(), default=default)
     for element, seconds in given.items():
         if not 0 < seconds <= MOST_SECONDS:
             notes.refuse(

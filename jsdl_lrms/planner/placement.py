@@ -59,7 +59,7 @@ def usable_hosts(placement: Placement, cluster: Cluster) -> list[Host]:
     """The hosts that the job could be given, as far as that can be told from outside the scheduler."""
     queues = set((placement.queue or cluster.default_queue or "").split(",")) - {""}
     features = set(placement.features)
-    if re.fullmatch(r"[\w.&-]+", placement.constraint or ""):
+    if re.fullmatch(r"[\w.&=-]+", placement.constraint or ""):
         features.update((placement.constraint or "").split("&"))
     return [
         host

@@ -55,7 +55,7 @@ def depends_on_cluster(job: Job, can: Capabilities) -> bool:
 def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     """The plan, unless no shape exists, and a note on every element. The notes may refuse it."""
     site, can, notes = setting.site, setting.capabilities, Notes()
-    queue = queue_of(site, chosen_queue(job, setting.overrides, site))
+    queue = queue_of(site, chosen_queue(job, setting.overrides, site), notes)
     for element in ("Description", "JobAnnotation"):
         notes.add(element, Fate.INFORMATIONAL, "for people to read")
     command = decide_command(job, site, can, setting.identity, notes)
@@ -68,19 +68,16 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     node_limit = min(filter(None, (most_nodes(queue), can.most_nodes)), default=None)
     shape = decide_shape(job, demand, room, can, node_limit, site.range_cap, notes)
     if shape is None:
-        decide_wall_time(job, setting.overrides.wall_time, demand, None, site, notes)
+        decide_wall_time(job, setting.overrides.wall_time, demand, None, site, queue, notes)
         return None, notes.all
     shape = kept_within_totals(shape, demand)
-    sizes = shape.nodes
-    if not can.node_ranges:
-        shape = largest_free_size(shape, room)
-    note_shape(job, demand, shape, site.range_cap, notes, chosen_from=sizes if sizes != shape.nodes else None)
+    chosen_nodes = None if can.node_ranges else largest_free_size(shape, room)
+    note_shape(job, demand, shape, chosen_nodes, site.range_cap, notes)
 
-    wall_time = decide_wall_time(job, setting.overrides.wall_time, demand, shape, site, notes)
+    wall_time = decide_wall_time(job, setting.overrides.wall_time, demand, shape, site, queue, notes)
     amounts = decide_amounts(job, demand, shape, site, notes)
     ulimits = decide_ulimits(job, demand, shape, site, notes)
     check_virtual_memory(demand, shape, queue.nodes, notes)
-    check_limits(job, demand, shape, amounts, wall_time, queue, notes)
     executable = (
         command.executable.path if isinstance(command.executable, InFileSystem) else command.executable
     )
@@ -95,7 +92,10 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         ulimits=ulimits,
         site=site,
         cluster=setting.cluster,
+        chosen_nodes=chosen_nodes,
+        elements=frozenset(element.name for element in job._source.elements) if job._source else frozenset(),
     )
+    check_limits(job, demand, plan, queue, notes)
     return plan, notes.all
 
 
@@ -121,6 +121,6 @@ def _room(
         each = placement.threads_per_core
         return Room([free_cpus(host) * each for host in hosts], [host.cpus * each for host in hosts])
     if facts.cpus:
-        cpus = [facts.cpus] * (facts.count or 1024)
+        cpus = [facts.cpus * placement.threads_per_core] * (facts.count or 1024)
         return Room(cpus, cpus)
     return None

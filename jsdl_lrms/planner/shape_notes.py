@@ -26,13 +26,14 @@ def describe(shape: Shape) -> str:
 
 
 def note_shape(
-    job: Job, demand: Demand, shape: Shape, cap: int, notes: Notes, chosen_from: Counts | None
+    job: Job, demand: Demand, shape: Shape, chosen_nodes: int | None, cap: int, notes: Notes
 ) -> None:
-    """`chosen_from` are the sizes of which one was picked for a scheduler that takes no range."""
+    """`chosen_nodes` is the size that was picked for a scheduler that takes no range."""
+    chosen_from, shape = shape.nodes, shape.at_size(Counts.of(chosen_nodes)) if chosen_nodes else shape
     _note_allocation(demand, shape, cap, notes)
     _note_spmd(job, demand, shape, notes)
     _note_levels(job, shape, cap, notes)
-    if chosen_from:
+    if chosen_nodes:
         detail = (
             f"{describe(shape)}: this scheduler takes no range, so of {plural(chosen_from, 'node')} "
             "this is the most that were free at submission, or else the least"

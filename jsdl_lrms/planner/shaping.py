@@ -8,7 +8,7 @@ from ..model.job import Job
 from ..model.plan import Shape
 from ..model.vocabulary import MOST_COUNT
 from .demand import MOST_CPUS_ON_A_NODE, PER_HOST, PROCESSES, Demand
-from .growth import Room, at_size, can_grow, capped, grown_shape
+from .growth import Room, can_grow, capped, grown_shape
 from .notes import Notes, plural
 from .solver import clashing_terms, satisfiable, smallest_shape
 
@@ -42,12 +42,12 @@ def decide_shape(
     return shape
 
 
-def largest_free_size(shape: Shape, room: Room | None) -> Shape:
+def largest_free_size(shape: Shape, room: Room | None) -> int | None:
     """For a scheduler with no ranges: the largest allowed size that is free now, else the smallest."""
     if not (shape.nodes and shape.moldable):
-        return shape
+        return None
     free = sum(cpus >= shape.least_cpus_on_a_node for cpus in room.free) if room else 0
-    return at_size(shape, Counts.of(shape.nodes.at_most(free) or shape.nodes.least))
+    return shape.nodes.at_most(free) or shape.nodes.least
 
 
 def _reading_actual_cpus(shape: Shape, demand: Demand) -> Shape:

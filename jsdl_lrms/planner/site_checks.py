@@ -1,9 +1,10 @@
 """Holds a job against what the site profile says of its queues and nodes."""
 
 from dataclasses import asdict, replace
+from difflib import get_close_matches
 
 from ..model.job import Job, stated_ranges
-from ..model.plan import Amounts, Shape
+from ..model.plan import Plan, Shape
 from ..model.report import Fate
 from ..model.site import NodeFacts, Queue, Site
 from .amounts import per_node
@@ -11,8 +12,13 @@ from .demand import Demand
 from .notes import Notes, size
 
 
-def queue_of(site: Site, name: str | None) -> Queue:
+def queue_of(site: Site, name: str | None, notes: Notes) -> Queue:
     """A queue's limits, with the site's node facts where it gives none of its own."""
+    # A profile need not list every queue, but a slip of the pen would escape the limits.
+    if name and name not in site.queues and (near := get_close_matches(name, site.queues, n=1)):
+        notes.warn(
+            None, Fate.INFORMATIONAL, f"the site profile has no queue {name}", f"did you mean {near[0]}?"
+        )
     queue = site.queues.get(name or "", Queue())
     own = {fact: value for fact, value in asdict(queue.nodes).items() if value is not None}
     return replace(queue, nodes=replace(site.nodes, **own))
@@ -50,15 +56,13 @@ def check_virtual_memory(demand: Demand, shape: Shape, facts: NodeFacts, notes: 
 def check_limits(
     job: Job,
     demand: Demand,
-    shape: Shape,
-    amounts: Amounts,
-    wall_time: int | None,
+    plan: Plan,
     queue: Queue,
     notes: Notes,
 ) -> None:
     """Refuses what could never run there, by the element that most likely asked for it."""
-    facts = queue.nodes
-    cpus, threads_per_core = shape.least_cpus_on_a_node, job.resources.threads_per_core or 1
+    facts, shape, amounts = queue.nodes, plan.shape, plan.amounts
+    cpus, threads_per_core = shape.least_cpus_on_a_node, plan.placement.threads_per_core
     memory = amounts.memory_per_node or (amounts.memory_per_cpu or 0) * cpus
     timed = ["WallTime"] * bool(job.resources.wall_time) + ["WallTimeLimit"] * bool(
         job.application.limits.wall_time
@@ -73,7 +77,7 @@ def check_limits(
     def paired(amount: str) -> list[str]:
         return _stated(demand, f"Individual{amount}", f"Total{amount}")
 
-    check(timed, wall_time, queue.max_wall_time, "seconds")
+    check(timed, plan.wall_time, queue.max_wall_time, "seconds")
     check(
         _stated(demand, "TotalResourceCount"),
         shape.nodes.least if shape.nodes else 1,

@@ -202,7 +202,7 @@ def test_every_size_of_a_moldable_job_satisfies_the_document(stated, processes, 
     if refusals:
         return
     shape = plan.shape
-    assert can.node_ranges or not shape.moldable
+    assert can.node_ranges or not plan.requested_shape.moldable
     assert level_allows(threads, prod(shape.least_threads), may_shrink=True)
     assert not threads.malleable or shape.cpus_per_process or shape.thread_count == 1
     for nodes in shape.nodes or ():
