@@ -8,17 +8,21 @@ OPEN_MPI = Launcher(
     pmi="pmix",
     command=(
         *("mpiexec|mpiexec.openmpi", "-n", "{processes}", "--hostfile", "{hostfile}"),
-        *("--mca", "plm_rsh_agent", "{remote_shell}", "--oversubscribe", "--bind-to", "none"),
+        *("--mca", "plm_rsh_agent", "{remote_shell}", "--oversubscribe"),
     ),
     signature="Open MPI|OpenRTE",
-    export_option="-x",
+    # mpiexec would bind all of a process's threads to one core. Versions 4 and 5 differ in the name.
+    environment={
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "PRTE_MCA_hwloc_default_binding_policy": "none",
+    },
     libraries="libmpi.so.40|libopen-pal",
 )
 MPICH = Launcher(
     pmi="pmi2",
     command=(
         *("mpiexec|mpiexec.mpich", "-n", "{processes}", "-f", "{hostfile}"),
-        *("-launcher", "rsh", "-launcher-exec", "{remote_shell}"),
+        *("-launcher", "rsh", "-launcher-exec", "{remote_shell}", "-genvnone"),
     ),
     signature="HYDRA",
     libraries="libmpich|libmpi.so.12",
@@ -27,10 +31,11 @@ MPI = Launcher(choose_from=("OpenMPI", "MPICH"))
 INTEL_MPI = replace(
     MPICH, pmi=None, command=("mpiexec.hydra", "-n", "{processes}", "-machinefile", "{hostfile}")
 )
-OTHER = Launcher(pmi="none")
+OTHER = Launcher(pmi="none", template="launchers/copies.sh.j2")
 
 RETIRED = Launcher(
     unavailable="this parallel environment is no longer maintained, and has no built-in launcher"
 )
-CAF, MVAPICH2 = MPI, MPICH
+CAF = Launcher(choose_from=("MPI",))
+MVAPICH2 = MPICH
 PVM = UPC = POE = Launcher(unavailable="this parallel environment starts differently at each site")

@@ -14,14 +14,13 @@ class Launcher:
     # Its first word may list names as `a|b`: the first whose `--version` matches `signature` is taken.
     command: Sequence[str] = ()
     signature: str | None = None
-    # The starter takes the variables to pass on as `export_option NAME`.
-    export_option: str | None = None
+    # Set for the starter and the processes, under the document's Environment.
     environment: Mapping[str, str] = field(default_factory=dict)
-    # A shell pattern for the libraries of a program that was built for this environment.
+    # Parts of the names of the libraries, as `a|b`, of a program that was built for this environment.
     libraries: str | None = None
     # Names of other launchers; the script takes the one that the program was built for.
     choose_from: Sequence[str] = ()
-    # A part of the job script that starts the program itself, in place of `pmi` and `command`.
+    # A part of the job script that sets `jsdl_starter`, in place of `command`.
     template: str | None = None
     # Why it cannot be used until a site configures it.
     unavailable: str | None = None

@@ -1,6 +1,9 @@
 """Which launcher starts the processes."""
 
-from collections.abc import Mapping
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping
 
 from ..model.cluster import Capabilities
 from ..model.job import Application, Job
@@ -9,31 +12,16 @@ from ..model.plan import Launch
 from ..model.report import Fate
 from ..model.site import Site
 from ..model.vocabulary import VARIATION_PREFIX
+from .launchers import Catalogue
 from .notes import Notes
 from .terms import has_process_level
 
 _FOR_TYPE = {"mpi": "MPI", "mpi_openmp": "MPI", "pvm": "PVM", "caf": "CAF", "upc": "UPC", "other": "other"}
-
-
-class _Launchers:
-    """The site's launchers over the installed ones, by names that ignore case."""
-
-    def __init__(self, installed: Mapping[str, Launcher], site: Site) -> None:
-        self._installed, self._site = installed, {name.lower(): each for name, each in site.launchers.items()}
-
-    def __contains__(self, name: str) -> bool:
-        return name.lower() in self._site or name.lower() in self._installed
-
-    def find(self, name: str) -> tuple[str, Launcher]:
-        found = self._site.get(name.lower(), name)
-        if isinstance(found, str):
-            name, own = found, self._site.get(found.lower())
-            found = own if isinstance(own, Launcher) else self._installed.get(name.lower(), _missing(name))
-        return name, found
-
-
-def _missing(name: str) -> Launcher:
-    return Launcher(unavailable=f"no launcher is called {name}")
+# How srun and the mpiexecs are told how many processes to start, and where.
+_SETS_THE_SHAPE = re.compile(
+    r":|-[nNc]\d*|-[Hfw]|--?(n|np|ppn|perhost|npernode|pernode|hosts?|hostfile|machinefile"
+    r"|ntasks|ntasks-per-node|nodes|nodelist|cpus-per-task|mpi|multi-prog)(=.*)?"
+)
 
 
 def decide_launch(
@@ -42,27 +30,24 @@ def decide_launch(
     application, resources = job.application, job.resources
     levels = application.parallel.levels if application.parallel else ()
     first_of_threads = int(has_process_level(application))
-    known = _Launchers(installed, site)
+    known = Catalogue(installed, site.launchers)
     launchers = _launchers(application, known, can, notes)
-    family = (
-        dict(map(known.find, installed["mpi"].choose_from))
-        if any(each.libraries for each in launchers.values())
-        else {}
-    )
-    patterns = {each.libraries for each in launchers.values()}
     launch = Launch(
         launchers=launchers,
-        rivals={
-            name: each for name, each in family.items() if each.libraries and each.libraries not in patterns
-        },
+        rivals=_rivals(launchers, installed),
         parallel=bool(application.spmd or application.parallel),
-        options=tuple(resources.launcher_options),
+        options=tuple(_option_words(job, launchers, can, notes)),
         binding=resources.binding or site.defaults.binding,
         malleable_processes=any(level.malleable for level in levels[:first_of_threads]),
         malleable_threads=any(level.malleable for level in levels[first_of_threads:]),
         resize_signal=resources.resize_signal,
     )
-    _note_options(job, launch, can, notes)
+    _note_binding(job, launch, can, notes)
+    notes.add("ResizeSignal", Fate.SCRIPT, "sent to each process when the job is about to shrink")
+    if launch.resize_signal and not launch.malleable_processes:
+        notes.refuse(
+            "ResizeSignal", "this job cannot shrink while it runs", 'set malleable="true" on level 1'
+        )
     return launch
 
 
@@ -71,7 +56,7 @@ def started_by_scheduler(launcher: Launcher, can: Capabilities) -> bool:
 
 
 def _launchers(
-    application: Application, known: _Launchers, can: Capabilities, notes: Notes
+    application: Application, known: Catalogue, can: Capabilities, notes: Notes
 ) -> dict[str, Launcher]:
     kind = application.parallel.type if application.parallel else None
     notes.add(
@@ -79,52 +64,82 @@ def _launchers(
         Fate.SCRIPT,
         "the SPMDVariation chooses the launcher" if application.spmd else "one process, with threads",
     )
-    if application.spmd:
+    if application.spmd and application.spmd.variation:
         element, name = "SPMDVariation", application.spmd.variation
-        name = name if name in known else name.removeprefix(VARIATION_PREFIX)
+        name = name if name in known else name.removeprefix(VARIATION_PREFIX) or name
+        if kind not in (None, "other") and (kind == "pvm") != name.lower().startswith("pvm"):
+            notes.refuse("ApplType", f"{kind} disagrees with the SPMDVariation, {name}", "make them agree")
     elif kind in _FOR_TYPE:
-        element, name = "ApplType", kind if kind in known else _FOR_TYPE[kind]
+        element, name = "ApplType", kind if kind == "mpi_openmp" and kind in known else _FOR_TYPE[kind]
     else:
         return {}
-    if not name:
+    found = known.resolve(name)
+    obstacles = {each: why for each, launcher in found.items() if (why := _obstacle(each, launcher, can))}
+    usable = {each: launcher for each, launcher in found.items() if each not in obstacles}
+    if not usable:
+        key = json.dumps(next(iter(obstacles)), ensure_ascii=False)
+        notes.refuse(
+            element,
+            "; ".join(obstacles.values()),
+            f"in the site profile, give its command under [launchers.{key}], "
+            f'or name another under [launchers], as in {key} = "MPI"',
+        )
         return {}
-    name, launcher = known.find(name)
-    chosen = dict(map(known.find, launcher.choose_from)) or {name: launcher}
-    for each_name, each in chosen.items():
-        usable = started_by_scheduler(each, can) or each.command or each.template
-        if each.unavailable or not usable:
-            cause = each.unavailable or f"the launcher {each_name} needs a scheduler that starts processes"
-            notes.refuse(
-                element, cause, f'give its command under [launchers."{each_name}"] in the site profile'
-            )
-            return {}
-    if element == "SPMDVariation" and kind and (kind == "pvm") != (name.lower() == "pvm") and kind != "other":
-        notes.refuse("ApplType", f"{kind} disagrees with the SPMDVariation, {name}", "make them agree")
-    how = " or ".join(chosen) + (", whichever the program was built for" if len(chosen) > 1 else "")
-    notes.add(element, Fate.SCRIPT, f"launched as {how}")
-    return chosen
+    how = " or ".join(usable) + (", whichever the program was built for" if len(usable) > 1 else "")
+    notes.add(element, Fate.SCRIPT, "; ".join([f"launched as {how}", *obstacles.values()]))
+    return usable
 
 
-def _note_options(job: Job, launch: Launch, can: Capabilities, notes: Notes) -> None:
-    for place in range(len(launch.options)):
-        if launch.launchers:
-            notes.unchecked("LauncherOption", "is passed on unchecked", of=str(place))
+def _obstacle(name: str, launcher: Launcher, can: Capabilities) -> str | None:
+    if launcher.unavailable:
+        return launcher.unavailable
+    if started_by_scheduler(launcher, can) or launcher.command or launcher.template:
+        return None
+    if launcher.pmi:
+        return f"the launcher {name} has no command, and this scheduler starts no processes itself"
+    return f"the launcher {name} has no pmi, command or template"
+
+
+def _rivals(launchers: Mapping[str, Launcher], installed: Mapping[str, Launcher]) -> dict[str, Launcher]:
+    """The MPIs that these launchers cannot start. Unless each says what it is for, nobody knows."""
+    ours = {each.libraries for each in launchers.values()}
+    if not ours or None in ours:
+        return {}
+    family = Catalogue(installed, {}).resolve("MPI")
+    return {
+        name: each
+        for name, each in family.items()
+        if each.libraries and each.libraries not in ours and name not in launchers
+    }
+
+
+def _option_words(
+    job: Job, launchers: Mapping[str, Launcher], can: Capabilities, notes: Notes
+) -> Iterator[str]:
+    takes_options = any(started_by_scheduler(each, can) or not each.template for each in launchers.values())
+    for place, option in enumerate(job.resources.launcher_options):
+        of = str(place)
+        try:
+            words = shlex.split(option)
+        except ValueError as error:
+            notes.refuse("LauncherOption", f"cannot be split into words: {error}", "quote it as in sh", of)
+            continue
+        if not takes_options:
+            notes.refuse("LauncherOption", "no launcher that takes options starts this job", "remove it", of)
+        elif clash := next(filter(_SETS_THE_SHAPE.fullmatch, words), None):
+            cause = f"{clash} would change how many processes start, where, or with which MPI"
+            notes.refuse("LauncherOption", cause, "say that with the document's own elements", of)
         else:
-            notes.refuse(
-                "LauncherOption", "this application starts with no launcher", "remove it", str(place)
-            )
-    notes.add("Binding", Fate.SCRIPT, "passed to the launcher")
-    by_scheduler = launch.launchers and all(
-        started_by_scheduler(each, can) for each in launch.launchers.values()
-    )
+            notes.unchecked("LauncherOption", "is passed on unchecked", of=of)
+            yield from words
+
+
+def _note_binding(job: Job, launch: Launch, can: Capabilities, notes: Notes) -> None:
     if not launch.launchers:
         notes.add("Binding", Fate.ADJUSTED, "binds OpenMP threads only, through OMP_PLACES and OMP_PROC_BIND")
-    elif job.resources.binding and not by_scheduler:
+    elif all(started_by_scheduler(each, can) for each in launch.launchers.values()):
+        notes.add("Binding", Fate.SCRIPT, "passed to the launcher")
+    elif job.resources.binding:
         notes.unchecked(
             "Binding", "this launcher is not told how to bind", "use its own option, as a LauncherOption"
-        )
-    notes.add("ResizeSignal", Fate.SCRIPT, "sent to each process when the job is about to shrink")
-    if launch.resize_signal and not launch.malleable_processes:
-        notes.refuse(
-            "ResizeSignal", "this job cannot shrink while it runs", 'set malleable="true" on level 1'
         )

@@ -49,6 +49,7 @@ class Renderer:
         )
         self._jinja.filters |= {
             "code": Code,
+            "quote": quote,
             "runs": _runs,
             "words": _words,
             "starter": _starter,

@@ -1,0 +1,59 @@
+import shutil
+
+import pytest
+
+from jsdl_lrms import Resources
+
+from .support import ONE_WORLD, lines, run, site, spmd
+
+BOTH = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+PATHS = pytest.mark.parametrize("path", ["srun", "own"])
+OTHER_MPI = {"openmpi": "MPICH2", "mpich": "OpenMPI"}
+
+
+@BOTH
+@PATHS
+def test_generic_mpi_starts_a_binary_as_one_world(user, hello, mpi, path):
+    assert lines(run(user, spmd("MPI", hello[mpi]), path)) == ONE_WORLD
+
+
+@BOTH
+def test_generic_mpi_finds_the_binary_that_a_script_starts(user, hello, mpi):
+    shutil.copy(hello[mpi], user.home / "solver")
+    user.write("start", '#!/bin/sh\nexec "$(dirname "$0")/solver"\n', 0o755)
+
+    assert lines(run(user, spmd("MPI", "start"))) == ONE_WORLD
+
+
+@BOTH
+def test_generic_mpi_finds_a_binary_that_only_the_wrapper_sees(user, hello, mpi):
+    wrapper = Resources(wrapper=["env", f"PATH={hello[mpi].parent}:/usr/bin:/bin"])
+
+    assert lines(run(user, spmd("MPI", hello[mpi].name, resources=wrapper))) == ONE_WORLD
+
+
+@BOTH
+def test_a_binary_of_another_mpi_is_not_started(user, hello, mpi):
+    status = run(user, spmd(OTHER_MPI[mpi], hello[mpi]))
+
+    assert (status["state"], status["reason"], status["stdout"]) == ("failed", "setup", "")
+    assert f"not {OTHER_MPI[mpi]}" in status["message"]
+
+
+@BOTH
+@PATHS
+def test_a_hidden_binary_of_another_mpi_fails_rather_than_run_as_worlds_of_one(user, hello, mpi, path):
+    variation = {"openmpi": "MPICH", "mpich": "OpenMPI"}[mpi]
+
+    status = run(user, spmd(variation, "sh", "-c", f"echo started; {hello[mpi]}"), path)
+
+    assert status["state"] == "failed", status
+    assert "started" in status["stdout"]
+    assert "rank 0 of 1" not in status["stdout"]
+
+
+def test_a_pmi_that_slurm_lacks_is_named(user, hello):
+    status = user.outcome(spmd("OpenMPI", hello["openmpi"]), *site(user, '[launchers.OpenMPI]\npmi = "pmi9"'))
+
+    assert (status["state"], status["reason"]) == ("failed", "setup")
+    assert "no pmi9 plugin" in status["message"]
