@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from ..model.cluster import Capabilities
 from ..model.job import Application, Job
@@ -36,12 +36,13 @@ def decide_launch(
         launchers=launchers,
         rivals=_rivals(launchers, installed),
         parallel=bool(application.spmd or application.parallel),
-        options=tuple(_option_words(job, launchers, can, notes)),
+        options=tuple(resources.launcher_options),
         binding=resources.binding or site.defaults.binding,
         malleable_processes=any(level.malleable for level in levels[:first_of_threads]),
         malleable_threads=any(level.malleable for level in levels[first_of_threads:]),
         resize_signal=resources.resize_signal,
     )
+    _note_options(launch, can, notes)
     _note_binding(job, launch, can, notes)
     notes.add("ResizeSignal", Fate.SCRIPT, "sent to each process when the job is about to shrink")
     if launch.resize_signal and not launch.malleable_processes:
@@ -113,14 +114,18 @@ def _rivals(launchers: Mapping[str, Launcher], installed: Mapping[str, Launcher]
     }
 
 
-def _option_words(
-    job: Job, launchers: Mapping[str, Launcher], can: Capabilities, notes: Notes
-) -> Iterator[str]:
+def option_words(option: str) -> list[str]:
+    """`--name=value` is one word, whatever the value holds. Any other option is split as sh would."""
+    return [option] if re.match(r"--[\w-]+=", option) else shlex.split(option)
+
+
+def _note_options(launch: Launch, can: Capabilities, notes: Notes) -> None:
+    launchers = launch.launchers
     takes_options = any(started_by_scheduler(each, can) or not each.template for each in launchers.values())
-    for place, option in enumerate(job.resources.launcher_options):
+    for place, option in enumerate(launch.options):
         of = str(place)
         try:
-            words = shlex.split(option)
+            words = option_words(option)
         except ValueError as error:
             notes.refuse("LauncherOption", f"cannot be split into words: {error}", "quote it as in sh", of)
             continue
@@ -131,7 +136,6 @@ def _option_words(
             notes.refuse("LauncherOption", cause, "say that with the document's own elements", of)
         else:
             notes.unchecked("LauncherOption", "is passed on unchecked", of=of)
-            yield from words
 
 
 def _note_binding(job: Job, launch: Launch, can: Capabilities, notes: Notes) -> None:

@@ -13,7 +13,7 @@ from ..model.job import InFileSystem, Text
 from ..model.launcher import Launcher
 from ..model.plan import Plan
 from ..model.tracking import Ticket
-from ..planner.launch import started_by_scheduler
+from ..planner.launch import option_words, started_by_scheduler
 from .quoting import Code, quote
 
 _SHARED = Path(__file__).parents[1] / "templates"
@@ -50,6 +50,7 @@ class Renderer:
         self._jinja.filters |= {
             "code": Code,
             "quote": quote,
+            "option_words": option_words,
             "runs": _runs,
             "words": _words,
             "starter": _starter,

@@ -49,12 +49,14 @@ def test_the_first_failure_ends_the_job_with_its_code(user, variation, path):
 @pytest.mark.parametrize(
     ("variation", "path", "option"),
     [
-        ("other", "srun", "--export 'ALL,GIVEN=a b'"),
+        ("other", "srun", "--task-prolog={home}/a prolog"),
         ("OpenMPI", "own", "--bind-to none -x 'GIVEN=a b'"),
         ("MPICH", "own", "-genv GIVEN 'a b'"),
     ],
 )
 def test_a_launcher_option_reaches_the_launcher(user, variation, path, option):
-    job = spmd(variation, "printenv", "GIVEN", resources=Resources(launcher_options=[option]))
+    user.write("a prolog", "#!/bin/sh\necho export GIVEN=a b\n", 0o755)
+    resources = Resources(launcher_options=[option.format(home=user.home)])
+    job = spmd(variation, "printenv", "GIVEN", resources=resources)
 
     assert lines(run(user, job, path)) == ["a b"] * 3
