@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from .. import plugins
@@ -24,6 +24,8 @@ from ..writer import read_back
 
 _log = logging.getLogger(__name__)
 _ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
+# Where a plan can do without the scheduler, a dead one is not worth a long wait.
+_OFFLINE_TIMEOUT = 10
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Compiler:
         )
         plan, notes = make_plan(job, setting)
         request = self.backend.request(plan, None) if plan else Request(directives=())
-        summary = describe(plan.shape) if plan else "no shape satisfies the document"
+        summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(source, summary, [*notes, *request.notes], _options(request), strict)
         return Planned(job, plan, report)
 
@@ -85,11 +87,13 @@ class Compiler:
             raise
 
     def _cluster(self, offline: bool) -> Cluster | None:
-        try:
+        if not offline:
             return self.backend.cluster()
+        site = self.backend.site
+        hurried = replace(site, command_timeout=min(site.command_timeout, _OFFLINE_TIMEOUT))
+        try:
+            return type(self.backend)(hurried, self.backend.transport).cluster()
         except Unreachable as error:
-            if not offline:
-                raise
             _log.warning("%s; planning without knowing the nodes", error)
             return None
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from jsdl_lrms import Resources
+from jsdl_lrms import Resources, dumps
 
 from ..support import document, shell_job
 
@@ -66,3 +66,13 @@ def test_nothing_is_submitted_if_any_document_is_refused(user):
     said = user.jsdl("submit", *files, expect=2).stderr
     assert [str(file) in said for file in files] == [False, True, True]
     assert nothing_was_submitted(user)
+
+
+def test_explain_gives_up_early_on_a_scheduler_that_hangs(jsdl, tmp_path, monkeypatch):
+    (tmp_path / "sinfo").write_text("#!/bin/sh\nexec sleep 600\n")
+    (tmp_path / "sinfo").chmod(0o755)
+    (tmp_path / "job.jsdl").write_text(dumps(PLACED))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setattr("jsdl_lrms.client.compiler._OFFLINE_TIMEOUT", 1)
+    said = jsdl("explain", "--backend", "slurm", "job.jsdl").stderr
+    assert re.search(r"\b1 s.*planning without knowing the nodes", said)
