@@ -3,12 +3,16 @@
 import re
 from dataclasses import replace
 
-from ...model.cluster import Cluster, Host
+from ...model.cluster import Cluster, Host, QueueLimits
 from ...model.errors import Unreachable
 from ...transports.base import Reply
 from .sbatch import complaint
 
-_COLUMNS = "NodeList Partition CPUsState Threads Memory AllocMem StateLong Features Gres GresUsed".split()  # noqa: SIM905
+_QUEUE_COLUMNS = ("Partition", "Time", "Size")
+_COLUMNS = (
+    *_QUEUE_COLUMNS,
+    *("NodeList", "CPUsState", "Threads", "Memory", "AllocMem", "StateLong", "Features", "Gres", "GresUsed"),
+)
 SINFO_COMMAND = ("sinfo", "--all", "--Node", "--noheader", f"--Format={','.join(f'{c}:|' for c in _COLUMNS)}")
 VERSION_COMMAND = ("sinfo", "--version")
 _TAKES_JOBS = ("idle", "mixed", "allocated", "completing", "planned")
@@ -18,29 +22,51 @@ def read_cluster(nodes: Reply, version: Reply) -> Cluster:
     if nodes.code or not nodes.stdout.strip():
         raise Unreachable(f"sinfo failed: {complaint(nodes)}")
     hosts: dict[str, Host] = {}
+    limits: dict[str, QueueLimits] = {}
     default_queue = None
     for line in nodes.stdout.splitlines():
+        cells = line.split("|")
         try:
-            queue, host = _read_row(line)
+            queue, host = _read_queue(cells[: len(_QUEUE_COLUMNS)]), _read_host(cells[len(_QUEUE_COLUMNS) :])
         except ValueError:
             raise Unreachable(f"sinfo printed a line that cannot be read: {line}") from None
-        default_queue = queue[:-1] if queue.endswith("*") else default_queue
+        default_queue = queue.name if cells[0].endswith("*") else default_queue
         queues = hosts.get(host.name, host).queues or ()
-        hosts[host.name] = replace(host, queues=(*queues, queue.removesuffix("*")))
+        hosts[host.name] = replace(host, queues=(*queues, queue.name))
+        limits[queue.name] = queue
     release = re.search(r"(\d+)\.(\d+)", version.stdout)
     return Cluster(
         hosts=tuple(hosts.values()),
+        queues=tuple(limits.values()),
         default_queue=default_queue,
         version=tuple(map(int, release.groups())) if release else (),
     )
 
 
-def _read_row(line: str) -> tuple[str, Host]:
-    name, queue, cpus, threads, memory, used_memory, state, features, gres, used_gres, _ = line.split("|")
+def _read_queue(cells: list[str]) -> QueueLimits:
+    name, time, size = cells
+    most = size.rpartition("-")[2]
+    return QueueLimits(
+        name=name.removesuffix("*"),
+        max_wall_time=_seconds(time),
+        max_nodes=int(most) if most.isdecimal() else None,
+    )
+
+
+def _seconds(time: str) -> int | None:
+    """Of [[DAYS-]HOURS:]MINUTES:SECONDS; None for `infinite` and the like."""
+    if not re.fullmatch(r"[\d:-]+", time):
+        return None
+    fields = reversed(re.split("[:-]", time))
+    return sum(int(field) * unit for field, unit in zip(fields, (1, 60, 3600, 86400), strict=False))
+
+
+def _read_host(cells: list[str]) -> Host:
+    name, cpus, threads, memory, used_memory, state, features, gres, used_gres, _ = cells
     _, idle, _, total = map(int, cpus.split("/"))
     # A star marks a node that does not respond; the other marks, such as power saving's, are no obstacle.
     usable = state.startswith(_TAKES_JOBS) and not state.endswith("*")
-    return queue, Host(
+    return Host(
         name=name,
         cpus=max(1, total // int(threads)),
         free_cpus=idle // int(threads) if usable else 0,

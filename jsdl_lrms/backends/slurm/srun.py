@@ -7,7 +7,17 @@ from ...script.quoting import Code
 
 
 def srun_context(plan: Plan) -> dict[str, object]:
-    return {"srun_options": list(_options(plan)), "own_variables": "^(SLURM|PMIX?_)"}
+    return {
+        "srun_options": list(_options(plan)),
+        "own_variables": "^(SLURM|PMIX?_)",
+        "shrinks": _shrinks(plan),
+    }
+
+
+def _shrinks(plan: Plan) -> bool:
+    # Only srun outlives the loss of a node: mpiexec would end the job.
+    by_srun = all(launcher.pmi for launcher in plan.launch.launchers.values())
+    return plan.launch.malleable_processes and plan.shape.moldable and by_srun
 
 
 def _needs_hostfile(plan: Plan) -> bool:
@@ -30,7 +40,7 @@ def _options(plan: Plan) -> Iterator[str]:
         kind = f"{plan.amounts.gpu_type}:" if plan.amounts.gpu_type else ""
         yield f"--gpus-per-task={kind}{plan.amounts.gpus_per_process}"
     # Ranks that leave with their nodes must not take the others with them.
-    yield Code("--no-kill --kill-on-bad-exit=0" if launch.malleable_processes else "--kill-on-bad-exit=1")
+    yield Code("--no-kill --kill-on-bad-exit=0" if _shrinks(plan) else "--kill-on-bad-exit=1")
     yield from launch.options
 
 
