@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
@@ -19,6 +20,7 @@ from .intent import ID_PATTERN, Intent, StoredJob
 
 FORMAT = 1
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 class Store:
@@ -33,12 +35,8 @@ class Store:
         files.replace(self._path(intent.id, "intent"), _encoded(intent.as_json()))
 
     def find(self, submission: str) -> Intent | None:
-        path = self._path(submission, "intent")
-        data = _read(path) if ID_PATTERN.fullmatch(submission) else None
-        try:
-            return Intent.from_json(data) if data else None
-        except (KeyError, TypeError, ValueError) as error:
-            raise _damaged(path, error) from None
+        is_id = ID_PATTERN.fullmatch(submission)
+        return _read(self._path(submission, "intent"), Intent.from_json) if is_id else None
 
     def ids(self) -> list[str]:
         folder = self.home / "submissions"
@@ -60,8 +58,7 @@ class Store:
         return None
 
     def key_holder(self, key: str) -> tuple[str, str] | None:
-        data = _read(self._key_path(key))
-        return (data["submission"], data["digest"]) if data else None
+        return _read(self._key_path(key), lambda data: (data["submission"], data["digest"]))
 
     def free_key(self, key: str) -> None:
         with files.reaching(self.home):
@@ -75,7 +72,7 @@ class Store:
 
     def last_attempt(self, submission: str) -> tuple[int, Json]:
         number, caller = 0, {"over": True}
-        while found := _read(self._path(submission, f"attempt-{number + 1}")):
+        while found := _read(self._path(submission, f"attempt-{number + 1}"), dict):
             number, caller = number + 1, found
         return number, caller
 
@@ -83,14 +80,14 @@ class Store:
         files.create(self._path(job.submission, f"{job.id}.receipt"), _encoded(asdict(native)))
 
     def receipt(self, job: StoredJob) -> NativeId | None:
-        data = _read(self._path(job.submission, f"{job.id}.receipt"))
-        return NativeId(data["id"], data["cluster"]) if data else None
+        path = self._path(job.submission, f"{job.id}.receipt")
+        return _read(path, lambda data: NativeId(data["id"], data["cluster"]))
 
     def save_cancellation(self, job: StoredJob) -> None:
         files.create(self._path(job.submission, f"{job.id}.cancelled"), _encoded({}))
 
     def was_cancelled(self, job: StoredJob) -> bool:
-        return _read(self._path(job.submission, f"{job.id}.cancelled")) is not None
+        return _read(self._path(job.submission, f"{job.id}.cancelled"), dict) is not None
 
     def save_final(self, job: StoredJob, status: Status) -> Status:
         """The first ending that is stored stands, and is what is returned."""
@@ -98,8 +95,7 @@ class Store:
         return status if is_first else self.final(job) or status
 
     def final(self, job: StoredJob) -> Status | None:
-        data = _read(self._path(job.submission, f"{job.id}.final"))
-        return _status(data) if data else None
+        return _read(self._path(job.submission, f"{job.id}.final"), _status)
 
     def _path(self, submission: str, name: str) -> Path:
         return self.home / "submissions" / submission / f"{name}.json"
@@ -112,23 +108,16 @@ def _encoded(data: Json) -> bytes:
     return json.dumps({"format": FORMAT, **data}, default=datetime.isoformat).encode()
 
 
-def _read(path: Path) -> Json | None:
+def _read(path: Path, parse: Callable[[Json], T]) -> T | None:
     if (content := files.read(path)) is None:
         return None
     try:
         data: Json = json.loads(content)
-        newer = data["format"] > FORMAT
+        if data["format"] <= FORMAT:
+            return parse(data)
     except (KeyError, TypeError, ValueError) as error:
-        raise _damaged(path, error) from None
-    if newer:
-        raise refusal(
-            f"{path} is of format {data['format']}, which a later release wrote", "upgrade jsdl-lrms"
-        )
-    return data
-
-
-def _damaged(path: Path, error: Exception) -> Unreachable:
-    return Unreachable(f"{path} is damaged: {error}")
+        raise Unreachable(f"{path} is damaged ({error}); restore it, or remove it") from None
+    raise refusal(f"{path} is of format {data['format']}, which a later release wrote", "upgrade jsdl-lrms")
 
 
 def _status(data: Json) -> Status:

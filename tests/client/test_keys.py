@@ -1,0 +1,51 @@
+"""Callers that share a key, in the orders of events that are hardest to bring about."""
+
+import pytest
+
+from jsdl_lrms import OutcomeUnknown, Refused
+from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.client.submitting import Order, Submitter
+from jsdl_lrms.model.errors import refusal
+from jsdl_lrms.model.overrides import Overrides
+
+from ..support import shell_job
+
+
+def submit(scheduler):
+    order = Order(job=shell_job("true"), overrides=Overrides(), key="k", strict=False, inherit_env=False)
+    return Submitter(Compiler(scheduler), scheduler.store, lambda _: scheduler.tracker).submit(order)[0]
+
+
+def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
+    def lose_the_reply(*_):
+        raise OutcomeUnknown("silence")
+
+    def withdraw():
+        scheduler.store.free_key("k")
+        scheduler.store.remove(scheduler.store.find(doubt.value.submission))
+
+    scheduler.submit = lose_the_reply
+    with pytest.raises(OutcomeUnknown) as doubt:
+        submit(scheduler)
+    del scheduler.submit
+    scheduler.meanwhile = withdraw
+
+    intent = submit(scheduler)
+
+    assert scheduler.submitted == scheduler.store.ids() == [intent.id]
+    assert submit(scheduler) == intent
+
+
+def test_a_slow_caller_that_is_refused_leaves_what_a_rival_queued(scheduler):
+    def be_overtaken(_, ticket, __):
+        del scheduler.submit
+        scheduler.store.end_attempt(ticket.token, 1)
+        submit(scheduler)
+        raise refusal("no")
+
+    scheduler.submit = be_overtaken
+
+    with pytest.raises(Refused):
+        submit(scheduler)
+
+    assert scheduler.submitted == [submit(scheduler).id]

@@ -1,0 +1,36 @@
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from jsdl_lrms import Refused, Unreachable, files
+
+
+def test_of_writers_that_race_to_create_a_file_one_wins_and_leaves_it_whole(tmp_path):
+    path = tmp_path / "new/file"
+
+    with ThreadPoolExecutor(8) as pool:
+        wins = list(pool.map(lambda number: files.create(path, bytes([number]) * 9999), range(32)))
+
+    assert wins.count(True) == 1
+    assert path.read_bytes() == bytes([wins.index(True)]) * 9999
+    assert list(path.parent.iterdir()) == [path]
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (path.parent, path)] == [0o700, 0o600]
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"format": 1}', '{"format": 1, "state": "odd"}'])
+@pytest.mark.parametrize("kind", ["receipt", "final"])
+def test_a_damaged_file_is_named(scheduler, kind, content):
+    job = scheduler.new_job()
+    (scheduler.store.home / f"submissions/{job.id}/{job.id}.{kind}.json").write_text(content)
+
+    with pytest.raises(Unreachable, match=f"{kind}.json is damaged"):
+        scheduler.tracker.statuses([job])
+
+
+def test_a_later_format_is_refused(scheduler):
+    job = scheduler.new_job()
+    (scheduler.store.home / f"submissions/{job.id}/{job.id}.receipt.json").write_text('{"format": 2}')
+
+    with pytest.raises(Refused, match="upgrade"):
+        scheduler.tracker.statuses([job])

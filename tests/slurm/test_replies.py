@@ -1,0 +1,104 @@
+"""Every state, and every kind of reply from sbatch."""
+
+import pytest
+
+from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
+from jsdl_lrms.backends.slurm.queries import read_squeue
+from jsdl_lrms.backends.slurm.sbatch import read_acceptance
+from jsdl_lrms.model.tracking import NativeId
+from jsdl_lrms.transports.base import Reply
+
+STATES = {
+    ("pending", None): "PENDING CONFIGURING POWER_UP_NODE REQUEUED REQUEUE_FED EXPEDITING",
+    ("held", None): "REQUEUE_HOLD RESV_DEL_HOLD SPECIAL_EXIT",
+    ("running", None): "RUNNING RESIZING SIGNALING UPDATE_DB COMPLETING STAGE_OUT",
+    ("suspended", None): "SUSPENDED STOPPED",
+    ("finished", None): "COMPLETED",
+    ("cancelled", "user"): "CANCELLED",
+    ("failed", None): "FAILED",
+    ("failed", "time-limit"): "TIMEOUT",
+    ("failed", "out-of-memory"): "OUT_OF_MEMORY",
+    ("failed", "node-failure"): "NODE_FAIL BOOT_FAIL RECONFIG_FAIL",
+    ("failed", "preempted"): "PREEMPTED",
+    ("failed", "deadline"): "DEADLINE",
+    ("failed", "setup"): "LAUNCH_FAILED",
+    # A federation's sibling runs a revoked job, so it has not ended.
+    ("unknown", None): "REVOKED OUT_OF_ME+ SOMETHING_NEW",
+}
+
+
+def sighting(state, why="None", status="0:0"):
+    text = "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "(null)", "/home"]) + "\x1e\n"
+    (row,), unreadable = read_squeue(Reply(0, text, ""), None)
+    assert not unreadable
+    return row.sighting
+
+
+@pytest.mark.parametrize(("name", "ours"), [(name, ours) for ours in STATES for name in STATES[ours].split()])
+def test_every_state_has_its_meaning_and_keeps_its_name(name, ours):
+    seen = sighting(name)
+
+    assert (seen.state, seen.reason, seen.native_state) == (*ours, name)
+
+
+@pytest.mark.parametrize(
+    ("row", "state", "reason", "exit_code"),
+    [
+        (("PENDING", "JobHeldAdmin"), "held", None, None),
+        (("PENDING", "launch failed requeued held"), "held", None, None),
+        (("PENDING", "job requeued in held state"), "held", None, None),
+        (("PENDING", "ReqNodeNotAvail, UnavailableNodes:threshold1"), "pending", None, None),
+        (("CANCELLED", "DependencyNeverSatisfied"), "cancelled", "dependency", None),
+        (("RUNNING", "None", "0:0"), "running", None, None),
+        (("FAILED", "NonZeroExitCode", "3:0"), "failed", None, 3),
+        (("FAILED", "NonZeroExitCode", "768"), "failed", None, 3),
+        (("FAILED", "JobLaunchFailure", "0:9"), "failed", "signal", None),
+        (("FAILED", "JobLaunchFailure", "0:53"), "failed", "setup", None),
+        (("FAILED", "BadConstraints", "1"), "failed", "setup", None),
+    ],
+)
+def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit_code):
+    seen = sighting(*row)
+
+    assert (seen.state, seen.reason, seen.exit_code) == (state, reason, exit_code)
+
+
+def test_who_cancelled_is_kept():
+    assert sighting("CANCELLED by 1000").message == "cancelled by user 1000"
+
+
+@pytest.mark.parametrize(
+    ("stdout", "native"),
+    [
+        ("12\n", NativeId("12")),
+        ("12;far\n", NativeId("12", "far")),
+        ("Stampede3\n--> 2 checks\nSubmitted batch job 12\n", NativeId("12")),
+        ("Submitted batch job 12 on cluster far\n", NativeId("12", "far")),
+    ],
+)
+def test_an_id_is_read_in_every_form(stdout, native):
+    assert read_acceptance(Reply(0, stdout, "sbatch: error: timed out\n")).native == native
+
+
+@pytest.mark.parametrize(
+    ("code", "stdout", "said", "error"),
+    [
+        (1, "", "error: Batch job submission failed: Invalid account", Refused),
+        (255, "", "unrecognized option '--bad'", Refused),
+        (1, "", "error: AssocMaxSubmitJobLimit", TryLater),
+        (1, "", "error: Batch job submission failed: Resource temporarily unavailable", TryLater),
+        (1, "", "error: Unable to contact slurm controller (connect failure)", Unreachable),
+        (1, "", "error: Unable to contact slurm controller (receive failure)", OutcomeUnknown),
+        (1, "", "error: Zero Bytes were transmitted or received", OutcomeUnknown),
+        (1, "12\n", "error: the wrapper failed afterwards", OutcomeUnknown),
+        (137, "", "error: spank: stale plugin", OutcomeUnknown),
+        (-9, "", "error: spank: stale plugin", OutcomeUnknown),
+        (0, "2030\n12\n", "", OutcomeUnknown),
+        (1, "", "", OutcomeUnknown),
+    ],
+)
+def test_only_a_reply_that_proves_it_counts_as_a_refusal(code, stdout, said, error):
+    with pytest.raises(error) as raised:
+        read_acceptance(Reply(code, stdout, f"sbatch: {said}\n"))
+
+    assert raised.type is error
