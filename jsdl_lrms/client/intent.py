@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
+from ..model.cluster import Capabilities
 from ..model.counts import Counts
 from ..model.plan import Plan
 from ..model.site import Site
@@ -40,7 +41,7 @@ class Sizes:
     signal: str | None
 
     @classmethod
-    def of(cls, plan: Plan) -> Sizes | None:
+    def of(cls, plan: Plan, can: Capabilities) -> Sizes | None:
         shape, launch = plan.shape, plan.launch
         if not (shape.nodes and shape.moldable and shape.per_node):
             return None
@@ -48,7 +49,12 @@ class Sizes:
             nodes=shape.nodes,
             processes=shape.processes,
             per_node=shape.per_node,
-            malleable=launch.malleable_processes,
+            # mpiexec ends the job when it loses a host. Independent copies, and srun, go on.
+            malleable=launch.malleable_processes
+            and all(
+                each.pmi == "none" or (each.pmi and can.starts_processes)
+                for each in launch.launchers.values()
+            ),
             signal=launch.resize_signal,
         )
 

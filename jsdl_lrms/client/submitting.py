@@ -89,7 +89,7 @@ class Submitter:
             folder=f"{self._job_folders()}/{submission}",
             created=datetime.now(UTC),
             rerunnable=plan.placement.rerunnable,
-            sizes=Sizes.of(plan),
+            sizes=Sizes.of(plan, self._backend.capabilities),
         )
         return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key)
 

@@ -20,7 +20,8 @@ SETTINGS = [
     "PreemptMode=CANCEL",
     "PartitionName=main Nodes=n1,n2 Default=YES",
     "PartitionName=low Nodes=n3",
-    "PartitionName=urgent Nodes=n3 PriorityTier=10",
+    "PartitionName=warned Nodes=n6 GraceTime=120",
+    "PartitionName=urgent Nodes=n3,n6 PriorityTier=10",
     "PartitionName=frail Nodes=n4",
     "PartitionName=busy Nodes=n5",
 ]
@@ -97,6 +98,10 @@ ENDINGS = {
     "scancelled once requeued": (shell_job(POLITE, AGAIN), "cancelled", "user", ...),
     "loses its node": (shell_job(POLITE, Resources(queue="frail")), "failed", "node-failure", ...),
     "is preempted": (shell_job(POLITE, Resources(queue="low")), "failed", "preempted", ...),
+    "is preempted with notice": (
+        shell_job(POLITE, Resources(queue="warned"), spmd=Spmd(variation="other", processes=1)),
+        *("failed", "preempted", ...),
+    ),
     "misses its deadline": (
         shell_job(
             "touch ran", Resources(queue="busy", wall_time=60, scheduler_options=["--deadline=now+70"])
@@ -129,7 +134,7 @@ class Run:
 @pytest.fixture(scope="module")
 def run(public_folder):
     require("sbatch", "slurmctld", "slurmd", "munged", "mpicc.openmpi", "modulecmd")
-    with Sandbox.start(cpus=(64, 64, 1, 1, 1), settings=SETTINGS) as sandbox:
+    with Sandbox.start(cpus=(64, 64, 1, 1, 1, 1), settings=SETTINGS) as sandbox:
         user = User(Path(tempfile.mkdtemp(dir=public_folder)), sandbox.environment)
         user.run("mpicc.openmpi", user.write("rank-fails.c", RANK_FAILS), "-o", "rank-fails")
         user.run("sbatch", "--partition=busy", "--wrap=sleep 600")
@@ -167,7 +172,7 @@ def interfere(sandbox, user, ids):
     user.jsdl("cancel", *(id for name, id in ids.items() if name.startswith("cancelled")))
     user.run("scancel", *map(native, named("scancelled")))
     administer("update", "NodeName=n4", "State=DOWN", "Reason=broken")
-    user.run("sbatch", "--partition=urgent", "--wrap=true")
+    user.run("sbatch", "--partition=urgent", "--nodes=2", "--wrap=true")
     # With no script there, the folder counts as another, such as a node's own /home.
     (folder(user, ids["cannot write its folder"]) / "job.sh").unlink()
     shutil.rmtree(folder(user, ids["cannot see its folder"]))
