@@ -1,0 +1,1 @@
+"""OpenPBS, through its commands."""

@@ -1,0 +1,134 @@
+"""Runs PBS's commands."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from ...model.cluster import Capabilities, Cluster
+from ...model.errors import OutcomeUnknown, refusal
+from ...model.plan import Plan
+from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...script.quoting import Code
+from ...transports.base import NoReply, Reply
+from ..base import Accepted, Backend, Request
+from . import check, chunks, pbsnodes, qstat, qsub, states
+from .replies import Attributes, error_of, failed
+from .request import make_request
+
+_LOG_TAIL = 16384
+_MOST_IDS = 1000
+
+
+class Pbs(Backend):
+    capabilities = Capabilities(reserved_prefixes=("PBS_",))
+    templates = Path(__file__).parents[2] / "templates" / "pbs"
+    detected_by = "qsub"
+    connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")
+    foreign_prefixes = ("PBS_", "NCPUS", "PMIX_", "PMI_")
+
+    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        request = make_request(plan, ticket)
+        lines = [Code(qsub.directive_line(directive)) for directive in request.directives]
+        return replace(request, context={**request.context, "directives": lines})
+
+    def cluster(self) -> Cluster:
+        return self._survey().cluster
+
+    def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
+        return check.judge(plan, self._survey())
+
+    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        self._require_pbs()
+        self.transport.write(f"{ticket.folder}/environment", qsub.environment_file(environment))
+        try:
+            reply = self.run(*qsub.command(ticket.folder, script), stdin=script, environment=environment)
+        except NoReply as error:
+            raise OutcomeUnknown(f"qsub's reply was lost: {error}") from None
+        return qsub.read_acceptance(reply)
+
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+        # Live jobs that we have no id for may be twins. Only a lost reply calls for the history's too.
+        lost = min((job.submitted for job in jobs if not job.native), default=None)
+        reply = self._ask(*qstat.select_command(self._user, lost))
+        if qstat.lacks_history(reply):
+            reply = self._ask(*qstat.select_command(self._user, None))
+        ids = {*qstat.read_ids(reply), *(job.native.id for job in jobs if job.native)}
+        tokens, found = {job.token for job in jobs}, defaultdict(list)
+        for batch in _batches(sorted(ids)):
+            reply = self._ask(*qstat.status_command(batch, history=True))
+            if qstat.lacks_history(reply):
+                reply = self._ask(*qstat.status_command(batch, history=False))
+            for token, sighting in qstat.read_sightings(reply):
+                if token in tokens:
+                    found[token].append(sighting)
+        return dict(found)
+
+    def cancel(self, natives: Sequence[NativeId]) -> None:
+        self._control(("qdel",), natives)
+
+    def hold(self, natives: Sequence[NativeId]) -> None:
+        self._control(("qhold", "-h", "u"), natives)
+
+    def release(self, natives: Sequence[NativeId]) -> None:
+        self._control(("qrls", "-h", "u"), natives)
+
+    def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
+        attributes = self._attributes(native)
+        if running:
+            places = attributes.get("exec_host", "").split("+")
+            hosts = list(dict.fromkeys(place.partition("/")[0] for place in places))
+            reply = self.run("pbs_release_nodes", "-j", native.id, *hosts[nodes:])
+        elif ":mpiprocs=" in (selection := attributes.get("Resource_List.select", "")):
+            reply = self.run("qalter", "-l", f"select={chunks.resized(selection, nodes)}", native.id)
+        else:
+            raise refusal("a job-wide request cannot be resized while it waits", "submit the job again")
+        if reply.code:
+            raise error_of(reply)
+
+    def recall(self, job: Handle) -> Sighting | None:
+        path = self.log_path(job)
+        if not (job.native and path):
+            return None
+        _, size = self.transport.read_part(path, 0, 0)
+        tail, _ = self.transport.read_part(path, max(0, size - _LOG_TAIL), _LOG_TAIL)
+        # The log of a job that was requeued also has the endings of its earlier attempts.
+        verdict = states.logged_verdict(tail.decode(errors="replace").rpartition("jsdl: attempt")[2])
+        if verdict is None:
+            return None
+        state, reason, message = verdict
+        return Sighting(native=job.native, state=state, native_state="F", reason=reason, message=message)
+
+    def log_path(self, job: Handle) -> str | None:
+        return f"{job.folder}/{job.native.id}.OU" if job.native else None
+
+    @cached_property
+    def _user(self) -> str:
+        return self.transport.identity().user
+
+    def _require_pbs(self) -> tuple[int, ...]:
+        """Its version. Torque's commands have the same names, and would misread the options."""
+        return qsub.read_version(self.run(*qsub.VERSION_COMMAND))
+
+    def _survey(self) -> pbsnodes.Survey:
+        version = self._require_pbs()
+        return pbsnodes.read_survey([self.run(*command) for command in pbsnodes.COMMANDS], version)
+
+    def _attributes(self, native: NativeId) -> Attributes:
+        jobs = qstat.read_jobs(self._ask(*qstat.status_command([native.id], history=False)))
+        if native.id not in jobs:
+            raise refusal(f"{native.id} has ended, and cannot be resized")
+        return jobs[native.id]
+
+    def _ask(self, *argv: str) -> Reply:
+        return self.run(*argv, environment=self.environment() | qstat.UTC_TIMES)
+
+    def _control(self, command: tuple[str, ...], natives: Sequence[NativeId]) -> None:
+        for batch in _batches([native.id for native in natives]):
+            if failed(reply := self.run(*command, *batch)):
+                raise error_of(reply)
+
+
+def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (ids[start : start + _MOST_IDS] for start in range(0, len(ids), _MOST_IDS))

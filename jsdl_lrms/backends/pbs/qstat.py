@@ -1,0 +1,80 @@
+"""Finding our jobs: qselect and qstat beside their parsers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from ...model.errors import Unreachable
+from ...model.tracking import NativeId, Sighting
+from ...transports.base import Reply
+from .replies import Attributes, complaint, failed, read_listing
+from .states import interpret
+
+# PBS reads and writes times in the client's zone, and does not say which that is.
+UTC_TIMES = {"TZ": "UTC0"}
+TOKEN_VARIABLE = "JSDL_TOKEN"
+_TOKEN = re.compile(rf"(?:^|(?<!\\),){TOKEN_VARIABLE}=(\w+)")
+_CLOCK_SKEW = timedelta(days=1)
+
+
+def select_command(user: str, ended_since: datetime | None) -> tuple[str, ...]:
+    """The user's live jobs; with a time, also the ended ones that are no older."""
+    if ended_since is None:
+        return ("qselect", "-u", user)
+    return ("qselect", "-u", user, "-x", f"-tc.ge.{ended_since.astimezone(UTC) - _CLOCK_SKEW:%Y%m%d%H%M}")
+
+
+def read_ids(reply: Reply) -> list[str]:
+    if failed(reply):
+        raise Unreachable(f"qselect failed: {complaint(reply)}")
+    return re.findall(r"^\d+\.[\w.-]+$", reply.stdout, re.ASCII | re.MULTILINE)
+
+
+def status_command(ids: Sequence[str], *, history: bool) -> tuple[str, ...]:
+    # -w keeps each value on one line, and -E asks for all the jobs in one request.
+    return ("qstat", "-f", "-w", "-E", *(("-x",) if history else ()), *ids)
+
+
+def lacks_history(reply: Reply) -> bool:
+    """With -x, such a server lists nothing, not even live jobs, and may exit 0."""
+    return "not configured to maintain job history" in reply.stderr
+
+
+def read_jobs(reply: Reply) -> dict[str, Attributes]:
+    if failed(reply):
+        raise Unreachable(f"qstat failed: {complaint(reply)}")
+    jobs = {id: each for id, each in read_listing(reply.stdout).items() if id[0].isdecimal()}
+    # A job that is left out counts as forgotten, so a reply that was cut short must not pass.
+    whole = all({"job_state", "Variable_List"} <= each.keys() for each in jobs.values())
+    if not whole or (jobs and not reply.stdout.endswith("\n\n")) or (reply.stdout.strip() and not jobs):
+        raise Unreachable(f"qstat printed what cannot be read: {reply.stdout[-200:]!r}")
+    return jobs
+
+
+def read_sightings(reply: Reply) -> Iterator[tuple[str, Sighting]]:
+    """With their tokens. An id alone is not a job's identity, since PBS uses ids again."""
+    for id, job in read_jobs(reply).items():
+        if token := _TOKEN.search(job["Variable_List"]):
+            yield token[1], sighting(id, job)
+
+
+def sighting(id: str, job: Attributes) -> Sighting:
+    state, reason, message = interpret(job)
+    status = job.get("Exit_status", "") if job["job_state"] == "F" else ""
+    return Sighting(
+        native=NativeId(id),
+        state=state,
+        native_state=job["job_state"],
+        reason=reason,
+        message=message,
+        exit_code=int(status) if status.isdecimal() and int(status) < 256 else None,
+        started=_moment(job.get("stime", "")),
+        ended=_moment(job.get("obittime") or job.get("mtime", "")) if job["job_state"] == "F" else None,
+    )
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        return datetime.strptime(text, "%a %b %d %H:%M:%S %Y").replace(tzinfo=UTC)
+    except ValueError:
+        return None

@@ -1,0 +1,114 @@
+"""A plan as PBS's options."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...model.plan import Note, Plan
+from ...model.report import Fate
+from ...model.tracking import Ticket
+from ...planner.placement import usable_hosts
+from ..base import Directive, Request
+from .chunks import Chunk, make_chunks, megabytes, on_candidates, select
+from .differences import differences, shrinks, takes_whole_hosts
+from .options import extra_directives, is_feature
+from .qstat import TOKEN_VARIABLE
+
+_CPUS = (
+    *("TotalResourceCount", "IndividualCPUCount", "TotalCPUCount"),
+    *("NumberOfProcesses", "ProcessesPerHost", "ThreadsPerProcess", "Parallelism"),
+)
+_MEMORY = ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit")
+_GPUS = ("IndividualGPUCount", "GPUsPerProcess", "GPUType")
+_FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName")
+_LONGEST_NAME = 230
+# Variables that PBS sets anew on each host, and that a launcher must not carry there.
+_OF_EACH_HOST = "^(PBS_(NODENUM|TASKNUM|MOMPORT|JOBCOOKIE)|NCPUS|.*_VISIBLE_DEVICES|ZE_AFFINITY_MASK)$"
+
+
+def make_request(plan: Plan, ticket: Ticket | None) -> Request:
+    name = re.sub(r"[^\w.+-]", "_", plan.name, flags=re.ASCII)[:_LONGEST_NAME]
+    chunks = planned_chunks(plan)
+    planned = (
+        Directive("-N", name, ("JobName",)),
+        *(_in_chunks(plan, chunks) if plan.site.resource_style == "chunks" else _job_wide(plan, chunks)),
+        *_placement(plan),
+        # A user's own login shell may be one that prints warnings, as tcsh does.
+        Directive("-S", "/bin/sh"),
+        Directive("-j", "oe"),
+        # PBS can find a job by no comment, but it shows a job's variables. qsub runs in the job's folder.
+        *((Directive("-o", "./"), Directive("-v", f"{TOKEN_VARIABLE}={ticket.token}")) if ticket else ()),
+    )
+    extra, refusals = extra_directives(plan, planned)
+    named = (
+        Note("JobName", Fate.SCHEDULER, "the job's name")
+        if name == plan.name
+        else Note("JobName", Fate.ADJUSTED, f"PBS is given the name {name}")
+    )
+    notes = (named, *differences(plan, chunks), *refusals)
+    context = {"chunks": chunks, "own_variables": _OF_EACH_HOST, "shrinks": shrinks(plan)}
+    return Request(directives=(*planned, *extra), notes=notes, context=context)
+
+
+def planned_chunks(plan: Plan) -> list[Chunk]:
+    features = tuple(each if "=" in each else f"{each}=True" for each in features_of(plan))
+    chunks = make_chunks(plan, features)
+    if takes_whole_hosts(plan, chunks) and (cpus := plan.site.nodes.cpus):
+        chunks = [replace(chunk, cpus=max(cpus, chunk.cpus)) for chunk in chunks]
+    hosts, cluster = plan.placement.hosts, plan.cluster
+    if not hosts or (cluster and {host.name for host in cluster.hosts} <= set(hosts)):
+        return chunks
+    return on_candidates(chunks, plan, usable_hosts(plan.placement, cluster) if cluster else ())
+
+
+def features_of(plan: Plan) -> tuple[str, ...]:
+    placement = plan.placement
+    asked = (
+        placement.constraint or "",
+        *placement.features,
+        plan.site.features.get(plan.amounts.gpu_type or ""),
+    )
+    return tuple(
+        dict.fromkeys(each for text in asked if text for each in text.split("&") if is_feature(each))
+    )
+
+
+def queue_of(plan: Plan) -> str | None:
+    # A reservation is a queue, named by the start of its id.
+    reservation = plan.placement.reservation
+    return reservation.partition(".")[0] if reservation else plan.placement.queue
+
+
+def duration(seconds: int) -> str:
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+def _in_chunks(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Directive]:
+    yield Directive("-l", f"select={select(chunks)}", (*_CPUS, *_MEMORY, *_GPUS, *_FEATURES, "HostName"))
+    # Without scatter, PBS may put several chunks on one host.
+    sharing = ":exclhost" if plan.placement.exclusive else ""
+    yield Directive("-l", f"place=scatter{sharing}", ("TotalResourceCount", "ExclusiveExecution"))
+
+
+def _job_wide(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Directive]:
+    cpus = sum(chunk.count * chunk.cpus for chunk in chunks)
+    yield Directive("-l", f"ncpus={cpus}", (*_CPUS, "ExclusiveExecution"))
+    if memory := sum(chunk.count * chunk.memory for chunk in chunks):
+        yield Directive("-l", f"mem={megabytes(memory)}", _MEMORY)
+    if gpus := sum(chunk.count * chunk.gpus for chunk in chunks):
+        yield Directive("-l", f"ngpus={gpus}", _GPUS)
+    for feature in chunks[0].features:
+        yield Directive("-l", feature, (*_FEATURES, "GPUType"))
+    if chunks[0].host:
+        yield Directive("-l", f"host={chunks[0].host}", ("HostName",))
+
+
+def _placement(plan: Plan) -> Iterator[Directive]:
+    placement = plan.placement
+    if plan.wall_time:
+        yield Directive("-l", f"walltime={duration(plan.wall_time)}", ("WallTime", "WallTimeLimit"))
+    if queue := queue_of(plan):
+        yield Directive("-q", queue, ("Reservation" if placement.reservation else "Queue",))
+    if placement.account:
+        yield Directive("-A", placement.account, ("JobProject",))
+    yield Directive("-r", "y" if placement.rerunnable else "n", ("Rerunnable",))
