@@ -56,6 +56,6 @@ def _missing_hosts(plan: Plan, chunks: Sequence[Chunk], queue: str | None, surve
     for chunk in sorted(chunks, key=lambda chunk: (chunk.gpus, chunk.cpus), reverse=True):
         taken = [host for host in hosts if chunk.fits(host)][: chunk.count]
         if len(taken) < chunk.count:
-            yield f"it asks for {chunk}, and the hosts that are left for that number {len(taken)}"
+            yield f"it asks for {chunk}, and only {len(taken)} of the hosts could serve"
         names = {host.name for host in taken}
         hosts = [host for host in hosts if host.name not in names]

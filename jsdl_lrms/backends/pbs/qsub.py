@@ -15,7 +15,7 @@ VERSION_COMMAND = ("qstat", "--version")
 _ID = re.compile(r"\d+\.[\w.-]+", re.ASCII)
 _FOR_NOW = re.compile(r"would exceed|Maximum number of jobs")
 # The server, or its database, failed part of the way through.
-_MAYBE_TAKEN = re.compile(r"System error|Internal server error|Failed to save", re.IGNORECASE)
+_MAYBE_TAKEN = re.compile(r"System error|Internal server error|Failed to save|Error \(\d+\)", re.IGNORECASE)
 # bash would refuse these, or the script would be changed by them.
 _OF_THE_SHELL = re.compile(r"jsdl_\w*|JSDL_TOKEN|BASH\w*|SHELLOPTS|E?UID|PPID|(OLD)?PWD|IFS|_")
 

@@ -22,7 +22,7 @@ _TOO_MUCH_MEMORY = (Reason.OUT_OF_MEMORY, "it used more memory than it was alloc
 _TOO_MANY_CPUS = (Reason.SIGNAL, "PBS killed it for using more CPUs than it was allocated")
 # The negative exit statuses, which are PBS's own.
 _STOPPED = {
-    **dict.fromkeys((-1, -2, -3, -10, -12, -13, -15, -16, -17, -18, -19), _NOT_STARTED),
+    **dict.fromkeys((-1, -2, -3, -10, -12, -13, -15, -16, -17, -18, -19, -21, -22, -23), _NOT_STARTED),
     **dict.fromkeys((-4, -5, -6, -7, -14, -20), _HOST_LOST),
     -24: _TOO_MANY_CPUS,
     -25: _TOO_MANY_CPUS,
