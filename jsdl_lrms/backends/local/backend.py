@@ -1,0 +1,79 @@
+"""Starts each job at once, under a keeper of its own."""
+
+import json
+import os
+import socket
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...model.cluster import Capabilities, Cluster, Host
+from ...model.errors import OutcomeUnknown, Unreachable, refusal
+from ...model.plan import Plan
+from ...model.site import Site
+from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...transports.base import NoReply, Transport
+from ..base import Accepted, Backend, Request
+from . import keeper, records
+from .notes import local_notes
+from .processes import MARK, Process
+from .sightings import sight
+
+
+class Local(Backend):
+    capabilities = Capabilities(most_nodes=1, reserved_prefixes=(MARK,))
+    templates = Path(__file__).parents[2] / "templates" / "local"
+    # Given the variables of a job that we are running in, mpiexec would start processes on its nodes.
+    foreign_prefixes = (MARK, "SLURM", "SBATCH_", "SRUN_", "PBS_", "PMIX_", "PMI_")
+
+    def __init__(self, site: Site, transport: Transport) -> None:
+        if site.ssh:
+            mend = "remove ssh from the site profile, or run jsdl on that machine"
+            raise refusal("the local back end runs jobs on this machine, and not over ssh", mend)
+        if sys.platform != "linux":
+            raise refusal("the local back end needs Linux", "submit to a cluster over ssh")
+        super().__init__(site, transport)
+
+    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        return Request(directives=(), notes=tuple(local_notes(plan)))
+
+    def cluster(self) -> Cluster:
+        """Nothing is reserved, so all of it is always free."""
+        cpus = len(os.sched_getaffinity(0))
+        return Cluster(hosts=(Host(name=socket.gethostname(), cpus=cpus, free_cpus=cpus),))
+
+    def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
+        (host,) = self.cluster().hosts
+        crowded = f", with {plan.shape.total_cpus} CPUs' work on {host.cpus}"
+        return f"it would start at once on {host.name}{crowded if plan.shape.total_cpus > host.cpus else ''}"
+
+    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        # The keeper runs the copy of the script that is in the folder.
+        order = json.dumps(
+            {"folder": ticket.folder, "grace": self.site.grace, "environment": {**environment}}
+        )
+        variables = {**self.transport.environment(), MARK: ticket.token}
+        try:
+            reply = self.run(sys.executable, "-P", "-m", keeper.__name__, stdin=order, environment=variables)
+        except NoReply as error:
+            raise OutcomeUnknown(str(error)) from None
+        try:
+            started = records.read(Path(ticket.folder, records.KEEPER), records.Keeper)
+        except (Unreachable, ValueError) as error:
+            raise OutcomeUnknown(str(error)) from None
+        if started is None:
+            raise Unreachable(f"the job could not be started: {reply.stderr.strip()}")
+        return Accepted(NativeId(started.name))
+
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+        here = records.Keeper.here()
+        return {job.token: [sighting] for job in jobs if (sighting := sight(job, here))}
+
+    def cancel(self, natives: Sequence[NativeId]) -> None:
+        if hosts := sorted({native.cluster for native in natives if native.cluster}):
+            raise refusal(f"a local job was started on {', '.join(hosts)}", "cancel it there")
+        for native in natives:
+            Process.named(native.id).send(keeper.CANCEL)
+
+    def log_path(self, job: Handle) -> str:
+        return f"{job.folder}/{records.LOG}"

@@ -1,0 +1,106 @@
+"""Run as a program: one job's stand-in for a scheduler. It detaches, runs the script and outlasts all of it.
+
+Processes that leave their parent, session or environment behind become its children, so none escapes.
+"""
+
+import ctypes
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ...model.errors import Unreachable
+from . import records
+from .processes import MARK, Process, descendants
+
+CANCEL = signal.SIGUSR1
+_STOPS = {CANCEL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+_WAKERS = {*_STOPS, signal.SIGCHLD}
+_PR_SET_CHILD_SUBREAPER = 36
+_POLL = 0.1
+
+
+def keep(folder: Path, grace: int, environment: dict[str, str]) -> None:
+    os.setsid()
+    os.chdir(folder)
+    _take_over_signals()
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    token, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
+    with (folder / records.LOG).open("ab") as log:
+        if not records.create(folder / records.KEEPER, keeper):
+            return
+        # The caller's pipes close here, which is its reply.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+    script = subprocess.Popen(
+        ["/bin/bash", folder / "job.sh", keeper.name],
+        env=environment | {MARK: token},
+        stdin=subprocess.DEVNULL,
+        # A job that signals its own group must not hit its keeper.
+        process_group=0,
+        preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ()),
+    )
+    stopped_by = _await(script)
+    _stop_all(script, token, grace)
+    ending = records.Ending(status=script.wait(), stopped_by=stopped_by, time=time.time())
+    records.create(folder / records.ENDING, ending)
+
+
+def _take_over_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, _WAKERS)
+    # A signal that the caller ignores, as under nohup, could not be trapped by the script.
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def _await(script: subprocess.Popen[bytes]) -> str | None:
+    """Returns when the script has ended, or with the name of a signal that asks to stop it."""
+    while True:
+        received = signal.Signals(signal.sigwait(_WAKERS))
+        _reap(script)
+        if script.returncode is not None:
+            return None
+        if received in _STOPS:
+            return received.name
+
+
+def _stop_all(script: subprocess.Popen[bytes], token: str, grace: int) -> None:
+    for process in descendants(token):
+        process.send(signal.SIGTERM)
+        process.send(signal.SIGCONT)
+    for _ in _while_any_live(script, token, grace):
+        pass
+    for survivors in _while_any_live(script, token, math.inf):
+        for process in survivors:
+            process.send(signal.SIGKILL)
+
+
+def _while_any_live(script: subprocess.Popen[bytes], token: str, seconds: float) -> Iterator[list[Process]]:
+    deadline = time.monotonic() + seconds
+    # Two looks, since one can miss a process that forks and ends while /proc is being read.
+    while (survivors := descendants(token) or descendants(token)) and time.monotonic() < deadline:
+        yield survivors
+        signal.sigtimedwait({signal.SIGCHLD}, _POLL)
+        _reap(script)
+
+
+def _reap(script: subprocess.Popen[bytes]) -> None:
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == script.pid and script.returncode is None:
+                script.returncode = os.waitstatus_to_exitcode(ended[1])
+
+
+if __name__ == "__main__":
+    order = json.load(sys.stdin)
+    if os.fork() == 0:
+        try:
+            keep(Path(order["folder"]), order["grace"], order["environment"])
+        except (OSError, Unreachable) as error:
+            sys.exit(f"jsdl: {error}")

@@ -1,0 +1,57 @@
+"""What a keeper leaves in its job's folder: who it is, and how the script ended."""
+
+from __future__ import annotations
+
+import json
+import socket
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ... import files
+
+KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keeper:
+    """A process's name means something only on one machine, in one boot and in one container."""
+
+    name: str
+    host: str
+    boot: str
+    namespace: str
+    format: int = 1
+
+    @classmethod
+    def here(cls, name: str = "") -> Keeper:
+        with files.reaching("/proc"):
+            boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+            namespace = str(Path("/proc/self/ns/pid").readlink())
+        return cls(name=name, host=socket.gethostname(), boot=boot, namespace=namespace)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ending:
+    # The script's exit status, or minus the signal that killed it.
+    status: int
+    # The signal that made the keeper stop the job.
+    stopped_by: str | None
+    time: float
+    format: int = 1
+
+
+Record = TypeVar("Record", Keeper, Ending)
+
+
+def create(path: Path, record: Keeper | Ending) -> bool:
+    return files.create(path, json.dumps(asdict(record)).encode())
+
+
+def read(path: Path, kind: type[Record]) -> Record | None:
+    """Raises ValueError for a damaged file, such as a power cut may leave."""
+    data = files.read(path)
+    try:
+        return None if data is None else kind(**json.loads(data))
+    except TypeError as error:
+        raise ValueError(error) from None

@@ -1,0 +1,72 @@
+"""How a job stands, by its keeper."""
+
+import signal
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ...model.status import Reason, State
+from ...model.tracking import Handle, NativeId, Sighting
+from . import records
+from .keeper import CANCEL
+from .processes import Process, marked
+from .records import Ending, Keeper
+
+
+def sight(job: Handle, here: Keeper) -> Sighting | None:
+    """None leaves the verdict to the job's own record."""
+    folder = Path(job.folder)
+    try:
+        keeper = records.read(folder / records.KEEPER, Keeper)
+        if keeper is None:
+            return None
+        in_view = (keeper.boot, keeper.namespace) == (here.boot, here.namespace)
+        # Before the ending is read, since a keeper writes that and then goes.
+        alive = in_view and Process.named(keeper.name).is_alive()
+        ending = records.read(folder / records.ENDING, Ending)
+    except ValueError:
+        return None
+    seen = Sighting(native=NativeId(keeper.name), state=State.RUNNING, native_state="running")
+    if ending:
+        return _ended(seen, ending)
+    if alive:
+        return seen
+    if in_view:
+        _kill_orphans(job.token)
+        return _lost(seen, folder, Reason.SIGNAL, "the process that kept it was killed")
+    if keeper.host == here.host and keeper.boot != here.boot:
+        return _lost(seen, folder, Reason.NODE_FAILURE, "the machine was restarted while it ran")
+    message = f"it was started on {keeper.host}, whose processes cannot be seen from here"
+    native = NativeId(keeper.name, cluster=keeper.host)
+    return Sighting(native=native, state=State.UNKNOWN, native_state="elsewhere", message=message)
+
+
+def _ended(seen: Sighting, ending: Ending) -> Sighting:
+    seen = replace(seen, state=State.FAILED, ended=datetime.fromtimestamp(int(ending.time), UTC))
+    if ending.stopped_by == CANCEL.name:
+        return replace(seen, state=State.CANCELLED, native_state="cancelled", reason=Reason.USER)
+    if ending.stopped_by or ending.status < 0:
+        message = (
+            f"the process that kept it was sent {ending.stopped_by}"
+            if ending.stopped_by
+            else f"the job script was killed by signal {-ending.status}"
+        )
+        return replace(seen, native_state="killed", reason=Reason.SIGNAL, message=message)
+    state = State.FAILED if ending.status else State.FINISHED
+    return replace(seen, state=state, native_state="exited", exit_code=ending.status)
+
+
+def _lost(seen: Sighting, folder: Path, reason: Reason, message: str) -> Sighting | None:
+    if (folder / "record").exists():
+        return None
+    return replace(seen, state=State.FAILED, native_state="lost", reason=reason, message=message)
+
+
+def _kill_orphans(token: str) -> None:
+    """With no keeper nothing could cancel them, so they end as they would with a scheduler's lost node."""
+    killed: set[Process] = set()
+    while orphans := set(marked(token)) - killed:
+        # Oldest first: the script must not live to record its application's death as the cause.
+        for process in sorted(orphans, key=lambda each: (each.began, each.pid)):
+            process.send(signal.SIGKILL)
+        killed |= orphans
