@@ -36,13 +36,14 @@ def command(destination: str, options: Sequence[str], timeout: int) -> list[str]
     sharing = [] if "controlpath" in settings else ["-S", _socket(configuration)]
     defaults = [
         f"{name}={value}"
-        for name, unset, value in (
-            ("ControlMaster", "false", "auto"),
-            ("ControlPersist", "no", _IDLE_SECONDS),
-            ("ConnectTimeout", "none", timeout),
-            ("ServerAliveInterval", "0", 15),
+        for name, replaced, value in (
+            # With `yes`, every command would connect anew.
+            ("ControlMaster", ("false", "true"), "auto"),
+            ("ControlPersist", ("no",), _IDLE_SECONDS),
+            ("ConnectTimeout", ("none",), timeout),
+            ("ServerAliveInterval", ("0",), 15),
         )
-        if settings.get(name.lower(), unset) == unset
+        if settings.get(name.lower(), replaced[0]) in replaced
     ]
     return ["ssh", *plain, *first, *_flags(*defaults), *options, *sharing, "--", destination]
 
