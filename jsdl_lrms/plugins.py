@@ -1,5 +1,6 @@
 """Back ends and launchers, found through entry points and loaded only when asked for."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
@@ -10,6 +11,7 @@ from .model.errors import Refused, refusal
 from .model.launcher import Launcher
 
 T = TypeVar("T")
+_OURS = "jsdl_lrms."
 
 
 class Plugins(Mapping[str, T]):
@@ -20,7 +22,9 @@ class Plugins(Mapping[str, T]):
 
     @cached_property
     def _entries(self) -> dict[str, EntryPoint]:
-        return {entry.name.lower(): entry for entry in entry_points(group=self._group)}
+        # Ours come last and so prevail: no package takes over the name that stored jobs go by.
+        entries = sorted(entry_points(group=self._group), key=lambda entry: entry.value.startswith(_OURS))
+        return {entry.name.lower(): entry for entry in entries}
 
     def __getitem__(self, name: str) -> T:
         entry = self._entries[name]
@@ -29,7 +33,7 @@ class Plugins(Mapping[str, T]):
         except (Exception, SystemExit) as error:
             raise refusal(f"the plugin {name} ({entry.value}) cannot be loaded: {error!r}") from error
         if not self._is_valid(plugin):
-            raise refusal(f"the plugin {name} ({entry.value}) is not of the kind that {self._group} holds")
+            raise refusal(f"the plugin {name} ({entry.value}) is not a whole one for {self._group}")
         return plugin
 
     def __contains__(self, name: object) -> bool:
@@ -51,10 +55,17 @@ class _Launchers(Plugins[Launcher]):
 
 
 def backends() -> Mapping[str, type[Backend]]:
-    return Plugins(
-        "jsdl_lrms.backends", lambda plugin: isinstance(plugin, type) and issubclass(plugin, Backend)
-    )
+    return Plugins("jsdl_lrms.backends", _is_whole_backend)
 
 
 def launchers() -> Mapping[str, Launcher]:
     return _Launchers("jsdl_lrms.launchers", lambda plugin: isinstance(plugin, Launcher))
+
+
+def _is_whole_backend(plugin: object) -> bool:
+    return (
+        isinstance(plugin, type)
+        and issubclass(plugin, Backend)
+        and not inspect.isabstract(plugin)
+        and all(hasattr(plugin, name) for name in ("capabilities", "templates"))
+    )

@@ -1,0 +1,27 @@
+"""All that a back end or a launcher in another package may import, beside `jsdl_lrms` itself."""
+
+from .backends.base import Accepted, Backend, Directive, Request
+from .model.cluster import Capabilities, Cluster, Host
+from .model.launcher import Launcher
+from .model.plan import Note, Plan
+from .model.tracking import Handle, NativeId, Sighting, Ticket
+from .transports.base import NoReply, Reply
+
+__all__ = [
+    "Accepted",
+    "Backend",
+    "Capabilities",
+    "Cluster",
+    "Directive",
+    "Handle",
+    "Host",
+    "Launcher",
+    "NativeId",
+    "NoReply",
+    "Note",
+    "Plan",
+    "Reply",
+    "Request",
+    "Sighting",
+    "Ticket",
+]
