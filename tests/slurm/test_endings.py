@@ -31,7 +31,7 @@ WAIT = "echo ready; while :; do sleep 1 & wait; done"
 POLITE = f"trap 'echo TERM; exit 0' TERM; {WAIT}"
 DEAF = f"trap 'echo TERM' TERM; {WAIT}"
 SECOND_TIME = f'echo "attempt ${{SLURM_RESTART_COUNT:-0}}"; [[ $SLURM_RESTART_COUNT ]] || {{ {POLITE}; }}'
-BRIEF, LATER = Resources(wall_time=8), Resources(scheduler_options=["--begin=now+1hour"])
+BRIEF, LATER = Resources(wall_time=15), Resources(scheduler_options=["--begin=now+1hour"])
 AGAIN = Resources(rerunnable=True)
 RANK_FAILS = """
 #include <mpi.h>
@@ -163,8 +163,9 @@ def interfere(sandbox, user, ids):
         subprocess.run([shutil.which("scontrol"), *argv], env=sandbox.environment, check=True)
 
     for name, (job, *_) in ENDINGS.items():
+        spmd = job.application.spmd
         if WAIT in "".join(job.application.arguments) and not name.startswith("one "):
-            await_output(user, ids[name], "ready\n" * (2 if job.application.spmd else 1))
+            await_output(user, ids[name], "ready\n" * (spmd.processes if spmd else 1))
     user.run("scontrol", "update", f"JobId={native(SLURMS_CLOCK)}", "EndTime=now+2")
     user.run("scontrol", "requeue", ",".join(map(native, named("requeue"))))
     until(lambda: all(f"{native(name)} PENDING" in queue(user) for name in named("requeue")))

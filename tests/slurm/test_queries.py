@@ -119,7 +119,7 @@ def test_one_query_serves_many_jobs_and_callers_in_a_loop(user):
     assert calls(user, "squeue") == 1
 
     frozen = "import time; now = time.monotonic(); time.monotonic = lambda: now"
-    loop = "import sys, jsdl_lrms; client = jsdl_lrms.Client(); [client.status(*sys.argv[1:]) for _ in range(50)]"
+    loop = "import sys, jsdl_lrms; c = jsdl_lrms.Client(); [c.status(*sys.argv[1:]) for _ in range(50)]"
     user.run(sys.executable, "-c", f"{frozen}; {loop}", *ids.values())
     assert calls(user, "squeue") == 2
 

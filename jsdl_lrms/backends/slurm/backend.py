@@ -138,15 +138,18 @@ class Slurm(Backend):
             if any(job.token in text for text in unreadable):
                 found[job.token] = [_doubt("squeue's row for it cannot be read")]
         missing = [job for job in missing if job.token not in found]
-        return found | (self._accounting(missing, cluster, environment) if missing else {})
+        # Asked for with no ids, sacct leaves out jobs that never became eligible.
+        named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
+        batches = [named[start : start + _MOST_IDS] for start in range(0, len(named), _MOST_IDS)]
+        for batch in filter(None, [*batches, nameless]):
+            found |= self._accounting(batch, cluster, environment)
+        return found
 
     def _accounting(
         self, jobs: list[Handle], cluster: str | None, environment: Mapping[str, str]
     ) -> dict[str, list[Sighting]]:
         ids = [job.native.id for job in jobs if job.native]
-        command = queries.sacct_command(
-            ids if len(ids) == len(jobs) <= _MOST_IDS else None, min(job.submitted for job in jobs), cluster
-        )
+        command = queries.sacct_command(ids, min(job.submitted for job in jobs), cluster)
         try:
             return _by_token(queries.read_sacct(self.run(*command, environment=environment), cluster), jobs)
         except NoReply as error:

@@ -67,7 +67,7 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
     return rows, unreadable
 
 
-def sacct_command(ids: Sequence[str] | None, since: datetime, cluster: str | None) -> list[str]:
+def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> list[str]:
     """With no ids, it lists all of the user's jobs, for a token to be looked for."""
     # Ids are used again, so the window starts at submission; relative, so that time zones do not matter.
     minutes = int((datetime.now(UTC) - since).total_seconds()) // 60 + 10
