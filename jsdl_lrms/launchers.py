@@ -32,10 +32,11 @@ INTEL_MPI = replace(
     MPICH, pmi=None, command=("mpiexec.hydra", "-n", "{processes}", "-machinefile", "{hostfile}")
 )
 OTHER = Launcher(pmi="none", template="launchers/copies.sh.j2")
+PVM = Launcher(template="launchers/pvm.sh.j2", most_nodes=1)
 
 RETIRED = Launcher(
     unavailable="this parallel environment is no longer maintained, and has no built-in launcher"
 )
 CAF = Launcher(choose_from=("MPI",))
 MVAPICH2 = MPICH
-PVM = UPC = POE = Launcher(unavailable="this parallel environment starts differently at each site")
+UPC = POE = Launcher(unavailable="this parallel environment starts differently at each site")

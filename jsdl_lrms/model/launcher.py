@@ -22,5 +22,6 @@ class Launcher:
     choose_from: Sequence[str] = ()
     # A part of the job script that sets `jsdl_starter`, in place of `command`.
     template: str | None = None
+    most_nodes: int | None = None
     # Why it cannot be used until a site configures it.
     unavailable: str | None = None

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from ..model.cluster import Capabilities
 from ..model.job import Application, Job
 from ..model.launcher import Launcher
-from ..model.plan import Launch
+from ..model.plan import Launch, Shape
 from ..model.report import Fate
 from ..model.site import Site
 from ..model.vocabulary import VARIATION_PREFIX
 from .launchers import Catalogue
-from .notes import Notes
+from .notes import Notes, plural
 from .terms import has_process_level
 
 _FOR_TYPE = {"mpi": "MPI", "mpi_openmp": "MPI", "pvm": "PVM", "caf": "CAF", "upc": "UPC", "other": "other"}
@@ -50,6 +50,15 @@ def decide_launch(
             "ResizeSignal", "this job cannot shrink while it runs", 'set malleable="true" on level 1'
         )
     return launch
+
+
+def check_reach(launch: Launch, shape: Shape, notes: Notes) -> None:
+    """Refuses a job that may get more nodes than its launcher can span."""
+    for name, launcher in launch.launchers.items():
+        most = launcher.most_nodes
+        if most and (shape.nodes.greatest if shape.nodes else shape.slots) > most:
+            cause = f"the launcher {name} spans at most {plural(most, 'node')}, and this job may get more"
+            notes.refuse(None, cause, f"set TotalResourceCount to {most}, or give the site its own launcher")
 
 
 def started_by_scheduler(launcher: Launcher, can: Capabilities) -> bool:

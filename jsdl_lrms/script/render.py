@@ -31,7 +31,7 @@ class Renderer:
 
     def __init__(self, scheduler_templates: Path, site_templates: str | None) -> None:
         loaders = [
-            jinja2.FileSystemLoader([site_templates] if site_templates else []),
+            jinja2.FileSystemLoader([site_templates] if site_templates else [], encoding="utf-8-sig"),
             jinja2.PrefixLoader({"scheduler": jinja2.FileSystemLoader(scheduler_templates)}),
             jinja2.FileSystemLoader(_SHARED),
         ]
@@ -90,11 +90,14 @@ class Renderer:
                 started_by_scheduler=scheduled,
                 own_starters={name: each for name, each in launchers.items() if name not in scheduled},
             )
-        except jinja2.TemplateError as error:
+        # A site's template is code, and may raise anything.
+        except Exception as error:
             where = (
                 f"{error.filename}:{error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
             )
-            raise refusal(f"{where}a template cannot be used: {error}", "mend the site's templates") from None
+            raise refusal(
+                f"{where}a template cannot be used: {error!r}", "mend the site's templates"
+            ) from None
 
 
 def _runs(counts: Counts) -> Code:
