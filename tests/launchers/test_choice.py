@@ -128,7 +128,7 @@ def test_the_script_passes_shellcheck(laptop, variation, path):
         input="in",
         environment={"PATH": "/a b", "LD_LIBRARY_PATH": "/lib"},
     )
-    job = replace(job, resources=Resources(wrapper=["env"], total_resource_count=1))
+    job = replace(job, resources=Resources(wrapper=["env"], total_resource_count=1, individual_cpu_count=4))
     script = laptop.submit(job, "--dry-run", *site(laptop, PROFILES[path]))
 
     checked = subprocess.run(["shellcheck", "-"], input=script, text=True, capture_output=True)
