@@ -71,8 +71,12 @@ def _await(script: subprocess.Popen[bytes]) -> str | None:
 
 
 def _stop_all(script: subprocess.Popen[bytes], token: str, grace: int) -> None:
+    # The script first, so that it starts nothing once the others have been listed.
+    if script.returncode is None:
+        os.kill(script.pid, signal.SIGTERM)
     for process in descendants(token):
-        process.send(signal.SIGTERM)
+        if process.pid != script.pid or script.returncode is not None:
+            process.send(signal.SIGTERM)
         process.send(signal.SIGCONT)
     for _ in _while_any_live(script, token, grace):
         pass
