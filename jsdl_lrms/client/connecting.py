@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import plugins
 from ..backends.base import Backend
-from ..model.errors import Refused, Unreachable, refusal
+from ..model.errors import JsdlError, Refused, Unreachable, refusal
 from ..model.site import Site
 from ..transports.base import Transport
 from ..transports.local import LocalTransport
@@ -21,7 +21,13 @@ def settled(site: Site, backend: str | None) -> Site:
 
 
 def open_backend(site: Site, transport: Transport | None = None) -> Backend:
-    return _backend_class(site.backend or "")(site, transport or open_transport(site))
+    kind, transport = _backend_class(site.backend or ""), transport or open_transport(site)
+    try:
+        return kind(site, transport)
+    except JsdlError:
+        raise
+    except Exception as error:
+        raise refusal(f"the plugin {site.backend} cannot be started: {error!r}") from error
 
 
 def open_transport(site: Site) -> Transport:

@@ -17,12 +17,14 @@ BROKEN = {
 absent = no_such_module:Backend
 exiting = exiting:Backend
 partial = partial:Partial
+stillborn = stillborn:Stillborn
 local = exiting:Backend
 [jsdl_lrms.launchers]
 exiting = exiting:LAUNCHER
 number = sys:maxsize
 """,
     "exiting.py": "raise SystemExit('no licence')\n",
+    "stillborn.py": "from jsdl_background import *\nclass Stillborn(Background): __init__ = lambda *_: 1/0\n",
     "partial.py": "from jsdl_lrms.plugin_api import Backend\nclass Partial(Backend): pass\n",
 }
 
@@ -59,7 +61,13 @@ def test_an_outside_back_end_and_launcher_pass_the_contract(installed, public_fo
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("absent", "no_such_module"), ("exiting", "no licence"), ("partial", "not a whole")]
+    ("name", "cause"),
+    [
+        ("absent", "no_such_module"),
+        ("exiting", "no licence"),
+        ("partial", "not a whole"),
+        ("stillborn", "ZeroDivision"),
+    ],
 )
 def test_a_broken_back_end_is_refused_by_name(someone, name, cause):
     said = someone.jsdl("submit", "--backend", name, someone.save(shell_job("true")), expect=2).stderr
