@@ -130,7 +130,7 @@ def test_one_failure_ends_a_malleable_job(user):
 
 
 def test_check_agrees_with_the_scheduler_and_submits_nothing(user):
-    fits, too_large = (user.save(shell_job("true", Resources(individual_cpu_count=n))) for n in (1, 9999))
+    fits, too_large = (user.save(shell_job("true", Resources(individual_cpu_count=n))) for n in (1, 4000))
     before = user.run("qselect", "-u", user.account.pw_name).stdout
 
     assert "within the limits" in user.jsdl("explain", "--check", *ON_SITE, fits).stdout

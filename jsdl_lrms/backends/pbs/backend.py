@@ -1,7 +1,7 @@
 """Runs PBS's commands."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -54,9 +54,10 @@ class Pbs(Backend):
         reply = self._ask(*qstat.select_command(self._user, lost))
         if qstat.lacks_history(reply):
             reply = self._ask(*qstat.select_command(self._user, None))
-        ids = {*qstat.read_ids(reply), *(job.native.id for job in jobs if job.native)}
+        ids = sorted({*qstat.read_ids(reply), *(job.native.id for job in jobs if job.native)})
         tokens, found = {job.token for job in jobs}, defaultdict(list)
-        for batch in _batches(sorted(ids)):
+        for start in range(0, len(ids), _MOST_IDS):
+            batch = ids[start : start + _MOST_IDS]
             reply = self._ask(*qstat.status_command(batch, history=True))
             if qstat.lacks_history(reply):
                 reply = self._ask(*qstat.status_command(batch, history=False))
@@ -125,10 +126,7 @@ class Pbs(Backend):
         return self.run(*argv, environment=self.environment() | qstat.UTC_TIMES)
 
     def _control(self, command: tuple[str, ...], natives: Sequence[NativeId]) -> None:
-        for batch in _batches([native.id for native in natives]):
-            if failed(reply := self.run(*command, *batch)):
+        # One at a time: a qdel of several ids, of which one has just ended, can crash the server.
+        for native in natives:
+            if failed(reply := self.run(*command, native.id)):
                 raise error_of(reply)
-
-
-def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (ids[start : start + _MOST_IDS] for start in range(0, len(ids), _MOST_IDS))
