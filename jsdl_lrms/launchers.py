@@ -11,8 +11,12 @@ OPEN_MPI = Launcher(
         *("--mca", "plm_rsh_agent", "{remote_shell}", "--oversubscribe"),
     ),
     signature="Open MPI|OpenRTE",
-    # mpiexec would bind all of a process's threads to one core. Versions 4 and 5 differ in the name.
+    # Each under the names of versions 4 and 5.
     environment={
+        # A host with one line in the hostfile would take a process for each of its cores.
+        "OMPI_MCA_orte_set_default_slots": "1",
+        "PRTE_MCA_prte_set_default_slots": "1",
+        # mpiexec would bind all of a process's threads to one core.
         "OMPI_MCA_hwloc_base_binding_policy": "none",
         "PRTE_MCA_hwloc_default_binding_policy": "none",
     },

@@ -36,9 +36,10 @@ class Catalogue:
     def _find(self, name: str) -> Launcher | str:
         own, installed = self._own(name), self.installed.get(name.lower())
         if isinstance(own, Launcher) and installed:
-            # A site changes how an environment starts, and need not say again how it is recognised.
+            # A site changes how an environment starts, and need not say again what that environment is like.
             return replace(
                 own,
+                environment={**installed.environment, **own.environment},
                 libraries=own.libraries or installed.libraries,
                 signature=own.signature or installed.signature,
             )

@@ -10,8 +10,6 @@ from jsdl_lrms.model.vocabulary import VARIATION_PREFIX
 WITHOUT_SRUN = f"""
 [launchers.OpenMPI]
 command = {json.dumps(OPEN_MPI.command)}
-[launchers.OpenMPI.environment]
-{"".join(f"{name} = {json.dumps(value)}{chr(10)}" for name, value in OPEN_MPI.environment.items())}
 [launchers.MPICH]
 command = {json.dumps(MPICH.command)}
 [launchers.other]
