@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from .. import plugins
+from ..backends.base import Backend
 from ..model.errors import Refused
 from ..model.site import Site
 from .building import Problem, hint
@@ -40,17 +41,22 @@ def _variables_read_as_options(site: Site) -> Iterator[Problem]:
     }
     if not (site.environment or applications):
         return
+    backends = list(_possible_backends(site))
+    foreign = tuple(prefix for backend in backends for prefix in backend.foreign_prefixes)
+    reserved = tuple(prefix for backend in backends for prefix in backend.capabilities.reserved_prefixes)
+    connection = {variable for backend in backends for variable in backend.connection_variables}
+    for variable in site.environment or ():
+        if variable.startswith(foreign) and variable not in connection:
+            yield ("environment", variable), invalid
+    for name, application in applications.items():
+        for variable in application.environment:
+            if variable.startswith(reserved):
+                yield ("applications", name, "environment", variable), invalid
+
+
+def _possible_backends(site: Site) -> Iterator[type[Backend]]:
+    """The site's own or, if it names none, all that can be loaded."""
     backends = plugins.backends()
     for name in backends.keys() & {site.backend.lower()} if site.backend else backends:
         with suppress(Refused):
-            backend = backends[name]
-            for variable in site.environment or ():
-                if (
-                    variable.startswith(backend.foreign_prefixes)
-                    and variable not in backend.connection_variables
-                ):
-                    yield ("environment", variable), invalid
-            for title, application in applications.items():
-                for variable in application.environment:
-                    if variable.startswith(backend.capabilities.reserved_prefixes):
-                        yield ("applications", title, "environment", variable), invalid
+            yield backends[name]

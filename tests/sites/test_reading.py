@@ -86,6 +86,7 @@ def test_a_profile_of_format_1_keeps_its_meaning():
             "MPI": "own",
             "any": Launcher(choose_from=("own", "MPICH")),
             "old": Launcher(unavailable="it was removed"),
+            "small": Launcher(command=("run",), most_nodes=1),
             "scripted": Launcher(template="launchers/scripted.sh.j2"),
             "own": Launcher(
                 pmi="pmi2",
