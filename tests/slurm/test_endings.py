@@ -46,6 +46,7 @@ int main(int argc, char **argv) {
 """
 
 SLURMS_CLOCK = "is out of time by Slurm's clock"
+WITH_NOTICE = "is preempted with notice"
 # Each job, and its state, reason and exit code; ... stands for any.
 ENDINGS = {
     "finishes": (shell_job("true"), "finished", None, 0),
@@ -74,7 +75,7 @@ ENDINGS = {
     "has no input": (shell_job("true", input="no-such-input"), "failed", "setup", None),
     "cannot write its output": (shell_job("true", output="/dev/null/out"), "failed", "setup", None),
     "has no module": (shell_job("true", Resources(modules=["no-such"])), "failed", "setup", None),
-    "cannot write its folder": (shell_job("touch ran", LATER), "failed", "setup", None),
+    "finds its folder empty": (shell_job("touch ran", LATER), "failed", "setup", None),
     "cannot see its folder": (shell_job("touch ran", LATER), "failed", "setup", None),
     "runs out of time": (shell_job("sleep 600", BRIEF), "failed", "time-limit", 143),
     "exits 0 at its time limit": (shell_job(POLITE, BRIEF), "failed", "time-limit", 0),
@@ -98,7 +99,7 @@ ENDINGS = {
     "scancelled once requeued": (shell_job(POLITE, AGAIN), "cancelled", "user", ...),
     "loses its node": (shell_job(POLITE, Resources(queue="frail")), "failed", "node-failure", ...),
     "is preempted": (shell_job(POLITE, Resources(queue="low")), "failed", "preempted", ...),
-    "is preempted with notice": (
+    WITH_NOTICE: (
         shell_job(POLITE, Resources(queue="warned"), spmd=Spmd(variation="other", processes=1)),
         *("failed", "preempted", ...),
     ),
@@ -113,7 +114,7 @@ ENDINGS = {
 # Only the controller knew of these endings.
 UNTRACEABLE = {
     "script is killed",
-    "cannot write its folder",
+    "finds its folder empty",
     "cannot see its folder",
     "scancelled waiting",
     "scancelled once requeued",
@@ -175,7 +176,7 @@ def interfere(sandbox, user, ids):
     administer("update", "NodeName=n4", "State=DOWN", "Reason=broken")
     user.run("sbatch", "--partition=urgent", "--nodes=2", "--wrap=true")
     # With no script there, the folder counts as another, such as a node's own /home.
-    (folder(user, ids["cannot write its folder"]) / "job.sh").unlink()
+    (folder(user, ids["finds its folder empty"]) / "job.sh").unlink()
     shutil.rmtree(folder(user, ids["cannot see its folder"]))
     for name in (*named("its folder"), "is requeued"):
         user.run("scontrol", "update", f"JobId={native(name)}", "StartTime=now+1")
@@ -203,7 +204,7 @@ def test_the_ending_while_the_controller_knows_the_job(run, name):
     assert_ending(run.known[name], name)
 
 
-@pytest.mark.parametrize("name", [name for name in ENDINGS if name not in UNTRACEABLE])
+@pytest.mark.parametrize("name", [name for name in ENDINGS if name not in {*UNTRACEABLE, WITH_NOTICE}])
 def test_the_ending_is_the_same_once_the_controller_has_forgotten(run, name):
     assert_ending(run.forgotten[name], name)
 
@@ -214,12 +215,18 @@ def test_a_job_gone_without_evidence_is_unknown(run, name):
     assert "forgotten" in run.forgotten[name]["message"]
 
 
+def test_a_forgotten_job_that_heeded_a_notice_is_known_to_have_been_stopped(run):
+    status = run.forgotten[WITH_NOTICE]
+
+    assert (status["state"], status["reason"], status["exit_code"]) == ("failed", "signal", 0)
+
+
 def test_a_stored_ending_never_changes(run):
     assert run.stored == run.known
 
 
 def test_a_job_that_never_started_says_so_and_ran_nothing(run):
-    for name in ("scancelled waiting", "misses its deadline", "cannot write its folder"):
+    for name in ("scancelled waiting", "misses its deadline", "finds its folder empty"):
         assert "never started" in run.known[name]["message"]
     assert not (run.user.home / "ran").exists()
 
@@ -231,7 +238,7 @@ def test_a_job_that_never_started_says_so_and_ran_nothing(run):
         ("has no executable", "no-such-thing"),
         ("has no input", "no-such-input"),
         ("has no module", "module no-such"),
-        ("cannot write its folder", "job_folders"),
+        ("finds its folder empty", "job_folders"),
         ("cannot see its folder", "job_folders"),
         ("crashes", "SEGV"),
     ],

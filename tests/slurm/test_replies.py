@@ -28,7 +28,7 @@ STATES = {
 
 
 def sighting(state, why="None", status="0:0"):
-    text = "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "(null)", "/home"]) + "\x1e\n"
+    text = "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", "(null)", "/home"]) + "\x1e\n"
     (row,), unreadable = read_squeue(Reply(0, text, ""), None)
     assert not unreadable
     return row.sighting

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from ...model.errors import Unreachable
@@ -14,10 +14,22 @@ from .states import interpret
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
-_SQUEUE_FIELDS = ("JobID", "State", "Reason", "exit_code", "StartTime", "EndTime", "RestartCnt", "Comment")
+_SQUEUE_FIELDS = (
+    "JobID",
+    "State",
+    "Reason",
+    "exit_code",
+    "StartTime",
+    "EndTime",
+    "RestartCnt",
+    "PreemptTime",
+    "Comment",
+)
 _FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|Problem talking|Munge")
 _DATABASE_DOWN = re.compile(r"Connection refused|timed out|Problem talking|persist|Zero Bytes", re.IGNORECASE)
 _SACCT_FIELDS = "JobIDRaw,State,Reason,ExitCode,Start,End,WorkDir"
+# The job script's exit status when it, or the application, was sent TERM.
+_TOLD_TO_STOP = 143
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
 
 
@@ -56,11 +68,15 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
     for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
         fields = [field.strip(" \n") for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
         try:
-            job, state, why, status, start, end, restarts, marks = fields
+            job, state, why, status, start, end, restarts, notice, marks = fields
             comment, directory = marks.rsplit(_FIELD, 1)
             sighting = _sighting(
                 NativeId(job.rpartition("\n")[2], cluster), state, why, status, start, end, int(restarts) + 1
             )
+            if _time(notice) and sighting.exit_code == _TOLD_TO_STOP:
+                # To Slurm, a job that heeds the notice of its preemption has ended by itself.
+                _, reason, message = interpret("PREEMPTED", why, 0)
+                sighting = replace(sighting, reason=reason, message=message)
             rows.append(Row(sighting, directory, comment))
         except ValueError:
             unreadable += [text] if text.strip("\n") else []
