@@ -51,7 +51,7 @@ def _application(parent: Xml, application: Application) -> None:
     _values(process, POSIX, Input=application.input, Output=application.output, Error=application.error)
     _values(process, POSIX, WorkingDirectory=application.working_directory)
     for name, value in application.environment.items():
-        _add(process, POSIX, "Environment", value, name=name)
+        _add(process, POSIX, "Environment", _present(value, "Environment"), name=name)
     limits = {name: getattr(application.limits, field) for name, field in vocabulary.LIMITS.items()}
     if spmd:
         _values(process, POSIX, UserName=application.user_name)
@@ -152,7 +152,13 @@ def _values(parent: Xml, namespace: str, /, **values: object) -> None:
 
 def _repeat(parent: Xml, namespace: str, name: str, values: Iterable[object]) -> None:
     for value in values:
-        _add(parent, namespace, name, value)
+        _add(parent, namespace, name, _present(value, name))
+
+
+def _present(value: object, element: str) -> object:
+    if value is None or isinstance(value, bytes | list | tuple):
+        raise Refused(Fault(element=element, cause=f"is {value!r}, which is not text"))
+    return value
 
 
 def _add(parent: Xml, namespace: str, tag: str, value: object = None, /, **attributes: str) -> Xml:

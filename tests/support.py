@@ -36,6 +36,22 @@ def document(application, resources="", identification="", rest=""):
     )
 
 
+def posix(more="", executable="a.out"):
+    children = f"<posix:Executable>{executable}</posix:Executable>{more}"
+    return f"<posix:POSIXApplication>{children}</posix:POSIXApplication>"
+
+
+def spmd_xml(counts="", variation="MPI"):
+    return (
+        f"<spmd:SPMDApplication><posix:Executable>a.out</posix:Executable>{counts}"
+        f"<spmd:SPMDVariation>{variation}</spmd:SPMDVariation></spmd:SPMDApplication>"
+    )
+
+
+def exact(element, value):
+    return f"<{element}><Exact>{value}</Exact></{element}>"
+
+
 def shell_job(code, resources=None, name=None, **application):
     """A job that runs a line of bash."""
     command = Application(executable="bash", arguments=["-c", code], **application)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -36,6 +36,28 @@ class InFileSystem:
 
 
 Text = str | InFileSystem
+
+
+class _Variables(Mapping[str, Text]):
+    """Read-only, like the rest of a job; unlike a mapping proxy, it can be pickled and hashed."""
+
+    def __init__(self, variables: Mapping[str, Text]) -> None:
+        self._variables = dict(variables)
+
+    def __getitem__(self, name: str) -> Text:
+        return self._variables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables)
+
+    def __len__(self) -> int:
+        return len(self._variables)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._variables)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +133,7 @@ class Application:
 
     def __post_init__(self) -> None:
         _freeze_lists(self, "arguments")
-        object.__setattr__(self, "environment", dict(self.environment))
+        object.__setattr__(self, "environment", _Variables(self.environment))
 
 
 @dataclass(frozen=True, kw_only=True)
