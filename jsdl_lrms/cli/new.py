@@ -53,6 +53,9 @@ def new(command: Sequence[str], variables: Sequence[str], **given: Any) -> None:
 
     if malformed := [text for text in variables if "=" not in text]:
         raise refusal(f"--env {malformed[0]} has no value", "write NAME=VALUE")
+    for option in ("nodes", "processes", "threads", "cpus_per_node"):
+        if given[option] and 0 in given[option]:
+            raise refusal(f"--{option.replace('_', '-')} must be at least 1")
     spmd, parallel = _launch(given["processes"], given["processes_per_node"], given["threads"], given["mpi"])
     application = Application(
         executable=command[0],

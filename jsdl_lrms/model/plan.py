@@ -201,7 +201,8 @@ class Note:
     """The fate of the elements of one name, or of the one among them that `of` picks. Later notes prevail."""
 
     element: str | None
-    fate: Fate
+    # None for a warning that leaves the element's fate as it is.
+    fate: Fate | None
     detail: str
     mend: str = ""
     of: str | None = None

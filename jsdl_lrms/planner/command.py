@@ -129,7 +129,7 @@ def _normal(path: Text) -> Text:
 def _warn_of_variables(texts: list[tuple[str, str | None, Text | None]], notes: Notes) -> None:
     for element, of, text in texts:
         if isinstance(text, str) and (found := _LOOKS_LIKE_A_VARIABLE.search(text)):
-            notes.warn(element, Fate.SCRIPT, f"{found[0]} is passed on as text, and is not expanded", of=of)
+            notes.remark(element, f"{found[0]} is passed on as text, and is not expanded", of=of)
 
 
 def _check_variable_names(application: Application, can: Capabilities, notes: Notes) -> None:

@@ -12,10 +12,6 @@ class Notes:
 
     all: list[Note] = field(default_factory=list)
 
-    @property
-    def refused(self) -> bool:
-        return any(note.fate is Fate.REFUSED for note in self.all)
-
     def add(self, element: str | None, fate: Fate, detail: str, of: str | None = None) -> None:
         self.all.append(Note(element, fate, detail, of=of))
 
@@ -23,6 +19,9 @@ class Notes:
         self, element: str | None, fate: Fate, detail: str, mend: str = "", of: str | None = None
     ) -> None:
         self.all.append(Note(element, fate, detail, mend, of, warn=True))
+
+    def remark(self, element: str | None, detail: str, mend: str = "", of: str | None = None) -> None:
+        self.all.append(Note(element, None, detail, mend, of, warn=True))
 
     def unchecked(self, element: str, detail: str, mend: str = "", of: str | None = None) -> None:
         self.warn(element, Fate.UNCHECKED, detail, mend, of)

@@ -98,7 +98,7 @@ def _hosts(job: Job, site: Site, cluster: Cluster | None, notes: Notes) -> tuple
         if not found:
             notes.warn("HostName", Fate.ADJUSTED, f"the cluster has no host {name}", of=str(place))
         hosts += found
-    if job.resources.candidate_hosts and not hosts and not notes.refused:
+    if real and job.resources.candidate_hosts and not hosts:
         notes.refuse(
             "HostName", "the cluster has none of the candidate hosts", "use the scheduler's names", "0"
         )

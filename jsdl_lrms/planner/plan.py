@@ -15,7 +15,7 @@ from .amounts import decide_amounts, kept_within_totals, least_amount
 from .command import decide_command
 from .demand import Demand
 from .growth import Room
-from .launch import decide_launch
+from .launch import check_reach, decide_launch
 from .limits import decide_ulimits, decide_wall_time
 from .notes import Notes
 from .placement import chosen_queue, decide_placement, usable_hosts
@@ -71,6 +71,7 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         decide_wall_time(job, setting.overrides.wall_time, demand, None, site, queue, notes)
         return None, notes.all
     shape = kept_within_totals(shape, demand)
+    check_reach(launch, shape, notes)
     chosen_nodes = None if can.node_ranges else largest_free_size(shape, room)
     note_shape(job, demand, shape, chosen_nodes, site.range_cap, notes)
 

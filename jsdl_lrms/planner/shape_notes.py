@@ -126,7 +126,7 @@ def _warn_of_mismatch(demand: Demand, shape: Shape, notes: Notes) -> None:
         if threads <= shape.total_cpus:
             how = "a node may have more threads than CPUs"
         mend = "allocate more CPUs, or start fewer threads"
-        notes.warn(element, Fate.SCHEDULER, f"the job is overcommitted: {how}", mend)
+        notes.remark(element, f"the job is overcommitted: {how}", mend)
     if shape.nodes and shape.least_processes < shape.nodes.least:
         started = (
             "the application starts once"
@@ -135,9 +135,9 @@ def _warn_of_mismatch(demand: Demand, shape: Shape, notes: Notes) -> None:
         )
         element = "TotalResourceCount" if "TotalResourceCount" in demand.terms else element
         detail = f"{plural(shape.nodes, 'node')} are allocated, and {started}"
-        notes.warn(element, Fate.SCHEDULER, detail, "it must use the other nodes by its own means")
+        notes.remark(element, detail, "it must use the other nodes by its own means")
     elif shape.nodes is None and demand.starts_once:
         detail = (
             f"{shape.total_cpus} CPUs may lie on several nodes, and the application starts only on the first"
         )
-        notes.warn(element, Fate.SCHEDULER, detail, "to keep them together, set TotalResourceCount to 1")
+        notes.remark(element, detail, "to keep them together, set TotalResourceCount to 1")

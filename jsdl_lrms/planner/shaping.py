@@ -66,34 +66,25 @@ def _reading_actual_cpus(shape: Shape, demand: Demand) -> Shape:
 
 
 def _refuse_clash(job: Job, demand: Demand, notes: Notes) -> None:
-    spmd, terms = job.application.spmd, clashing_terms(demand)
-    counted_by_spmd = spmd and spmd.processes is not None
-    names = {
-        PROCESSES: "NumberOfProcesses" if counted_by_spmd else "Parallelism",
-        PER_HOST: "ProcessesPerHost"
-        if spmd and spmd.processes_per_host
-        else "ThreadsPerProcess"
-        if demand.actual == "threads"
-        else "GPUsPerProcess",
-    }
+    clash = [_as_stated(job, demand, term) for term in clashing_terms(demand)]
+    for element, of, value in clash:
+        others = " and ".join(f"{name} ({its_value})" for name, _, its_value in clash if name != element)
+        cause = f"{value} cannot hold together with {others}" if others else f"{value} cannot hold"
+        notes.refuse("HostName" if element == "CandidateHosts" else element, cause, "change one of them", of)
 
-    def shown(term: str) -> str:
-        value = (
-            "one for each CPU" if term == PROCESSES and demand.actual == "processes" else demand.terms[term]
-        )
-        if term == "CandidateHosts":
-            value = plural(demand.terms[term].greatest, "host")
-        return f"{names.get(term, term)} ({value})"
 
-    for term in terms:
-        others = " and ".join(shown(other) for other in terms if other != term)
-        name = "HostName" if term == "CandidateHosts" else names.get(term, term)
-        cause = (
-            f"{shown(term)} cannot hold together with {others}" if others else f"{shown(term)} cannot hold"
-        )
-        notes.refuse(
-            name,
-            cause,
-            "change or remove one of them",
-            "0" if name == "HostName" else "1" if name == "Parallelism" else None,
-        )
+def _as_stated(job: Job, demand: Demand, term: str) -> tuple[str, str | None, str]:
+    """The element behind a term, which of that name it is, and its value."""
+    spmd, counts = job.application.spmd, demand.terms[term]
+    if term == "CandidateHosts":
+        return term, "0", plural(counts.greatest, "host")
+    if term == PROCESSES and spmd and spmd.processes is not None:
+        return "NumberOfProcesses", None, "one for each CPU" if demand.actual == "processes" else str(counts)
+    if term == PROCESSES:
+        return "Parallelism", "1", str(counts)
+    if term == PER_HOST and spmd and spmd.processes_per_host:
+        return "ProcessesPerHost", None, str(counts)
+    if term == PER_HOST:
+        element = "ThreadsPerProcess" if demand.actual == "threads" else "GPUsPerProcess"
+        return element, None, f"{plural(counts, 'process')} on each host"
+    return term, None, str(counts)

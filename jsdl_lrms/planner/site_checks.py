@@ -16,9 +16,7 @@ def queue_of(site: Site, name: str | None, notes: Notes) -> Queue:
     """A queue's limits, with the site's node facts where it gives none of its own."""
     # A profile need not list every queue, but a slip of the pen would escape the limits.
     if name and name not in site.queues and (near := get_close_matches(name, site.queues, n=1)):
-        notes.warn(
-            None, Fate.INFORMATIONAL, f"the site profile has no queue {name}", f"did you mean {near[0]}?"
-        )
+        notes.remark(None, f"the site profile has no queue {name}", f"did you mean {near[0]}?")
     queue = site.queues.get(name or "", Queue())
     own = {fact: value for fact, value in asdict(queue.nodes).items() if value is not None}
     return replace(queue, nodes=replace(site.nodes, **own))

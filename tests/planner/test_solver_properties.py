@@ -80,9 +80,9 @@ def allocations(job):
     for nodes in range(1, MOST):
         if not (allows(stated.total_resource_count, nodes) and memory_fits(stated, nodes)):
             continue
-        if launch and launch.processes and launch.processes_per_host:
-            if nodes != ceil(launch.processes / launch.processes_per_host):
-                continue
+        counted = launch and launch.processes and launch.processes_per_host
+        if counted and nodes != ceil(launch.processes / launch.processes_per_host):
+            continue
         if stated.individual_cpu_count:
             totals = [(each, nodes * each) for each in range(1, MOST) if each in stated.individual_cpu_count]
         else:
@@ -132,7 +132,9 @@ def test_a_rigid_job_is_planned_exactly_when_an_allocation_exists(job, on, can):
     assert shape.total_cpus % shape.slot_cpus == 0
     if shape.nodes is None:
         assert can.free_placement
-        assert not (job.resources.total_resource_count or job.resources.individual_cpu_count or per_host)
+        assert (job.resources.total_resource_count, job.resources.individual_cpu_count, per_host) == (
+            None,
+        ) * 3
         assert allows(job.resources.total_cpu_count, shape.total_cpus)
     else:
         assert_allocation_holds(job.resources, plan, shape.nodes.least)
