@@ -6,9 +6,10 @@ from .model.launcher import Launcher
 
 OPEN_MPI = Launcher(
     pmi="pmix",
+    # With --oversubscribe, version 5 would put every process on the first host.
     command=(
         *("mpiexec|mpiexec.openmpi", "-n", "{processes}", "--hostfile", "{hostfile}"),
-        *("--mca", "plm_rsh_agent", "{remote_shell}", "--oversubscribe"),
+        *("--mca", "plm_rsh_agent", "{remote_shell}"),
     ),
     signature="Open MPI|OpenRTE",
     # Each under the names of versions 4 and 5.
