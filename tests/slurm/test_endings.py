@@ -22,7 +22,7 @@ SETTINGS = [
     "PartitionName=low Nodes=n3",
     "PartitionName=warned Nodes=n6 GraceTime=120",
     "PartitionName=urgent Nodes=n3,n6 PriorityTier=10",
-    "PartitionName=frail Nodes=n4",
+    "PartitionName=frail Nodes=n4,n7",
     "PartitionName=busy Nodes=n5",
 ]
 PAIR = Spmd(variation="other", processes=2, processes_per_host=1)
@@ -47,6 +47,7 @@ int main(int argc, char **argv) {
 
 SLURMS_CLOCK = "is out of time by Slurm's clock"
 WITH_NOTICE = "is preempted with notice"
+RERUN = "loses its node and runs again"
 # Each job, and its state, reason and exit code; ... stands for any.
 ENDINGS = {
     "finishes": (shell_job("true"), "finished", None, 0),
@@ -109,6 +110,7 @@ ENDINGS = {
         ),
         *("failed", "deadline", None),
     ),
+    RERUN: (shell_job(SECOND_TIME, Resources(queue="frail", rerunnable=True)), "finished", None, 0),
     "is requeued": (shell_job(SECOND_TIME, AGAIN), "finished", None, 0),
 }
 # Only the controller knew of these endings.
@@ -135,7 +137,7 @@ class Run:
 @pytest.fixture(scope="module")
 def run(public_folder):
     require("sbatch", "slurmctld", "slurmd", "munged", "mpicc.openmpi", "modulecmd")
-    with Sandbox.start(cpus=(64, 64, 1, 1, 1, 1), settings=SETTINGS) as sandbox:
+    with Sandbox.start(cpus=(64, 64, 1, 1, 1, 1, 1), settings=SETTINGS) as sandbox:
         user = User(Path(tempfile.mkdtemp(dir=public_folder)), sandbox.environment)
         user.run("mpicc.openmpi", user.write("rank-fails.c", RANK_FAILS), "-o", "rank-fails")
         user.run("sbatch", "--partition=busy", "--wrap=sleep 600")
@@ -173,12 +175,14 @@ def interfere(sandbox, user, ids):
     requeued = statuses(user, "status", named("requeue"))
     user.jsdl("cancel", *(id for name, id in ids.items() if name.startswith("cancelled")))
     user.run("scancel", *map(native, named("scancelled")))
-    administer("update", "NodeName=n4", "State=DOWN", "Reason=broken")
+    administer("update", "NodeName=n4,n7", "State=DOWN", "Reason=broken")
+    administer("update", "NodeName=n4,n7", "State=RESUME")
+    until(lambda: f"{native(RERUN)} PENDING" in queue(user))
     user.run("sbatch", "--partition=urgent", "--nodes=2", "--wrap=true")
     # With no script there, the folder counts as another, such as a node's own /home.
     (folder(user, ids["finds its folder empty"]) / "job.sh").unlink()
     shutil.rmtree(folder(user, ids["cannot see its folder"]))
-    for name in (*named("its folder"), "is requeued"):
+    for name in (*named("its folder"), "is requeued", RERUN):
         user.run("scontrol", "update", f"JobId={native(name)}", "StartTime=now+1")
     return requeued
 
@@ -253,6 +257,10 @@ def test_every_process_gets_term_at_the_time_limit_from_the_script(run, name):
     assert output(run.user, run.ids[name]).split().count("TERM") == processes
     # Slurm's own limit, of a minute, would have given TIMEOUT.
     assert run.known[name]["native_state"] == "FAILED"
+
+
+def test_a_rerunnable_job_outlasts_its_node(run):
+    assert run.known[RERUN]["attempt"] == run.forgotten[RERUN]["attempt"] == 2
 
 
 def test_a_requeued_job_waits_again_and_counts_its_attempts(run):
