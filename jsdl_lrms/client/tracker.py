@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ..backends.base import Backend
-from ..model.errors import Unreachable
+from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
@@ -57,17 +57,13 @@ class Tracker:
         finals = {job.id: final for job in jobs if (final := self._store.final(job))}
         open_jobs = [job for job in jobs if job.id not in finals]
         if open_jobs:
-            looks = self._look(open_jobs, max_age)
-            if outrun := [job for job in open_jobs if self._is_outrun(job, *looks[job.id])]:
-                looks |= self._look(outrun, 0)
+            looks = self._sure_looks(open_jobs, max_age)
             finals |= {job.id: self._weigh(job, *looks[job.id]) for job in open_jobs}
         return [finals[job.id] for job in jobs]
 
     def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
         """All that the scheduler has under each job's token now, twins included."""
-        looks = self._look(jobs, 0)
-        if outrun := [job for job in jobs if self._is_outrun(job, *looks[job.id])]:
-            looks |= self._look(outrun, 0)
+        looks = self._sure_looks(jobs, 0)
         return [looks[job.id][0].sightings for job in jobs]
 
     def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
@@ -82,6 +78,11 @@ class Tracker:
         if claimant := traces.claim.get("job") if traces else self._claimants.get(job.id):
             native = NativeId(claimant, native.cluster if native else None)
         return Handle(token=job.id, folder=job.folder, submitted=job.created, native=native)
+
+    def _sure_looks(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
+        looks = self._look(jobs, max_age)
+        outrun = [job for job in jobs if self._is_outrun(job, *looks[job.id])]
+        return looks | (self._look(outrun, 0) if outrun else {})
 
     def _look(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
         answers = self._ask(jobs, max_age)
@@ -108,7 +109,13 @@ class Tracker:
     def _query(self, jobs: Sequence[StoredJob]) -> None:
         asked = time.monotonic()
         handles = [self.handle(job) for job in jobs]
-        found = self.backend.query(handles)
+        try:
+            found = self.backend.query(handles)
+        except JsdlError:
+            raise
+        except Exception as error:
+            # A faulty back end spoils only its own jobs.
+            raise Unreachable(f"the back end {self.backend.site.backend} failed: {error!r}") from error
         for job, handle in zip(jobs, handles, strict=True):
             sightings, before = found.get(job.id, ()), self._answers.get(job.id)
             alive = before.alive if before else job.created.timestamp()

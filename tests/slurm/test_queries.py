@@ -144,6 +144,17 @@ def test_what_accounting_says_of_a_forgotten_job(user, row, ours, ending):
     assert calls(user, "sacct") == 1
 
 
+def test_a_lost_reply_does_not_keep_accounting_from_being_asked_for_other_jobs_by_id(user):
+    ids = {"known": ended_unseen(user), "lost": ended_unseen(user)}
+    (user.home / f"store/submissions/{ids['lost']}/{ids['lost']}.receipt.json").unlink()
+    wrap(user, "squeue", "exit 0")
+    wrap(user, "sacct", 'echo "$@" >>asked')
+
+    statuses(user, "status", ids)
+
+    assert f"--jobs={native_id(user, ids['known'])}\n" in (user.home / "asked").read_text()
+
+
 def test_no_ending_is_drawn_while_accounting_is_down(user):
     id = ended_unseen(user)
     wrap(user, "squeue", "exit 0")
