@@ -115,7 +115,8 @@ def test_a_running_malleable_job_gives_a_host_back_and_finishes(user):
     id = user.submit(copies(until_go(), malleable=True), *ON_SITE)
     until(lambda: len(list(user.home.glob("started-*"))) == 3)
 
-    user.jsdl("resize", id, "--nodes", 2, "--notice", 0)
+    # PBS takes no host back in a job's first seconds.
+    until(lambda: user.jsdl("resize", id, "--nodes", 2, "--notice", 0, expect=None).returncode == 0)
 
     assert attributes(user, id)["exec_host"].count("/") == 2
     user.write("go", "")

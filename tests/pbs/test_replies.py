@@ -172,6 +172,17 @@ def test_jobs_are_cancelled_one_at_a_time_and_one_that_has_ended_is_no_error(rec
         backend(recording, qdel=error("qdel 376.head")).cancel(natives)
 
 
+def test_a_job_in_the_wrong_state_to_be_cancelled_is_an_error_unless_it_is_ending():
+    def cancel(state):
+        listing = f"Job Id: 1.head\n    job_state = {state}\n    Variable_List = A=b\n\n"
+        refused = Reply(168, "", "qdel: Request invalid for state of job 1.head\n")
+        backend(qstat=Reply(0, listing, ""), qdel=refused).cancel([NativeId("1.head")])
+
+    cancel("E")
+    with pytest.raises(Refused, match="invalid for state"):
+        cancel("R")
+
+
 @every_recording
 def test_the_cluster(recording):
     cluster = backend(recording).cluster()

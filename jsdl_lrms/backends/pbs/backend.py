@@ -19,6 +19,7 @@ from .request import make_request
 
 _LOG_TAIL = 16384
 _MOST_IDS = 1000
+_WRONG_STATE = 168
 
 
 class Pbs(Backend):
@@ -76,10 +77,13 @@ class Pbs(Backend):
         self._control(("qrls", "-h", "u"), natives)
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
-        attributes = self._attributes(native)
+        if not (attributes := self._attributes(native)):
+            raise refusal(f"{native.id} has ended, and cannot be resized")
         if running:
             places = attributes.get("exec_host", "").split("+")
             hosts = list(dict.fromkeys(place.partition("/")[0] for place in places))
+            if len(hosts) <= nodes:
+                return
             reply = self.run("pbs_release_nodes", "-j", native.id, *hosts[nodes:])
         elif ":mpiprocs=" in (selection := attributes.get("Resource_List.select", "")):
             reply = self.run("qalter", "-l", f"select={chunks.resized(selection, nodes)}", native.id)
@@ -117,10 +121,10 @@ class Pbs(Backend):
         return pbsnodes.read_survey([self.run(*command) for command in pbsnodes.COMMANDS], version)
 
     def _attributes(self, native: NativeId) -> Attributes:
-        jobs = qstat.read_jobs(self._ask(*qstat.status_command([native.id], history=False)))
-        if native.id not in jobs:
-            raise refusal(f"{native.id} has ended, and cannot be resized")
-        return jobs[native.id]
+        """Empty for a job that has ended."""
+        return qstat.read_jobs(self._ask(*qstat.status_command([native.id], history=False))).get(
+            native.id, {}
+        )
 
     def _ask(self, *argv: str) -> Reply:
         return self.run(*argv, environment=self.environment() | qstat.UTC_TIMES)
@@ -128,5 +132,10 @@ class Pbs(Backend):
     def _control(self, command: tuple[str, ...], natives: Sequence[NativeId]) -> None:
         # One at a time: a qdel of several ids, of which one has just ended, can crash the server.
         for native in natives:
-            if failed(reply := self.run(*command, native.id)):
+            reply = self.run(*command, native.id)
+            # PBS refuses to touch a job that is already ending.
+            if failed(reply) and not (reply.code == _WRONG_STATE and self._is_ending(native)):
                 raise error_of(reply)
+
+    def _is_ending(self, native: NativeId) -> bool:
+        return self._attributes(native).get("job_state", "E") == "E"

@@ -84,7 +84,7 @@ def _of_amounts(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
     if (kind := amounts.gpu_type) and not is_feature(site.features.get(kind, "")):
         mend = f'give it as "{kind}" = "name=value" under [features] in the site profile'
         yield Note("GPUType", Fate.REFUSED, "each PBS site has its own resource for the type of a GPU", mend)
-    if amounts.gpus_per_process:
+    if amounts.gpus_per_process and any(chunk.gpus > amounts.gpus_per_process for chunk in chunks):
         detail = "a host gets the GPUs of all its processes, and each process sees them all"
         yield Note("GPUsPerProcess", Fate.ADJUSTED, detail, warn=True)
     cpus, memory = (sum(c.count * c.cpus for c in chunks), sum(c.count * c.memory for c in chunks))
