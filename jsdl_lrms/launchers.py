@@ -17,6 +17,9 @@ OPEN_MPI = Launcher(
         # A host with one line in the hostfile would take a process for each of its cores.
         "OMPI_MCA_orte_set_default_slots": "1",
         "PRTE_MCA_prte_set_default_slots": "1",
+        # Slurm's own count of tasks on each node would outrank the hostfile.
+        "OMPI_MCA_ras": "^slurm",
+        "PRTE_MCA_ras": "^slurm",
         # mpiexec would bind all of a process's threads to one core.
         "OMPI_MCA_hwloc_base_binding_policy": "none",
         "PRTE_MCA_hwloc_default_binding_policy": "none",

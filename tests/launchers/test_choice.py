@@ -134,3 +134,9 @@ def test_the_script_passes_shellcheck(laptop, variation, path):
     checked = subprocess.run(["shellcheck", "-"], input=script, text=True, capture_output=True)
 
     assert (checked.returncode, checked.stdout) == (0, "")
+
+
+def test_pvm_on_several_nodes_is_refused_before_it_queues(laptop):
+    refused = laptop.jsdl("submit", "--dry-run", *site(laptop, ""), laptop.save(spmd("PVM", "a")), expect=2)
+
+    assert "PVM spans at most 1 node" in refused.stderr

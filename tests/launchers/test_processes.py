@@ -60,3 +60,11 @@ def test_a_launcher_option_reaches_the_launcher(user, variation, path, option):
     job = spmd(variation, "printenv", "GIVEN", resources=resources)
 
     assert lines(run(user, job, path)) == ["a b"] * 3
+
+
+def test_a_signal_that_only_the_processes_saw_is_no_success(user):
+    code = "trap 'exit 0' TERM; scancel --signal=TERM $SLURM_JOB_ID; sleep 170 & wait"
+
+    status = run(user, spmd("other", "bash", "-c", code, processes=1))
+
+    assert (status["state"], status["reason"]) == ("failed", "signal")
