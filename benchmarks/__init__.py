@@ -1,0 +1,1 @@
+"""Experiments on a sandbox. See docs/benchmarks.md."""
