@@ -1,0 +1,88 @@
+"""One small job for each element, as docs/elements.md shows it."""
+
+from dataclasses import replace
+
+from jsdl_lrms import Application, FileSystem, Job, Level, Limits, Parallel, Range, Resources, Spmd
+from jsdl_lrms.model.vocabulary import LIMITS
+from jsdl_lrms.transports.local import LocalTransport
+
+GIB = 2**30
+PLAIN = Job(application=Application(executable="a.out"))
+IDENTITY = LocalTransport().identity()
+
+
+def app(**fields):
+    return replace(PLAIN, application=replace(PLAIN.application, **fields))
+
+
+def needs(job=PLAIN, **fields):
+    return replace(job, resources=Resources(**fields))
+
+
+MPI = app(spmd=Spmd(variation="OpenMPI", processes=6, processes_per_host=2, threads=4))
+LEVEL = Level(parallelism=Range.between(2, 8), topology="power2")
+MOLDABLE = needs(app(parallel=Parallel(type="mpi", levels=[LEVEL])), individual_cpu_count=2)
+MALLEABLE = app(parallel=Parallel(type="mpi", levels=[replace(LEVEL, malleable=True)]))
+DATA = needs(file_systems=[FileSystem(name="DATA", type="normal", mount_point="/data", disk_space=GIB)])
+_COUNTED = {
+    "WallTimeLimit": 300,
+    "CPUTimeLimit": 60,
+    "OpenDescriptorsLimit": 256,
+    "ProcessCountLimit": 512,
+    "ThreadCountLimit": 8,
+}
+
+EXAMPLES = {
+    "JobName": replace(PLAIN, name="run-1"),
+    "Description": replace(PLAIN, description="a trial"),
+    "JobAnnotation": replace(PLAIN, annotations=["a note"]),
+    "JobProject": replace(PLAIN, projects=["p1"]),
+    **dict.fromkeys(("ApplicationName", "ApplicationVersion"), app(name="solver", version="2")),
+    "Executable": PLAIN,
+    "Argument": app(arguments=["-v"]),
+    **{name: app(**{name.lower(): name.lower()}) for name in ("Input", "Output", "Error")},
+    "WorkingDirectory": app(working_directory="/data/run"),
+    "Environment": app(environment={"MODE": "fast"}),
+    "UserName": app(user_name=IDENTITY.user),
+    "GroupName": app(group_name=IDENTITY.group),
+    **{name: app(limits=Limits(**{field: _COUNTED.get(name, GIB)})) for name, field in LIMITS.items()},
+    **dict.fromkeys(("NumberOfProcesses", "ProcessesPerHost", "ThreadsPerProcess", "SPMDVariation"), MPI),
+    **dict.fromkeys(("ApplType", "Levels", "LevelDescription", "Parallelism", "Topology"), MOLDABLE),
+    "HostName": needs(candidate_hosts=["n1"]),
+    **dict.fromkeys(("FileSystem", "FileSystemType", "MountPoint", "DiskSpace"), DATA),
+    "ExclusiveExecution": needs(exclusive_execution=True),
+    "OperatingSystemName": needs(operating_system="LINUX"),
+    "OperatingSystemVersion": needs(operating_system_version="12"),
+    "CPUArchitectureName": needs(cpu_architecture="x86_64"),
+    "IndividualCPUSpeed": needs(individual_cpu_speed=Range.at_least(2e9)),
+    "IndividualCPUTime": needs(individual_cpu_time=60),
+    "IndividualCPUCount": needs(individual_cpu_count=4),
+    "IndividualNetworkBandwidth": needs(individual_network_bandwidth=Range.at_least(1e9)),
+    "IndividualPhysicalMemory": needs(individual_physical_memory=GIB),
+    "IndividualVirtualMemory": needs(individual_virtual_memory=GIB),
+    "IndividualDiskSpace": needs(individual_disk_space=GIB),
+    "TotalCPUTime": needs(total_cpu_time=60),
+    "TotalCPUCount": needs(app(spmd=Spmd(variation="OpenMPI")), total_cpu_count=8),
+    "TotalPhysicalMemory": needs(total_physical_memory=GIB),
+    "TotalVirtualMemory": needs(total_virtual_memory=GIB),
+    "TotalDiskSpace": needs(total_disk_space=GIB),
+    "TotalResourceCount": needs(total_resource_count=3),
+    "Queue": needs(queue="short"),
+    "QoS": needs(qos="high"),
+    "Reservation": needs(reservation="R1"),
+    "Constraint": needs(constraint="fast"),
+    "WallTime": needs(wall_time=300),
+    "IndividualGPUCount": needs(individual_gpu_count=2),
+    "GPUsPerProcess": needs(MPI, gpus_per_process=1),
+    "GPUType": needs(individual_gpu_count=2, gpu_type="a100"),
+    "ThreadsPerCore": needs(threads_per_core=2),
+    "Binding": needs(MPI, binding="cores"),
+    "Rerunnable": needs(rerunnable=True),
+    "ResizeSignal": needs(MALLEABLE, resize_signal="USR1"),
+    "Wrapper": needs(wrapper=["apptainer", "exec", "a.sif"]),
+    "Module": needs(modules=["gcc/12"]),
+    "SchedulerOption": needs(scheduler_options=["--mail-type=END"]),
+    "LauncherOption": needs(MPI, launcher_options=["--label"]),
+}
+# An option is written for one scheduler.
+FOR_PBS = {"SchedulerOption": needs(scheduler_options=["-m e"])}
