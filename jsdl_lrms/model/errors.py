@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+MOST_FAULTS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +22,15 @@ class Fault:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         text = ": ".join(part for part in (place, self.element, self.cause) if part)
         return f"{text}; {self.mend}" if self.mend else text
+
+
+def by_line(faults: Iterable[Fault]) -> tuple[Fault, ...]:
+    """In the document's order, each once, and no more than anyone would read."""
+    ordered = sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0)
+    if len(rest := ordered[MOST_FAULTS:]) < 2:
+        return tuple(ordered)
+    more = Fault(file=rest[0].file, line=rest[0].line, cause=f"{len(rest):,} more from here on are not shown")
+    return (*ordered[:MOST_FAULTS], more)
 
 
 class JsdlError(Exception):

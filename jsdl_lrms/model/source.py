@@ -15,6 +15,8 @@ class Element:
     # Why the element has no effect, where the reader knows that already.
     unused: str | None = None
     refused: Fault | None = None
+    # The element's own name, where it is a vendor's that was read as `name`.
+    written: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model.errors import Fault
+from ..model.errors import Fault, by_line
 from ..model.plan import Note
 from ..model.report import Entry, Fate, Report
 from ..model.source import Element, Source
@@ -28,11 +28,13 @@ def make_report(
     ranked = sorted((note for note in notes if note.fate), key=lambda note: note.fate is Fate.REFUSED)
     last_words = {(note.element, note.of): (rank, note) for rank, note in enumerate(ranked)}
     verdicts = [_verdict(element, last_words) for element in source.elements]
-    lines = _first_lines(source)
+    firsts = _first_elements(source)
 
     def fault(note: Note) -> Fault:
-        line = lines.get((note.element, note.of)) or lines.get((note.element, None)) or _section_line(source)
-        return Fault(element=note.element, file=source.file, line=line, cause=note.detail, mend=note.mend)
+        first = firsts.get((note.element, note.of)) or firsts.get((note.element, None))
+        name, line = (first.written or first.name, first.line) if first else (note.element, None)
+        line = line or _section_line(source)
+        return Fault(element=name, file=source.file, line=line, cause=note.detail, mend=note.mend)
 
     # What the reader refused is absent from the job, which is no second fault.
     absent = {(element.name, None) for element in source.elements if element.refused}
@@ -48,7 +50,7 @@ def make_report(
         if verdict is _NOT_REACHED
     ]
     entries = tuple(_entries(source.elements, verdicts, options, strict))
-    return Report(summary=summary, entries=entries, warnings=_by_line(warnings), faults=_by_line(faults))
+    return Report(summary=summary, entries=entries, warnings=by_line(warnings), faults=by_line(faults))
 
 
 def _verdict(element: Element, last_words: Mapping[_Key, tuple[int, Note]]) -> Note:
@@ -71,26 +73,22 @@ def _entries(
         fate = Fate.REFUSED if strict and doubted else verdict.fate or Fate.UNCHECKED
         led_to = () if fate in (Fate.REFUSED, Fate.INFORMATIONAL) else tuple(unshown.pop(element.name, ()))
         yield Entry(
-            element=element.name,
+            element=element.written or element.name,
             line=element.line,
             value=element.value,
             fate=fate,
-            detail=verdict.detail,
+            detail=f"read as {element.name}: {verdict.detail}" if element.written else verdict.detail,
             options=led_to,
         )
 
 
-def _first_lines(source: Source) -> dict[_Key, int | None]:
-    lines: dict[_Key, int | None] = {(name, None): line for name, line in source.sections}
+def _first_elements(source: Source) -> dict[_Key, Element]:
+    firsts: dict[_Key, Element] = {(name, None): Element(name, line, "") for name, line in source.sections}
     for element in reversed(source.elements):
-        lines[element.name, None] = lines[element.name, element.of] = element.line
-    return lines
+        firsts[element.name, None] = firsts[element.name, element.of] = element
+    return firsts
 
 
 def _section_line(source: Source) -> int | None:
     sections = dict(source.sections)
     return next((sections[name] for name in _SECTIONS if name in sections), None)
-
-
-def _by_line(faults: list[Fault]) -> tuple[Fault, ...]:
-    return tuple(sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))
