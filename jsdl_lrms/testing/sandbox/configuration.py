@@ -19,7 +19,7 @@ BIND_TO_HOST_NAME = "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
 # Nodes that share a host collide in shared memory, and their ranks outnumber the real cores.
 MPI_ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_osc": "pt2pt",  # One-sided calls, and so coarrays, have no other way over TCP.
+    "OMPI_MCA_osc": "^ucx",  # One-sided calls, and so coarrays, have no other way over TCP.
     "OMPI_MCA_btl": "self,tcp",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
