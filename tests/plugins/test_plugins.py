@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ absent = no_such_module:Backend
 exiting = exiting:Backend
 partial = partial:Partial
 stillborn = stillborn:Stillborn
+crashing = crashing:Crashing
 local = exiting:Backend
 [jsdl_lrms.launchers]
 exiting = exiting:LAUNCHER
@@ -25,6 +27,7 @@ number = sys:maxsize
 """,
     "exiting.py": "raise SystemExit('no licence')\n",
     "stillborn.py": "from jsdl_background import *\nclass Stillborn(Background): __init__ = lambda *_: 1/0\n",
+    "crashing.py": "from jsdl_background import *\nclass Crashing(Background): query = lambda *_: 1/0\n",
     "partial.py": "from jsdl_lrms.plugin_api import Backend\nclass Partial(Backend): pass\n",
 }
 
@@ -89,6 +92,15 @@ def test_broken_plugins_spoil_neither_the_others_nor_the_search_for_a_scheduler(
     assert someone.outcome(job, "--backend", "local")["stdout"] == "hi\nhi\n"
     only_ours = {"PATH": someone.environment["PATH"].partition(":")[0]}
     assert "no scheduler" in someone.jsdl("submit", someone.save(job), expect=2, env=only_ours).stderr
+
+
+def test_a_back_end_whose_query_crashes_hides_only_its_own_jobs(someone):
+    spoiled = someone.submit(shell_job("true"), "--backend", "crashing")
+    sound = someone.outcome(shell_job("true"), "--backend", "local")["id"]
+
+    listed = map(json.loads, someone.jsdl("list", "--json", expect=None).stdout.splitlines())
+
+    assert {status["id"]: status["state"] for status in listed} == {spoiled: "unknown", sound: "finished"}
 
 
 def test_the_manual_shows_the_tested_example():
