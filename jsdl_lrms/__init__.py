@@ -8,6 +8,7 @@ from .model.errors import Fault, JsdlError, OutcomeUnknown, Refused, TryLater, U
 from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd
 from .model.ranges import Interval, Range
 from .model.report import Entry, Fate, Report
+from .model.staging import DataStaging
 from .model.status import Reason, State, Status
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ else:
 __all__ = [
     "Application",
     "Client",
+    "DataStaging",
     "Entry",
     "Fate",
     "Fault",

@@ -10,11 +10,13 @@ from .model import vocabulary
 from .model.errors import Fault, Refused
 from .model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
 from .model.ranges import Interval, as_range, spell
-from .model.vocabulary import CORE, LRMS, PARALLEL, POSIX, SPMD, XSI
+from .model.staging import DataStaging
+from .model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, WS_SECURITY, XSI
 from .reader.document import accepted, read
 
 Xml = etree._Element
 _PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": LRMS, "xsi": XSI}
+_PREFIXES |= {"ac": CREDENTIAL, "wsse": WS_SECURITY}
 
 
 def dumps(job: Job) -> str:
@@ -36,6 +38,8 @@ def _document(job: Job) -> str:
     _repeat(identification, CORE, "JobProject", job.projects)
     _application(_add(description, CORE, "Application"), job.application)
     _resources(_add(description, CORE, "Resources"), job.resources)
+    for staging in job.data_staging:
+        _staging(_add(description, CORE, "DataStaging"), staging)
     description[:] = [section for section in description if len(section)]
     etree.cleanup_namespaces(root)
     text = etree.tostring(root, encoding="unicode", pretty_print=True)
@@ -117,6 +121,19 @@ def _file_system(parent: Xml, file_system: FileSystem) -> None:
     xml = _add(parent, CORE, "FileSystem", name=file_system.name)
     _values(xml, CORE, FileSystemType=file_system.type, MountPoint=file_system.mount_point)
     _range(xml, CORE, "DiskSpace", file_system.disk_space)
+
+
+def _staging(parent: Xml, staging: DataStaging) -> None:
+    _values(parent, CORE, FileName=staging.file_name, FilesystemName=staging.file_system)
+    _values(
+        parent, CORE, CreationFlag=staging.creation_flag, DeleteOnTermination=staging.delete_on_termination
+    )
+    for name, uri in (("Source", staging.source), ("Target", staging.target)):
+        if uri is not None:
+            _values(_add(parent, CORE, name), CORE, URI=uri or None)
+    if staging.user_name is not None or staging.password is not None:
+        token = _add(_add(parent, CREDENTIAL, "Credential"), WS_SECURITY, "UsernameToken")
+        _values(token, WS_SECURITY, Username=staging.user_name, Password=staging.password)
 
 
 def _range(parent: Xml, namespace: str, name: str, amount: Amount) -> None:

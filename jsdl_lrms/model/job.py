@@ -8,6 +8,7 @@ from typing import Literal
 
 from .ranges import Range, as_range
 from .source import Source
+from .staging import DataStaging
 from .vocabulary import RESOURCE_RANGES
 
 Amount = Range | float | None
@@ -206,11 +207,12 @@ class Job:
     description: str | None = None
     annotations: Sequence[str] = ()
     projects: Sequence[str] = ()
+    data_staging: Sequence[DataStaging] = ()
     # Not an argument, so `dataclasses.replace` drops it, and the changed job is checked afresh.
     _source: Source | None = field(default=None, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        _freeze_lists(self, "annotations", "projects")
+        _freeze_lists(self, "annotations", "projects", "data_staging")
 
 
 def stated_ranges(resources: Resources) -> dict[str, Range]:

@@ -1,7 +1,7 @@
 """What will be done for a job, in terms that no scheduler owns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Literal, Self
 
@@ -174,6 +174,40 @@ class Placement:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Upload:
+    """What the client puts in the job's folder before it submits: `content`, or its own file at `path`."""
+
+    name: str
+    content: bytes = field(default=b"", repr=False)
+    path: str | None = None
+    secret: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class End:
+    """Where a staged file comes from, or goes to."""
+
+    method: Literal["file", "http", "ftp", "sftp", "rsync", "site", "upload", "content", "stay"]
+    # A URI with no secret in it or, for `upload` and `content`, the name of an upload.
+    address: str = ""
+    # The name of the upload with the login and the query.
+    credential: str | None = None
+    # For `site`: the words of its command.
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transfer:
+    # Relative to the file system, or else to the working directory.
+    name: str
+    file_system: str | None = None
+    flag: Literal["overwrite", "append", "dontOverwrite"] = "overwrite"
+    delete: bool = False
+    source: End | None = None
+    target: End | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     name: str
     shape: Shape
@@ -190,6 +224,8 @@ class Plan:
     chosen_nodes: int | None
     # The names of the document's elements, so that a back end warns only of those that are there.
     elements: frozenset[str]
+    transfers: tuple[Transfer, ...] = ()
+    uploads: tuple[Upload, ...] = ()
 
     @property
     def requested_shape(self) -> Shape:

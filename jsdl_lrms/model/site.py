@@ -56,6 +56,14 @@ class SiteApplication:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Scheme:
+    """The commands that stage files for one scheme of URIs. Their words may hold {uri} and {file}."""
+
+    fetch: Sequence[str] = ()
+    send: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Site:
     backend: str | None = None
     # The destination as `ssh` takes it; unset, commands run on this machine.
@@ -85,6 +93,9 @@ class Site:
     applications: Mapping[str, SiteApplication] = field(default_factory=dict)
     # A launcher of the site's own, or the name of another.
     launchers: Mapping[str, Launcher | str] = field(default_factory=dict)
+    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    # Whether compute nodes can reach other machines, to stage files.
+    network: bool = True
     modules: Sequence[str] = ()
     prologue: str = ""
     directives: Sequence[str] = ()

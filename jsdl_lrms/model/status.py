@@ -24,6 +24,8 @@ class Reason(StrEnum):
     NODE_FAILURE = "node-failure"
     PREEMPTED = "preempted"
     DEADLINE = "deadline"
+    STAGE_IN = "stage-in"
+    STAGE_OUT = "stage-out"
     SETUP = "setup"
     USER = "user"
     DEPENDENCY = "dependency"

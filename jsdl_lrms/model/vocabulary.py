@@ -6,6 +6,9 @@ HPCPA = "http://schemas.ggf.org/jsdl/2006/07/jsdl-hpcpa"
 SPMD = "http://schemas.ogf.org/jsdl/2007/02/jsdl-spmd"
 PARALLEL = "http://schemas.example.org/2005/11/jsdl-par"
 LRMS = "urn:jsdl-lrms:1"
+CREDENTIAL = "http://schemas.ogf.org/hpcp/2007/11/ac"
+WS_SECURITY = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"
+UNICORE = "http://www.unicore.eu/unicore/jsdl-extensions"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 
 VARIATION_PREFIX = "http://www.ogf.org/jsdl/2007/02/jsdl-spmd/"
@@ -63,6 +66,7 @@ EXTENSION_LISTS = {
     "LauncherOption": "launcher_options",
 }
 
+CREATION_FLAGS = ("overwrite", "append", "dontOverwrite")
 BINDINGS = ("none", "threads", "cores", "sockets")
 RESIZE_SIGNALS = ("USR1", "USR2", "URG", "WINCH")
 APPLICATION_TYPES = ("mpi", "openmp", "mpi_openmp", "pvm", "threads", "caf", "upc", "other")

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from ..model.cluster import Capabilities, Identity
-from ..model.job import Application, Job, Text
+from ..model.job import Application, InFileSystem, Job, Text
 from ..model.plan import Command
 from ..model.report import Fate
 from ..model.site import Site, SiteApplication
@@ -52,7 +52,7 @@ def decide_command(
         environment={**installed.environment, **application.environment}
         | ({"OMP_THREAD_LIMIT": str(limit)} if limit else {}),
         modules=(*site.modules, *installed.modules, *resources.modules),
-        mounts=decide_mounts(job, texts, site, notes),
+        mounts=decide_mounts(job, [*texts, *_staging_bases(job)], site, notes),
     )
 
 
@@ -91,6 +91,14 @@ def _texts(application: Application) -> list[tuple[str, str | None, Text | None]
         ("WorkingDirectory", None, application.working_directory),
         *(("Argument", str(place), text) for place, text in enumerate(application.arguments)),
         *(("Environment", name, text) for name, text in application.environment.items()),
+    ]
+
+
+def _staging_bases(job: Job) -> list[tuple[str, str | None, Text | None]]:
+    return [
+        ("FilesystemName", str(place), InFileSystem(staging.file_system))
+        for place, staging in enumerate(job.data_staging)
+        if staging.file_system
     ]
 
 

@@ -22,6 +22,7 @@ from .placement import chosen_queue, decide_placement, usable_hosts
 from .shape_notes import note_shape
 from .shaping import decide_shape, largest_free_size
 from .site_checks import check_hardware, check_limits, check_virtual_memory, most_nodes, queue_of
+from .staging import decide_staging
 from .terms import COUNT_ELEMENTS, gather_demand
 
 
@@ -59,6 +60,7 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     for element in ("Description", "JobAnnotation"):
         notes.add(element, Fate.INFORMATIONAL, "for people to read")
     command = decide_command(job, site, can, setting.identity, notes)
+    transfers, uploads = decide_staging(job, site, notes)
     launch = decide_launch(job, site, setting.launchers, can, notes)
     placement = decide_placement(job, setting.overrides, site, queue.nodes, setting.cluster, notes)
     check_hardware(job, queue.nodes, notes)
@@ -95,6 +97,8 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         cluster=setting.cluster,
         chosen_nodes=chosen_nodes,
         elements=frozenset(element.name for element in job._source.elements) if job._source else frozenset(),
+        transfers=transfers,
+        uploads=uploads,
     )
     check_limits(job, demand, plan, queue, notes)
     return plan, notes.all

@@ -9,6 +9,7 @@ from .parallel import read_parallel
 from .process import read_hpcpa, read_posix
 from .resources import read_resources
 from .spmd import read_spmd
+from .staging import read_stagings
 from .values import trimmed, word
 
 _READERS = {"POSIXApplication": read_posix, "HPCProfileApplication": read_hpcpa, "SPMDApplication": read_spmd}
@@ -19,7 +20,9 @@ _APPLICATIONS = {
     "ParallelApplication": PARALLEL,
 }
 _DEFINITION = {"JobDescription": CORE} | _APPLICATIONS
-_DESCRIPTION = dict.fromkeys(("JobIdentification", "Application", "Resources"), CORE) | _APPLICATIONS
+_DESCRIPTION = (
+    dict.fromkeys(("JobIdentification", "Application", "Resources", "DataStaging"), CORE) | _APPLICATIONS
+)
 _IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
 _APPLICATION = dict.fromkeys(("ApplicationName", "ApplicationVersion", "Description"), CORE) | _APPLICATIONS
 
@@ -39,6 +42,7 @@ def read_definition(node: Node) -> Job:
         projects=identification.values("JobProject", word),
         application=_application(description.inside("Application", _APPLICATION), strays),
         resources=read_resources(resources) if resources else Resources(),
+        data_staging=read_stagings(description.named("DataStaging")),
     )
 
 

@@ -28,7 +28,6 @@ def standard_namespace(namespace: str) -> str | None:
 
 
 _FEATURES = {
-    "data staging": "DataStaging",
     "parameter sweeps": "Sweep",
     "flows": "ApplicationJob JobsFlow",
     "events": "AllEvents Event",
@@ -45,7 +44,7 @@ REQUIREMENTS = frozenset(
         *vocabulary.EXTENSION_VALUES,
         *vocabulary.EXTENSION_LISTS,
         *("Resources", "CandidateHosts", "FileSystem", "ExclusiveExecution", "JobProject"),
-        *("OperatingSystem", "CPUArchitecture", "UserName", "GroupName"),
+        *("OperatingSystem", "CPUArchitecture", "UserName", "GroupName", "DataStaging"),
         *("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment"),
         *("NumberOfProcesses", "ProcessesPerHost", "ThreadsPerProcess", "SPMDVariation", "Parallelism"),
     )

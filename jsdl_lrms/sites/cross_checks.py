@@ -18,6 +18,7 @@ def cross_check(site: Site) -> Iterator[Problem]:
     if site.templates and not os.path.isdir(site.templates):  # noqa: PTH112 (Path.is_dir can raise)
         yield ("templates",), Invalid(f"{site.templates} is not a folder", "give its path from the profile")
     yield from _missing_launchers(site)
+    yield from _incomplete_commands(site)
     yield from _variables_read_as_options(site)
 
 
@@ -31,6 +32,15 @@ def _missing_launchers(site: Site) -> Iterator[Problem]:
         for other in [each] if isinstance(each, str) else (each and each.choose_from) or ():
             if other and other.lower() not in known:
                 yield ("launchers", name), Invalid(f"there is no launcher {other!r}", hint(other, known))
+
+
+def _incomplete_commands(site: Site) -> Iterator[Problem]:
+    for name, scheme in (site.schemes or {}).items():
+        for setting, words in vars(scheme).items() if scheme else ():
+            for placeholder in ("{uri}", "{file}") if words and all(words) else ():
+                if not any(placeholder in word for word in words[1:]):
+                    invalid = Invalid(f"the command has no {placeholder}", "put it among the arguments")
+                    yield ("schemes", name, setting), invalid
 
 
 def _variables_read_as_options(site: Site) -> Iterator[Problem]:

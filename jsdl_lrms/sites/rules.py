@@ -76,6 +76,8 @@ def entry_name(setting: str, name: str) -> str:
         raise Invalid(f"{name!r} is not the name of a variable", "use letters, digits and _")
     if setting == "environment" and (_OF_THE_SHELL.fullmatch(name) or _OF_THE_SCRIPT.fullmatch(name)):
         raise Invalid(f"{name} belongs to the shell or the job script", "use another name, or the prologue")
+    if setting == "schemes" and (name == "file" or not re.fullmatch(r"[a-z][a-z0-9+.-]*", name)):
+        raise Invalid(f"{name!r} is not a scheme that a command can serve", "write one like gsiftp or s3")
     return text("", name)
 
 

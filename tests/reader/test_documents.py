@@ -182,7 +182,7 @@ BOTH_ACTUAL += '<spmd:ThreadsPerProcess actualIndividualCPUCount="true"/>'
             5,
             "did you mean Resources?",
         ),
-        (document(posix(), rest="<DataStaging/>"), "DataStaging", 5, "does not support"),
+        (document(posix(), rest="<DataStaging/>"), "DataStaging", 5, "has no FileName"),
         (document(posix(), TEMPORAL), "Deadline", 4, "does not support"),
         (document(posix(), rest='<t:AllEvents xmlns:t="urn:any"/>'), "AllEvents", 5, "does not support"),
         (

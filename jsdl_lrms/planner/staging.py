@@ -1,0 +1,93 @@
+"""Which files travel, and what becomes of those that are in the way or left over."""
+
+import posixpath
+
+from ..model.job import Job
+from ..model.plan import Transfer, Upload
+from ..model.report import Fate
+from ..model.site import Site
+from ..model.staging import DataStaging
+from .notes import Notes
+from .staging_ends import Ends
+
+_AT_THE_JOB = {
+    "overwrite": "a file of that name is replaced, once the new one is whole",
+    "append": "added to the end of a file of that name",
+    "dontOverwrite": "a file of that name is kept, and used as it is",
+}
+_AT_THE_TARGET = _AT_THE_JOB | {"dontOverwrite": "if the target exists it is kept, and stage-out fails"}
+
+
+def decide_staging(job: Job, site: Site, notes: Notes) -> tuple[tuple[Transfer, ...], tuple[Upload, ...]]:
+    document = job._source.file if job._source else None
+    ends = Ends(site, posixpath.dirname(document or ""), notes)
+    transfers = [_transfer(each, str(place), ends, notes) for place, each in enumerate(job.data_staging)]
+    _check_rivals(transfers, notes)
+    return tuple(transfers), tuple(ends.uploads)
+
+
+def _transfer(staging: DataStaging, of: str, ends: Ends, notes: Notes) -> Transfer:
+    name = _name(staging, of, notes)
+    notes.add("FilesystemName", Fate.SCRIPT, "the FileName is under its mount point", of)
+    notes.add("Credential", Fate.INFORMATIONAL, "neither end needs it", of)
+    transfer = Transfer(
+        name=name,
+        file_system=staging.file_system,
+        flag=staging.creation_flag,
+        delete=bool(staging.delete_on_termination),
+        source=ends.source(staging, name, of),
+        target=ends.target(staging, of),
+    )
+    _note_flag(transfer, of, notes)
+    _note_deletion(transfer, of, notes)
+    return transfer
+
+
+def _name(staging: DataStaging, of: str, notes: Notes) -> str:
+    base = f"the file system {staging.file_system}" if staging.file_system else "the working directory"
+    name = posixpath.normpath(staging.file_name.lstrip("/") if staging.file_system else staging.file_name)
+    if name.partition("/")[0] in ("", ".."):
+        mend = "write a path below it, or name another base with FilesystemName"
+        notes.refuse("FileName", f"{staging.file_name} is outside {base}", mend, of)
+    elif staging.source is None and staging.target is None and not staging.delete_on_termination:
+        notes.add("FileName", Fate.INFORMATIONAL, "it has no Source or Target, and is not to be deleted", of)
+    else:
+        notes.add("FileName", Fate.SCRIPT, f"in {base}, which no link may lead out of", of)
+    return name
+
+
+def _note_flag(transfer: Transfer, of: str, notes: Notes) -> None:
+    flag, method = transfer.flag, transfer.target.method if transfer.target else "stay"
+    if transfer.source:
+        also = "" if method == "stay" else "; the target is replaced"
+        notes.add("CreationFlag", Fate.SCRIPT, _AT_THE_JOB[flag] + also, of)
+    elif method == "stay":
+        notes.add("CreationFlag", Fate.INFORMATIONAL, "nothing is copied", of)
+    elif flag == "append" and method != "file":
+        cause = "only a file: target can be appended to, as a broken transfer would spoil any other"
+        notes.refuse("CreationFlag", cause, "use overwrite, with a target of its own", of)
+    elif flag == "dontOverwrite" and method == "site":
+        notes.refuse("CreationFlag", "the site's command may replace the target", "use overwrite", of)
+    else:
+        notes.add("CreationFlag", Fate.SCRIPT, _AT_THE_TARGET[flag], of)
+
+
+def _note_deletion(transfer: Transfer, of: str, notes: Notes) -> None:
+    if not transfer.delete:
+        notes.add("DeleteOnTermination", Fate.SCRIPT, "the file is kept", of)
+    elif transfer.target and transfer.target.method == "stay":
+        detail = "the file is kept, since its Target has no URI and this is the only copy"
+        notes.warn("DeleteOnTermination", Fate.ADJUSTED, detail, "give the Target a URI", of)
+    else:
+        detail = "removed at the end, unless it was there before the job or was not staged out"
+        notes.add("DeleteOnTermination", Fate.SCRIPT, detail, of)
+
+
+def _check_rivals(transfers: list[Transfer], notes: Notes) -> None:
+    fetched = set()
+    for place, transfer in enumerate(transfers):
+        if transfer.source and transfer.flag == "overwrite":
+            if (file := (transfer.file_system, transfer.name)) in fetched:
+                detail = f"{transfer.name} is fetched twice, and the later file replaces the earlier"
+                notes.remark("FileName", detail, of=str(place))
+            fetched.add(file)
