@@ -10,7 +10,6 @@ from .support import finished, layout, level_job, spmd_job
 
 EVEN = {
     "a remainder on the last host": (spmd_job(7, 3, 2), [(3, 2), (3, 2), (1, 2)]),
-    "a remainder of one in five": (spmd_job(5, 4), [(4, 1), (1, 1)]),
     "overcommitted processes": (spmd_job(6, total_resource_count=2, individual_cpu_count=1), [(3, 1)] * 2),
     "overcommitted threads": (spmd_job(2, 1, 8, total_cpu_count=4), [(1, 8)] * 2),
     "an overcommitted remainder": (spmd_job(5, 3, individual_cpu_count=2), [(3, 1), (2, 1)]),
@@ -55,6 +54,12 @@ def test_on_equal_nodes(user, job, expected):
 @pytest.mark.parametrize(("job", "expected"), UNEVEN.values(), ids=UNEVEN)
 def test_on_unequal_nodes(uneven_user, job, expected):
     assert layout(uneven_user, job) == expected
+
+
+def test_a_full_host_has_a_cpu_for_each_thread_beside_a_remainder(user):
+    job = spmd_job(6, 5, 2, code="echo $SLURM_NODEID $SLURM_JOB_CPUS_PER_NODE")
+
+    assert sorted(finished(user, job)["stdout"].splitlines()) == ["0 10(x2)"] * 5 + ["1 10(x2)"]
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,14 @@ def running(user, job, *argv, processes=6):
 
 
 def shrink(user, id, *size):
-    user.jsdl("resize", id, *size, "--notice", "1s")
+    user.jsdl("resize", id, *size, "--notice", "0")
+
+
+def before_scontrol(user, code):
+    """An environment in which each call of scontrol runs this code first."""
+    (user.home / "bin").mkdir()
+    user.write("bin/scontrol", f'#!/bin/sh\n{code}\nexec {shutil.which("scontrol")} "$@"\n', 0o755)
+    return {"PATH": f"{user.home}/bin:{user.environment['PATH']}"}
 
 
 def refused(user, id, *size):
@@ -62,12 +69,9 @@ def test_a_held_job_stays_held(user):
 def test_a_job_that_starts_just_as_it_is_resized_keeps_its_nodes(user):
     filler = occupy(user, 4)
     id = user.submit(job(malleable=False, most=8), "--backend", "slurm")
-    (user.home / "slow").mkdir()
     start = f"scancel {filler}; until [ -e {user.home}/up.0 ]; do sleep 0.1; done"
-    user.write("slow/scontrol", f'#!/bin/sh\n{start}\nexec {shutil.which("scontrol")} "$@"\n', 0o755)
-    path = f"{user.home}/slow:{user.environment['PATH']}"
 
-    reply = user.jsdl("resize", id, "--nodes", 1, env={"PATH": path}, expect=2)
+    reply = user.jsdl("resize", id, "--nodes", 1, env=before_scontrol(user, start), expect=2)
 
     assert "has just started" in reply.stderr
     status = user.status(id)
@@ -92,7 +96,9 @@ def test_a_job_of_one_size_is_refused(user):
 
 def test_the_remaining_processes_are_told_and_go_on(user):
     listen = """trap 'grep -h ^processes= "$JSDL_SIZE_FILE" >>told.$SLURM_PROCID' USR1"""
-    id = running(user, job(f"{listen}; {WORK}; echo $SLURM_PROCID", resize_signal="USR1"))
+    id = running(
+        user, job(f"{listen}; {WORK}; echo $SLURM_PROCID", most=5, resize_signal="USR1"), processes=5
+    )
 
     shrink(user, id, "--processes", 2)
 
@@ -125,7 +131,8 @@ def test_a_remaining_process_that_fails_ends_the_job(user, ending, reason, exit_
 
 
 def test_a_remaining_process_that_vanishes_is_not_taken_for_one_that_left(user):
-    id = running(user, job(f"{WORK}; ((SLURM_PROCID != 1)) || kill -KILL $PPID"))
+    vanishes = f"{WORK}; ((SLURM_PROCID != 1)) || kill -KILL $PPID"
+    id = running(user, job(vanishes, topology="power2", most=8), processes=8)
     shrink(user, id, "--nodes", 2)
 
     user.write("stop", "")
@@ -135,11 +142,9 @@ def test_a_remaining_process_that_vanishes_is_not_taken_for_one_that_left(user):
 
 def test_a_shrink_that_slurm_refused_can_be_repeated(user):
     id = running(user, job())
-    (user.home / "broken").mkdir()
-    user.write("broken/scontrol", "#!/bin/sh\necho Access denied >&2\nexit 1\n", 0o755)
-    path = f"{user.home}/broken:{user.environment['PATH']}"
+    denying = before_scontrol(user, "echo Access denied >&2; exit 1")
 
-    reply = user.jsdl("resize", id, "--nodes", 1, "--notice", "1s", env={"PATH": path}, expect=2)
+    reply = user.jsdl("resize", id, "--nodes", 1, "--notice", "0", env=denying, expect=2)
     assert "the job keeps its nodes" in reply.stderr
     assert "Access denied" in reply.stderr
     shrink(user, id, "--nodes", 1)
@@ -157,9 +162,9 @@ def test_an_mpi_program_shrinks(user, build, mpi):
     output = user.home / "store/jobs" / id / "stdout"
     until(lambda: output.exists() and "3 ranks" in output.read_text())
 
-    with user.start("jsdl", "resize", id, "--nodes", 2, "--notice", "3s") as resizing:
-        until(lambda: "2 ranks" in output.read_text())
-        assert resizing.wait() == 0
+    # The nodes go once the ranks have regrouped, however long that takes here.
+    regrouped = f"until grep -q '2 ranks' {output}; do sleep 0.1; done"
+    user.jsdl("resize", id, "--nodes", 2, "--notice", "0", env=before_scontrol(user, regrouped))
 
     user.write("stop", "")
     status = user.wait(id)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...model.counts import Counts
-from ...model.plan import Note, Plan
+from ...model.plan import Note, Plan, Shape
 from ...model.report import Fate
 from ...model.tracking import Ticket
 from ..base import Directive, Request
@@ -45,28 +45,39 @@ def duration(seconds: int) -> str:
 
 def _shape(plan: Plan) -> Iterator[Directive]:
     shape = plan.shape
+    # With no launcher, the only Parallelism is that of threads.
+    levels = ("Parallelism",)
+    of_processes, of_threads = (levels, ()) if plan.launch.launchers else ((), levels)
     if shape.nodes:
         yield Directive(
-            "--nodes", _sizes(shape.nodes, plan), (*_NODES, "Parallelism") if shape.moldable else _NODES
+            "--nodes", _sizes(shape.nodes, plan), (*_NODES, *levels) if shape.moldable else _NODES
         )
     if shape.moldable:
         # With a task count, 22.05 grants the least of a range, and later releases refuse to shrink the job.
         yield Directive("--mincpus", str(shape.cpus_per_node), _CPUS)
         return
+    processes, threads = ("NumberOfProcesses", *of_processes), ("ThreadsPerProcess", *of_threads)
     if shape.nodes and shape.cpus_per_node:
         each = shape.per_node or 1
         alike = shape.cpus_per_node % each == 0 and shape.least_processes == shape.nodes.least * each
         tasks = each if alike else 1
-        yield Directive("--ntasks", str(shape.nodes.least * tasks), ("NumberOfProcesses", "Parallelism"))
+        yield Directive("--ntasks", str(shape.nodes.least * tasks), processes)
         yield Directive("--ntasks-per-node", str(tasks), ("ProcessesPerHost",))
-        yield Directive("--cpus-per-task", str(shape.cpus_per_node // tasks), (*_CPUS, "ThreadsPerProcess"))
+        yield Directive("--cpus-per-task", str(shape.cpus_per_node // tasks), (*_CPUS, *threads))
         return
-    yield Directive("--ntasks", str(shape.slots), ("NumberOfProcesses", "Parallelism", "TotalCPUCount"))
+    yield Directive("--ntasks", str(_slots(shape)), (*processes, "TotalCPUCount"))
     if shape.per_node and shape.slots == shape.least_processes:
         yield Directive("--ntasks-per-node", str(shape.per_node), ("ProcessesPerHost",))
     elif shape.per_node:
         yield Directive("--mincpus", str(shape.least_cpus_on_a_node), ("ProcessesPerHost",))
-    yield Directive("--cpus-per-task", str(shape.slot_cpus), ("TotalCPUCount", "ThreadsPerProcess"))
+    yield Directive("--cpus-per-task", str(shape.slot_cpus), ("TotalCPUCount", *threads))
+
+
+def _slots(shape: Shape) -> int:
+    # Asked for 9 tasks at 4 to a node, 24.11 grants 3+3+3. Only full hosts are sure to hold 4+4+1.
+    if shape.nodes and shape.per_node and not shape.cpus_per_node and shape.slots == shape.least_processes:
+        return shape.nodes.least * shape.per_node
+    return shape.slots
 
 
 def _sizes(nodes: Counts, plan: Plan) -> str:
@@ -148,8 +159,11 @@ def _notes(plan: Plan, name: str) -> Iterator[Note]:
     if placement.hosts and not plan.cluster and shape.nodes and shape.nodes.least < len(placement.hosts):
         detail = "Slurm could not be asked for its nodes, so this needs release 23.02 or later"
         yield Note("HostName", Fate.ADJUSTED, detail, of="0", warn=True)
-    if not shape.cpus_per_node and shape.has_remainder:
-        yield Note("TotalCPUCount", Fate.ADJUSTED, "Slurm may give the last host as many CPUs as the others")
+    if _slots(shape) > shape.slots and "TotalCPUCount" in plan.elements:
+        detail = (
+            f"{_slots(shape) * shape.slot_cpus} CPUs, since Slurm cannot be asked for a smaller last host"
+        )
+        yield Note("TotalCPUCount", Fate.ADJUSTED, detail, warn=True)
     if amounts.gpu_type and not re.fullmatch(r"[\w.-]+", amounts.gpu_type):
         yield Note("GPUType", Fate.REFUSED, f"{amounts.gpu_type!r} is not the name of a type of GPU")
     if (
