@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..model.job import Application, Job, Resources
+from ..model.job import Application, Job
 from ..model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD
 from .nodes import Children, Node, only
 from .parallel import read_parallel
@@ -11,20 +11,28 @@ from .resources import read_resources
 from .spmd import read_spmd
 from .staging import read_stagings
 from .values import trimmed, word
+from .vendors import gridsam, grisu
+from .vendors.synonyms import with_synonyms
 
-_READERS = {"POSIXApplication": read_posix, "HPCProfileApplication": read_hpcpa, "SPMDApplication": read_spmd}
+_READERS = {
+    "POSIXApplication": read_posix,
+    "HPCProfileApplication": read_hpcpa,
+    "SPMDApplication": read_spmd,
+    "MPIApplication": gridsam.read_mpi,
+}
 _APPLICATIONS = {
     "POSIXApplication": POSIX,
     "HPCProfileApplication": HPCPA,
     "SPMDApplication": SPMD,
     "ParallelApplication": PARALLEL,
-}
+} | gridsam.APPLICATIONS
 _DEFINITION = {"JobDescription": CORE} | _APPLICATIONS
 _DESCRIPTION = (
     dict.fromkeys(("JobIdentification", "Application", "Resources", "DataStaging"), CORE) | _APPLICATIONS
 )
 _IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
-_APPLICATION = dict.fromkeys(("ApplicationName", "ApplicationVersion", "Description"), CORE) | _APPLICATIONS
+_SEQUENCE = ("ApplicationName", "ApplicationVersion", "Description")
+_APPLICATION = dict.fromkeys(_SEQUENCE, CORE) | _APPLICATIONS | grisu.APPLICATION
 
 
 def read_definition(node: Node) -> Job:
@@ -34,16 +42,17 @@ def read_definition(node: Node) -> Job:
     description = definition.inside("JobDescription", _DESCRIPTION, requirements=False)
     identification = description.inside("JobIdentification", _IDENTIFICATION, requirements=False)
     strays = definition.named(*_APPLICATIONS) + description.named(*_APPLICATIONS)
-    resources = description.only("Resources")
-    return Job(
+    application = description.inside("Application", _APPLICATION, sequence=_SEQUENCE)
+    job = Job(
         name=identification.value("JobName", trimmed),
         description=identification.value("Description", trimmed),
         annotations=identification.values("JobAnnotation", trimmed),
-        projects=identification.values("JobProject", word),
-        application=_application(description.inside("Application", _APPLICATION), strays),
-        resources=read_resources(resources) if resources else Resources(),
+        projects=identification.without_empty("JobProject").values("JobProject", word),
+        application=_application(application, strays),
+        resources=read_resources(description, application.named(*grisu.APPLICATION)),
         data_staging=read_stagings(description.named("DataStaging")),
     )
+    return with_synonyms(job, node.reading.synonyms)
 
 
 def _application(children: Children, strays: list[Node]) -> Application:

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from ..model import vocabulary
-from ..model.vocabulary import CORE, HPCPA, LRMS, PARALLEL, POSIX, SPMD
+from ..model.vocabulary import CORE, CREDENTIAL, HPCPA, LRMS, PARALLEL, POSIX, SPMD
+from .vendors import remarks
 
 _VARIANT = re.compile(
     r"https?://(?:schemas|www)\.(?:ggf|ogf|example)\.org/(?:jsdl/)?\d{4}/\d\d/(jsdl(?:-[a-z]+)?)/?"
@@ -17,6 +18,7 @@ _BY_LAST_WORD = {
     "jsdl-spmd": SPMD,
     "jsdl-par": PARALLEL,
 }
+_OTHERS = {LRMS: LRMS, "http://schemas.ogf.org/hpcp/2007/01/fs": CREDENTIAL}
 
 
 @lru_cache(maxsize=64)
@@ -24,7 +26,7 @@ def standard_namespace(namespace: str) -> str | None:
     """The namespace that this one is, or is a known variant of."""
     if variant := _VARIANT.fullmatch(namespace):
         return _BY_LAST_WORD.get(variant[1])
-    return LRMS if namespace == LRMS else None
+    return _OTHERS.get(namespace)
 
 
 _FEATURES = {
@@ -39,6 +41,7 @@ NOT_YET_SUPPORTED = {name.lower(): feature for feature, names in _FEATURES.items
 REQUIREMENTS = frozenset(
     name.lower()
     for name in (
+        *remarks.REQUIREMENTS,
         *vocabulary.RESOURCE_RANGES,
         *vocabulary.LIMITS,
         *vocabulary.EXTENSION_VALUES,

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from lxml import etree
 
-from ..model.errors import Fault, Refused
+from ..model.errors import Fault, Refused, by_line
 from ..model.job import Job
 from ..model.vocabulary import CORE
 from .core import read_definition
 from .dialects import standard_namespace
-from .nodes import Node, Reading, local_name, namespace_of
-
-MOST_BYTES = 4 * 2**20
+from .nodes import Node, Reading, local_name, namespace_of, nearest
+from .parsing import MOST_BYTES as MOST_BYTES
+from .parsing import parse
 
 
 def load(path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()) -> Job:
@@ -31,7 +31,7 @@ def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str
 
 def accepted(job: Job) -> Job:
     if job._source and job._source.faults:
-        raise Refused(*sorted(job._source.faults, key=lambda fault: fault.line or 0))
+        raise Refused(*by_line(job._source.faults))
     return job
 
 
@@ -47,34 +47,26 @@ def read(
     document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
 ) -> Job:
     """As much of the job as can be read. Its faults travel with it, for the planner to add its own."""
-    names = [ignore] if isinstance(ignore, str) else ignore
-    reading = Reading(file, strict, {name.rpartition(":")[2].lower() for name in names})
-    job = read_definition(_definition(_parse(document, file), reading))
+    names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
+    root, far_lines = parse(document, file)
+    reading = Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines)
+    job = read_definition(_definition(root, reading))
+    _point_out_near_misses(names, root, reading)
     object.__setattr__(job, "_source", reading.finish())
     return job
 
 
-def _parse(document: str | bytes, file: str | None) -> etree._Element:
-    def refused(cause: str, mend: str = "", line: int | None = 1) -> Refused:
-        return Refused(Fault(file=file, line=line, cause=cause, mend=mend))
-
-    data = document.encode(errors="surrogatepass") if isinstance(document, str) else document
-    if len(data) > MOST_BYTES:
-        raise refused(f"the document is larger than the limit of {MOST_BYTES // 2**20} MiB")
-    parser = etree.XMLParser(
-        encoding="utf-8" if isinstance(document, str) else None,
-        resolve_entities=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    try:
-        root = etree.fromstring(data, parser)
-    except etree.XMLSyntaxError as error:
-        raise refused(f"this is not well-formed XML: {error.msg}", line=error.lineno or 1) from None
-    if root.getroottree().docinfo.doctype:
-        raise refused("a DOCTYPE is not allowed", "remove it, and write out any entities")
-    return root
+def _point_out_near_misses(ignored: list[str], root: etree._Element, reading: Reading) -> None:
+    """One call may serve many documents, so a name that this one lacks is not wrong in itself."""
+    for name in ignored:
+        if name.lower() in reading.heeded:
+            continue
+        present = {local_name(xml.tag): xml for xml in reversed(list(root.iter()))}
+        near = nearest(name, present)
+        if near and near.lower() not in reading.ignored:
+            Node(present[near], near, reading).tolerate(
+                f"is not ignored: --ignore names {name}, which this document lacks", f"did you mean {near}?"
+            )
 
 
 def _definition(root: etree._Element, reading: Reading) -> Node:
@@ -91,9 +83,10 @@ def _definition(root: etree._Element, reading: Reading) -> Node:
         raise Refused(found[1].fault("is the second in this document", "put each job in a file of its own"))
     definition = found[0]
     if definition.xml is not root:
-        definition.tolerate(
-            f"is wrapped in {local_name(root.tag)}, of which nothing else is read", "unwrap it"
-        )
+        definition.tolerate(f"is wrapped in {local_name(root.tag)}, which is not read", "unwrap it")
+        for inner in (definition.xml, *definition.xml.iterancestors()):
+            for xml in (*inner.itersiblings(preceding=True), *inner.itersiblings()):
+                Node(xml, local_name(xml.tag), reading).pass_over("JSDL", {}, requirements=False)
     if definition.xml.tag != f"{{{CORE}}}JobDefinition":
         definition.tolerate(f"is written as {definition.xml.tag!s}", f"write JobDefinition, in {CORE}")
     reading.visited.append(definition)

@@ -16,7 +16,7 @@ from ..model.vocabulary import (
 )
 from .nodes import Children, Invalid, Node
 from .ranges import range_value
-from .values import boolean, one_of, parse_whole, whole, word
+from .values import boolean, check_length, one_of, parse_whole, whole, word
 
 EXTENSION_CHILDREN = dict.fromkeys((*EXTENSION_VALUES, *EXTENSION_LISTS), LRMS)
 
@@ -37,6 +37,7 @@ def _number(least: int, most: int = MOST_COUNT) -> Callable[[Node], int]:
 
 
 def _words(node: Node) -> list[str]:
+    check_length(node.text())
     try:
         words = shlex.split(node.text())
     except ValueError as error:

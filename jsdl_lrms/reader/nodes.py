@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lxml import etree
 
-from ..model.errors import Fault
+from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
 from ..model.source import Element, Source
 from .dialects import NOT_YET_SUPPORTED, REQUIREMENTS, standard_namespace
+from .staging_secrets import public_text
+from .vendors.namespaces import VENDORS
+from .vendors.remarks import why_harmless
 
 T = TypeVar("T")
 # The children that an element may have, in schema order, each with its namespace.
 Grammar = Mapping[str, str]
 _SHOWN_CHARACTERS = 200
+_NEVER_PASSED_OVER = REQUIREMENTS | NOT_YET_SUPPORTED.keys()
 
 
 class Invalid(Exception):
@@ -28,10 +31,14 @@ class Invalid(Exception):
         self.cause, self.mend = cause, mend
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def nearest(word: str, known: Iterable[str]) -> str | None:
     spellings = {name.lower(): name for name in known}
     near = get_close_matches(word.lower()[:80], spellings, n=1, cutoff=0.75)
-    return f"did you mean {spellings[near[0]]}?" if near else ""
+    return spellings[near[0]] if near else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    return f"did you mean {near}?" if (near := nearest(word, known)) else ""
 
 
 def shown(text: str) -> str:
@@ -46,6 +53,14 @@ def namespace_of(tag: object) -> str:
     return str(tag).rpartition("}")[0].removeprefix("{")
 
 
+class Synonym(NamedTuple):
+    """A vendor's element, the standard one that it stands for, and its value."""
+
+    node: Node
+    element: str
+    value: object
+
+
 @dataclass
 class Reading:
     """The findings of one pass over one document."""
@@ -58,11 +73,28 @@ class Reading:
     faults: list[Fault] = field(default_factory=list)
     sections: dict[str, int | None] = field(default_factory=dict)
     visited: list[Node] = field(default_factory=list)
+    synonyms: list[Synonym] = field(default_factory=list)
+    far_lines: Mapping[etree._Element, int] = field(default_factory=dict)
+    # The names in `ignored` that were met.
+    heeded: set[str] = field(default_factory=set)
+
+    def ignores(self, name: str) -> bool:
+        if name.lower() in self.ignored:
+            self.heeded.add(name.lower())
+        return name.lower() in self.ignored
+
+    def add_fault(self, fault: Fault) -> None:
+        if len(self.faults) >= MOST_FAULTS:
+            cause = f"reading stopped here, after {MOST_FAULTS} faults"
+            raise Refused(*by_line(self.faults), Fault(file=fault.file, line=fault.line, cause=cause))
+        self.faults.append(fault)
 
     def finish(self) -> Source:
         for node in self.visited:
             for attribute in node.unread_attributes():
-                node.warn(f"the attribute {attribute} is not known, and has no effect", "remove it")
+                # The schema admits any attribute of another namespace.
+                remark = node.tolerate if attribute in node.xml.attrib else node.warn
+                remark(f"the attribute {attribute} is not known, and has no effect", "remove it")
         return Source(
             self.file,
             tuple(sorted(self.elements, key=lambda element: element.line or 0)),
@@ -78,7 +110,7 @@ class Node:
     def __init__(self, xml: etree._Element, name: str, reading: Reading) -> None:
         self.xml, self.name, self.reading = xml, name, reading
         # Lines of a document that was made from a model would mean nothing to anyone.
-        self.line = xml.sourceline if reading.file else None
+        self.line = reading.far_lines.get(xml, xml.sourceline) if reading.file else None
         self._attributes = dict(xml.attrib)
 
     def fault(self, cause: str, mend: str = "") -> Fault:
@@ -89,18 +121,34 @@ class Node:
 
     def tolerate(self, cause: str, mend: str) -> None:
         """Notes a deviation whose meaning is plain."""
-        (self.reading.faults if self.reading.strict else self.reading.warnings).append(
-            self.fault(cause, mend)
-        )
+        if self.reading.strict:
+            self.reading.add_fault(self.fault(cause, mend))
+        else:
+            self.warn(cause, mend)
 
     def refuse(self, cause: str, mend: str = "", of: str | None = None) -> None:
         fault = self.fault(cause, mend)
-        self.reading.faults.append(fault)
+        self.reading.add_fault(fault)
         self.reading.elements.append(Element(self.name, self.line, self._content(), of, refused=fault))
 
     def record(self, value: object = None, of: str | None = None, unused: str | None = None) -> None:
         text = self._content() if value is None else shown(str(value))
         self.reading.elements.append(Element(self.name, self.line, text, of, unused))
+
+    def record_as(self, element: str, value: object = None, of: str | None = None) -> None:
+        """Records a vendor's element, which shares the fate of the standard one."""
+        text = self._content() if value is None else shown(str(value))
+        written = None if element == self.name else self.name
+        self.reading.elements.append(Element(element, self.line, text, of, written=written))
+
+    def stands_for(self, element: str, value: object) -> None:
+        self.reading.synonyms.append(Synonym(self, element, value))
+
+    def read_as(self, element: str, parse: Callable[[Node], object]) -> None:
+        try:
+            self.stands_for(element, parse(self))
+        except Invalid as invalid:
+            self.refuse(invalid.cause, invalid.mend)
 
     def attribute(self, name: str, *also_standard: str) -> str | None:
         for key in self._attributes:
@@ -132,54 +180,81 @@ class Node:
         Those in `sequence`, by default those of the first one's namespace, must come first and in order.
         """
         self.reading.sections.setdefault(self.name, self.line)
-        if text := self.loose_text():
+        if self.loose_text():
+            text = "".join(public_text(self.xml, deep=False)).strip()
             remark = self.refuse if requirements else self.warn
             remark(f"holds the stray text {shown(text)!r}", "remove it, or put it in an element")
         spellings = {name.lower(): name for name in grammar}
-        found = [node for xml in self.xml if (node := self._child(xml, grammar, spellings, requirements))]
+        found, placed = list[Node](), list[Node]()
+        for xml in self.xml:
+            if node := self._known_child(xml, grammar, spellings):
+                found.append(node)
+                placed.append(node)
+            elif (other := Node(xml, local_name(xml.tag), self.reading)).pass_over(
+                self.name, grammar, requirements
+            ):
+                placed.append(other)
         self.reading.visited += found
         own = next(iter(grammar.values()))
         _check_order(
-            found, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
+            placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
         )
         return Children(self, found)
 
-    def _child(
-        self, xml: etree._Element, grammar: Grammar, spellings: Mapping[str, str], requirements: bool
+    def _known_child(
+        self, xml: etree._Element, grammar: Grammar, spellings: Mapping[str, str]
     ) -> Node | None:
         spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
-        name = spellings.get(spelling.lower()) if not namespace or standard_namespace(namespace) else None
-        node = Node(xml, name or spelling, self.reading)
-        if spelling.lower() in self.reading.ignored:
-            node.record(unused="ignored, as asked")
+        name = spellings.get(spelling.lower())
+        if name is None or self.reading.ignores(name):
             return None
-        if name is None:
-            node._remark_unknown(self.name, grammar, requirements)
+        if namespace and namespace != grammar[name] and not standard_namespace(namespace):
             return None
+        node = Node(xml, name, self.reading)
         if spelling != name:
             node.tolerate(f"is spelled {spelling}", f"write {name}")
         if namespace != grammar[name]:
             node.tolerate(f"is in {namespace or 'no namespace'}", f"put it in {grammar[name]}")
         return node
 
-    def _remark_unknown(self, parent: str, grammar: Grammar, requirements: bool) -> None:
-        without = f"to run without it, pass --ignore {self.name}"
-        within = [local_name(xml.tag).lower() for xml in self.xml.iter()]
-        if feature := NOT_YET_SUPPORTED.get(within[0]):
-            self.refuse(f"this version does not support {feature}", without)
-            return
+    def pass_over(self, parent: str, grammar: Grammar, requirements: bool) -> bool:
+        """Accounts for an element that is not read, and says whether that drew a warning.
+
+        Its content is never shown, since it may be a credential.
+        """
+        if self.reading.ignores(self.name):
+            self.record("", unused="ignored, as asked")
+            return False
+        namespace, mend = namespace_of(self.xml.tag), f"to run without it, pass --ignore {self.name}"
+        within = (local_name(xml.tag) for xml in self.xml.iter())
+        required = next((name for name in within if name.lower() in _NEVER_PASSED_OVER), None)
         cause = f"is not an element of {parent}"
-        if not standard_namespace(namespace := namespace_of(self.xml.tag)) and namespace:
+        if namespace and not standard_namespace(namespace):
             cause = f"is in the unknown namespace {namespace}"
-        if requirements or any(name in REQUIREMENTS or name in NOT_YET_SUPPORTED for name in within):
-            hint = did_you_mean(self.name, grammar)
-            self.refuse(f"{cause}, and may be a requirement", f"{hint} Or, {without}" if hint else without)
+            if namespace in VENDORS:
+                cause = f"is an element of {VENDORS[namespace]} that is not read here"
+        if feature := NOT_YET_SUPPORTED.get(self.name.lower()):
+            cause = f"this version does not support {feature}"
+        elif not required and (why := why_harmless(namespace, self.name, self.xml.text or "")):
+            self.warn(f"has no effect: {why}")
+            self.record("", unused=f"has no effect: {why}")
+            return True
+        elif requirements or required:
+            holds = "" if required in (None, self.name) else f" holds {required}, which"
+            cause = f"{cause}, and{holds} may be a requirement"
+            hint = did_you_mean(self.name, grammar.keys() - {self.name})
+            mend = f"{hint} Or, {mend}" if hint else mend
         else:
             self.warn(f"{cause}, and has no effect")
-            self.record(unused="not known, and has no effect")
+            self.record("", unused="not known, and has no effect")
+            return True
+        self.reading.add_fault(fault := self.fault(cause, mend))
+        self.reading.elements.append(Element(self.name, self.line, "", refused=fault))
+        return False
 
     def _content(self) -> str:
-        return shown(re.sub(r"\s+", " ", " ".join(self.xml.itertext())).strip())
+        """Only its own text: an element inside it may hold a credential."""
+        return shown(" ".join(next(public_text(self.xml)).split()))
 
 
 def _check_order(nodes: list[Node], sequence: Sequence[str]) -> None:
@@ -205,10 +280,27 @@ class Children:
     def only(self, name: str) -> Node | None:
         return only(self.named(name))
 
-    def inside(self, name: str, grammar: Grammar, *, requirements: bool = True) -> Children:
+    def inside(
+        self, name: str, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
+    ) -> Children:
         """The children of the child of this name; none if it is absent."""
         node = self.only(name)
-        return node.children(grammar, requirements=requirements) if node else Children(self.parent, [])
+        if node is None:
+            return Children(self.parent, [])
+        return node.children(grammar, requirements=requirements, sequence=sequence)
+
+    def without_empty(self, *names: str) -> Children:
+        """Those of these names that say nothing, as templates leave them, count as absent."""
+        kept = []
+        for node in self.nodes:
+            attributes = {local_name(key) for key in node.xml.attrib} - {"nil"}
+            if node.name not in names or attributes or len(node.xml) or node.loose_text():
+                kept.append(node)
+                continue
+            node.attribute("nil")
+            node.tolerate("is empty, and is read as absent", "remove it")
+            node.record(unused="empty, and read as absent")
+        return Children(self.parent, kept)
 
     def require(self, name: str, mend: str) -> None:
         if name not in self:

@@ -2,8 +2,10 @@
 
 from ..model.job import Application, InFileSystem, Limits, Text
 from ..model.vocabulary import HPCPA, LIMITS, POSIX
+from .command_line import check_command_line
 from .nodes import Children, Invalid, Node
 from .values import MOST_AMOUNT, trimmed, whole, word, xml_name
+from .vendors import grisu
 
 _COMMAND = ("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment")
 POSIX_CHILDREN = dict.fromkeys((*_COMMAND, *LIMITS, "UserName", "GroupName"), POSIX)
@@ -11,7 +13,9 @@ HPCPA_CHILDREN = dict.fromkeys((*_COMMAND, "UserName"), HPCPA)
 
 
 def read_posix(node: Node) -> Application:
-    return read_process(node.children(POSIX_CHILDREN))
+    children = node.children(POSIX_CHILDREN | grisu.PROCESS, sequence=list(POSIX_CHILDREN))
+    grisu.read_modules(children)
+    return read_process(children)
 
 
 def read_hpcpa(node: Node) -> Application:
@@ -30,7 +34,9 @@ def read_hpcpa(node: Node) -> Application:
 
 def read_process(children: Children) -> Application:
     children.parent.attribute("name")
+    children = children.without_empty("Input", "Output", "Error", "WorkingDirectory")
     limits = {field: children.value(name, whole(0, MOST_AMOUNT)) for name, field in LIMITS.items()}
+    check_command_line(children, limits["stack_size"])
     return Application(
         executable=children.value("Executable", _path),
         arguments=children.values("Argument", _literal),

@@ -8,13 +8,20 @@ from .extension import EXTENSION_CHILDREN, read_extension
 from .nodes import Children, Invalid, Node
 from .ranges import range_value
 from .values import boolean, one_of, word, xml_name
+from .vendors import arc, genesis, unicore
 
 _MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
 _CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN
+_VENDORS_CHILDREN = arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
 
 
-def read_resources(node: Node) -> Resources:
-    children = node.children(_CHILDREN)
+def read_resources(description: Children, strays: list[Node]) -> Resources:
+    for stray in strays:
+        stray.tolerate("stands outside Resources", "move it there")
+    inside = description.inside("Resources", _CHILDREN | _VENDORS_CHILDREN)
+    children = Children(inside.parent, inside.nodes + strays)
+    for read_synonyms in (arc.read_resources, genesis.read_resources, unicore.read_resources):
+        read_synonyms(children)
     system = _inside(
         children, "OperatingSystem", "OperatingSystemType", "OperatingSystemVersion", "Description"
     )
@@ -43,7 +50,7 @@ def _hosts(children: Children) -> list[str]:
     hosts = _inside(children, "CandidateHosts", "HostName")
     if "CandidateHosts" in children and not len(hosts.parent.xml):
         hosts.parent.tolerate("names no host, so any host may be used", "remove it")
-    return hosts.values("HostName", word)
+    return hosts.without_empty("HostName").values("HostName", word)
 
 
 def _file_systems(nodes: list[Node]) -> list[FileSystem]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ..model.job import Application, Spmd
-from ..model.vocabulary import LIMITS, POSIX, SPMD
+from ..model.vocabulary import LIMITS, POSIX, SPMD, XSI
 from .nodes import Invalid, Node
 from .process import HPCPA_CHILDREN, read_process
 from .values import flag, trimmed, whole, word
@@ -20,6 +20,9 @@ _CHILDREN = _SEQUENCE | dict.fromkeys((*LIMITS, "GroupName"), POSIX)
 
 def read_spmd(node: Node) -> Application:
     children = node.children(_CHILDREN, sequence=list(_SEQUENCE))
+    # An empty NumberOfProcesses may be a template's gap, unless it says that it is nil.
+    nil = [each.name for each in children.named("NumberOfProcesses") if each.xml.get(f"{{{XSI}}}nil")]
+    children = children.without_empty("ProcessesPerHost", "ThreadsPerProcess", *nil)
     children.require("SPMDVariation", "name the parallel environment, such as MPI or OpenMPI")
     processes = children.value("NumberOfProcesses", _count_or_actual("actualTotalCPUCount"))
     threads = children.value("ThreadsPerProcess", _count_or_actual("actualIndividualCPUCount"))

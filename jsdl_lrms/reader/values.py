@@ -11,6 +11,7 @@ _DOUBLE = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|INF)", r
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 MOST_AMOUNT = 2**63 - 1
+LONGEST_VALUE = 4096
 
 
 def trimmed(node: Node) -> str:
@@ -22,9 +23,15 @@ def word(node: Node) -> str:
     text = trimmed(node)
     if not text:
         raise Invalid("is empty", "give it a value, or remove it")
+    check_length(text)
     if not text.isprintable():
         raise Invalid(f"{shown(text)!r} holds a line break or an invisible character", "remove that")
     return text
+
+
+def check_length(text: str) -> None:
+    if len(text) > LONGEST_VALUE:
+        raise Invalid(f"has {len(text):,} characters, and the limit is {LONGEST_VALUE:,}")
 
 
 def xml_name(text: str | None, what: str) -> str:
