@@ -1,7 +1,5 @@
 """The built-in launchers. They are registered in pyproject.toml, as any other package's would be."""
 
-from dataclasses import replace
-
 from .model.launcher import Launcher
 
 OPEN_MPI = Launcher(
@@ -36,8 +34,12 @@ MPICH = Launcher(
     libraries="libmpich|libmpi.so.12",
 )
 MPI = Launcher(choose_from=("OpenMPI", "MPICH"))
-INTEL_MPI = replace(
-    MPICH, pmi=None, command=("mpiexec.hydra", "-n", "{processes}", "-machinefile", "{hostfile}")
+INTEL_MPI = Launcher(
+    command=(
+        *("mpiexec.hydra", "-n", "{processes}", "-machinefile", "{hostfile}"),
+        *("-bootstrap", "rsh", "-bootstrap-exec", "{remote_shell}", "-genvnone"),
+    ),
+    libraries=MPICH.libraries,
 )
 OTHER = Launcher(pmi="none", template="launchers/copies.sh.j2")
 PVM = Launcher(template="launchers/pvm.sh.j2", most_nodes=1)

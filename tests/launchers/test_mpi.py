@@ -57,3 +57,12 @@ def test_a_pmi_that_slurm_lacks_is_named(user, hello):
 
     assert (status["state"], status["reason"]) == ("failed", "setup")
     assert "no pmi9 plugin" in status["message"]
+
+
+def test_a_job_folder_that_mpiexec_would_hang_on_is_named(user, hello):
+    user.environment["JSDL_LRMS_HOME"] = str(user.home / "it's a store")
+
+    status = run(user, spmd("MPICH", hello["mpich"]), "own")
+
+    assert (status["state"], status["reason"]) == ("failed", "setup")
+    assert "set job_folders" in status["message"]
