@@ -2,7 +2,10 @@
 
 import json
 import os
+import tomllib
 from pathlib import Path
+
+import pytest
 
 from jsdl_lrms import Application, Job, Level, Parallel, Range, Resources
 from jsdl_lrms.backends.pbs.replies import read_listing
@@ -12,6 +15,10 @@ from ..support import until
 # Read on import, since no test sees the caller's JSDL_ variables.
 SITE = os.environ.get("JSDL_TEST_PBS_SITE", "")
 ON_SITE = ("--backend", "pbs", "--site", SITE)
+PROFILE = tomllib.loads(Path(SITE).read_text()) if SITE else {}
+needs_chunks = pytest.mark.skipif(
+    PROFILE.get("resource_style") == "job-wide", reason="the site takes no select"
+)
 CASES = Path(__file__).parent / "cases"
 
 

@@ -7,7 +7,7 @@ import pytest
 from jsdl_lrms import Application, Job, Resources, Spmd
 
 from ..support import shell_job, until
-from .live import CASES, ON_SITE, attributes, keeps_history, reaches, until_go
+from .live import CASES, ON_SITE, PROFILE, attributes, keeps_history, reaches, until_go
 
 EXITS_0_WHEN_STOPPED = until_go("trap 'exit 0' TERM")
 AWKWARD = 'it\'s \\ a,b="c"\né nan 005 \\'
@@ -137,7 +137,7 @@ def test_folders_with_names_that_qsub_refuses_and_the_callers_umask(user):
 
     assert (place / "out").read_text() == f"{place}\n"
     assert (place / "out").stat().st_mode & 0o777 == 0o640
-    assert list(place.glob("store/jobs/*/*.OU"))
+    assert "job_folders" in PROFILE or list(place.glob("store/jobs/*/*.OU"))
 
 
 def test_a_dry_run_script_runs_under_plain_qsub(user, hello):

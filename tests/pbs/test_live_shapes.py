@@ -9,7 +9,7 @@ import pytest
 from jsdl_lrms import Application, Job, Resources, Spmd
 
 from ..support import shell_job, until
-from .live import CASES, ON_SITE, attributes, copies, hosts, reaches, until_go
+from .live import CASES, ON_SITE, attributes, copies, hosts, needs_chunks, reaches, until_go
 
 HELD = ["-h"]
 
@@ -67,6 +67,7 @@ def test_uneven_counts(user, hello, mpi, variation, per_host, nodes, expected):
     assert world(user) == (5, expected, 2)
 
 
+@needs_chunks
 def test_pbs_is_told_the_amounts_the_account_and_a_legal_name(user):
     account = """a "b" 'c' \\d, #é"""
     resources = Resources(
@@ -98,6 +99,7 @@ def test_a_candidate_host_that_is_free_is_chosen(user):
     assert status["stdout"].strip().partition(".")[0] == free
 
 
+@needs_chunks
 def test_a_waiting_job_is_resized(user):
     id = user.submit(copies("uname -n >>hosts", scheduler_options=HELD), *ON_SITE)
     assert attributes(user, id)["Resource_List.nodect"] == "3"
