@@ -19,6 +19,14 @@ static int processes_allowed(int now)
     return now;
 }
 
+/* Open MPI 5 aborts the job if a rank goes without it. MPICH's would wait for ever for the other ranks. */
+static void finalize_after_a_shrink(void)
+{
+#ifndef MPICH_VERSION
+    MPI_Finalize();
+#endif
+}
+
 int main(int argc, char **argv)
 {
     const int one = 1;
@@ -43,8 +51,11 @@ int main(int argc, char **argv)
             ranks = next.ranks;
             /* Here the ranks that leave would hand over their data. */
             MPI_Comm_split(team, rank < ranks, rank, &team);
-            if (rank >= ranks)
+            if (rank >= ranks) {
+                finalize_after_a_shrink();
+                printf("rank %d has left\n", rank);
                 return 0;
+            }
         }
 
         MPI_Allreduce(&one, &counted, 1, MPI_INT, MPI_SUM, team);
@@ -54,9 +65,10 @@ int main(int argc, char **argv)
         }
     }
 
-    /* MPICH's MPI_Finalize would wait for ever for the ranks that left. */
     MPI_Barrier(team);
     if (team == MPI_COMM_WORLD)
         MPI_Finalize();
+    else
+        finalize_after_a_shrink();
     return 0;
 }

@@ -163,10 +163,14 @@ def test_an_mpi_program_shrinks(user, build, mpi):
     until(lambda: output.exists() and "3 ranks" in output.read_text())
 
     # The nodes go once the ranks have regrouped, however long that takes here.
-    regrouped = f"until grep -q '2 ranks' {output}; do sleep 0.1; done"
+    regrouped = f"until grep -q 'has left' {output}; do sleep 0.1; done"
     user.jsdl("resize", id, "--nodes", 2, "--notice", "0", env=before_scontrol(user, regrouped))
 
     user.write("stop", "")
     status = user.wait(id)
-    assert (status["state"], size(status)) == ("finished", (2, 2, 1))
-    assert output.read_text() == "3 ranks at work\n2 ranks at work\n"
+    assert (status["state"], size(status)) == ("finished", (2, 2, 1)), output.with_name("stderr").read_text()
+    assert sorted(output.read_text().splitlines()) == [
+        "2 ranks at work",
+        "3 ranks at work",
+        "rank 2 has left",
+    ]
