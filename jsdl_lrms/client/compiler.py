@@ -21,6 +21,7 @@ from ..planner.report import make_report
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
 from ..writer import read_back
+from .uploads import missing_uploads
 
 _log = logging.getLogger(__name__)
 _ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
@@ -60,6 +61,7 @@ class Compiler:
             overrides=overrides,
         )
         plan, notes = make_plan(job, setting)
+        notes += missing_uploads(plan, offline=offline) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(source, summary, [*notes, *request.notes], _options(request), strict)

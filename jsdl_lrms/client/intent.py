@@ -69,6 +69,7 @@ class StoredJob:
     created: datetime
     rerunnable: bool
     sizes: Sizes | None
+    has_credentials: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

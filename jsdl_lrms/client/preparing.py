@@ -7,6 +7,7 @@ from ..model.report import Report
 from .compiler import Compiler, Planned
 from .intent import Intent
 from .submitting import Order, Submitter
+from .uploads import check_standalone
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,13 @@ class Prepared:
         return self._planned.report
 
     def script(self) -> str:
+        check_standalone(self._planned.accepted())
         return self.compiler.script(self._planned.accepted(), None)
 
     def check(self) -> str:
         environment = self.compiler.job_environment(self.order.inherit_env)
-        return self.compiler.backend.check(self._planned.accepted(), self.script(), environment)
+        plan = self._planned.accepted()
+        return self.compiler.backend.check(plan, self.compiler.script(plan, None), environment)
 
     def submit(self) -> Intent:
         return self.earlier or self.submitter.submit(self.order, self._planned)[0]

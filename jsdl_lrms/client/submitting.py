@@ -21,6 +21,7 @@ from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.tracking import Ticket
 from ..writer import dumps
+from . import uploads
 from .compiler import Compiler, Planned
 from .intent import Intent, Sizes, StoredJob, access_of, new_id
 from .store import Store
@@ -42,7 +43,9 @@ class Order:
     def digest(self) -> str:
         """The same for two documents that differ only in how they are written."""
         stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
-        return hashlib.sha256(f"{dumps(self.job)}{json.dumps(stated)}".encode()).hexdigest()
+        return hashlib.sha256(
+            f"{dumps(uploads.without_credentials(self.job))}{json.dumps(stated)}".encode()
+        ).hexdigest()
 
 
 class Submitter:
@@ -68,7 +71,7 @@ class Submitter:
             self._store.add(intent)
             holder = self._store.bind_key(order.key, intent.id, order.digest) if order.key else None
             if holder is None:
-                self._attempt(order, intent, script, 1)
+                self._attempt(order, plan, intent, script, 1)
                 return intent, planned.report.warnings
             self._store.remove(intent)
             if earlier := self._resume(order, plan, *holder):
@@ -90,6 +93,7 @@ class Submitter:
             created=datetime.now(UTC),
             rerunnable=plan.placement.rerunnable,
             sizes=Sizes.of(plan, self._backend.capabilities),
+            has_credentials=any(upload.secret for upload in plan.uploads),
         )
         return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key)
 
@@ -131,7 +135,7 @@ class Submitter:
                 if not self._still_named(order, submission):
                     self._store.remove(intent)
                     break
-                self._attempt(order, intent, self._script(plan, intent), number + 1)
+                self._attempt(order, plan, intent, self._script(plan, intent), number + 1)
                 return intent
         if self._store.key_holder(order.key or "") == (submission, its_digest):
             raise refusal(
@@ -144,11 +148,12 @@ class Submitter:
         holder = self._store.key_holder(order.key or "")
         return self._store.find(submission) if holder and holder[0] == submission else None
 
-    def _attempt(self, order: Order, intent: Intent, script: str, number: int) -> None:
+    def _attempt(self, order: Order, plan: Plan, intent: Intent, script: str, number: int) -> None:
         job, sent = intent.jobs[0], False
         try:
             self._backend.transport.write(f"{job.folder}/job.sh", os.fsencode(script))
             sent = True
+            uploads.write_uploads(self._backend.transport, plan.uploads, job.folder)
             accepted = self._backend.submit(
                 script, self._ticket(intent), self._compiler.job_environment(order.inherit_env)
             )

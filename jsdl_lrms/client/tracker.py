@@ -15,6 +15,7 @@ from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
 from .intent import StoredJob
 from .store import Store
+from .uploads import remove_credentials
 from .verdict import Evidence, judge, own_sighting, unasked
 
 _log = logging.getLogger(__name__)
@@ -148,6 +149,8 @@ class Tracker:
             self._answers.pop(job.id, None)
             self._claimants.pop(job.id, None)
         try:
+            if job.has_credentials:
+                remove_credentials(self.backend.transport, job.folder)
             return self._store.save_final(job, status)
         except Unreachable as error:
             # A full disk must not hide how a job ended.

@@ -1,5 +1,6 @@
 """What will be done for a job, in terms that no scheduler owns."""
 
+import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
@@ -181,6 +182,11 @@ class Upload:
     content: bytes = field(default=b"", repr=False)
     path: str | None = None
     secret: bool = False
+
+    @property
+    def standalone(self) -> str:
+        """What stands for it in a script that has no job folder."""
+        return self.path or base64.b64encode(self.content).decode()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -102,5 +102,7 @@ class Site:
     templates: str | None = None
     cpu_time_is_wall_time: bool = False
     range_cap: int = 4
+    # The most members in one array; unset, the scheduler is asked.
+    max_array_size: int | None = None
     # From TERM to KILL, at the time limit.
     grace: int = 30
