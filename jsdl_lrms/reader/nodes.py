@@ -14,6 +14,7 @@ from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
 from ..model.source import Element, Source
 from .dialects import NOT_YET_SUPPORTED, REQUIREMENTS, standard_namespace
 from .staging_secrets import public_text
+from .vendors.jsaga import repeats_nothing
 from .vendors.namespaces import VENDORS
 from .vendors.remarks import why_harmless
 
@@ -226,7 +227,7 @@ class Node:
             self.record("", unused="ignored, as asked")
             return False
         namespace, mend = namespace_of(self.xml.tag), f"to run without it, pass --ignore {self.name}"
-        within = (local_name(xml.tag) for xml in self.xml.iter())
+        within = (local_name(xml.tag) for xml in self.xml.iter() if not repeats_nothing(xml))
         required = next((name for name in within if name.lower() in _NEVER_PASSED_OVER), None)
         cause = f"is not an element of {parent}"
         if namespace and not standard_namespace(namespace):

@@ -1,0 +1,38 @@
+"""Reading and planning as the commands do, for a scheduler that is not there."""
+
+from functools import cache
+
+from jsdl_lrms import Refused
+from jsdl_lrms.backends.slurm.backend import Slurm
+from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.model.overrides import Overrides
+from jsdl_lrms.model.report import Report
+from jsdl_lrms.model.site import Site
+from jsdl_lrms.reader.document import read
+from jsdl_lrms.transports.local import LocalTransport
+
+
+class _NoNodesKnown(Slurm):
+    def cluster(self):
+        return None
+
+
+@cache
+def compiler():
+    return Compiler(_NoNodesKnown(Site(), LocalTransport()))
+
+
+def planned(xml, file="job.jsdl", strict=False, ignore=()):
+    job = read(xml, file, strict=strict, ignore=ignore)
+    return compiler().plan(job, Overrides(), strict=strict, offline=True)
+
+
+def report(xml, **options):
+    try:
+        return planned(xml, **options).report
+    except Refused as refused:
+        return Report(summary="", entries=(), warnings=(), faults=refused.faults)
+
+
+def script(xml, **options):
+    return compiler().script(planned(xml, **options).accepted(), None)
