@@ -27,3 +27,5 @@ class Source:
     faults: tuple[Fault, ...] = ()
     # The line of each enclosing element, where a fault about something absent is shown.
     sections: tuple[tuple[str, int | None], ...] = ()
+    # The absolute folder of the file, as it was when it was read.
+    folder: str | None = None

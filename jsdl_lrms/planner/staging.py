@@ -21,8 +21,7 @@ _AT_THE_TARGET = _AT_THE_JOB | {"dontOverwrite": "if the target exists it is kep
 def decide_staging(job: Job, site: Site, notes: Notes) -> tuple[tuple[Transfer, ...], tuple[Upload, ...]]:
     if not job.data_staging:
         return (), ()
-    document = job._source.file if job._source else None
-    ends = Ends(site, posixpath.dirname(posixpath.abspath(document or "-")), notes)
+    ends = Ends(site, (job._source and job._source.folder) or posixpath.abspath("."), notes)
     transfers = [_transfer(each, str(place), ends, notes) for place, each in enumerate(job.data_staging)]
     _check_rivals(transfers, notes)
     return tuple(transfers), tuple(ends.uploads)

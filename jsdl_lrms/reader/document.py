@@ -64,7 +64,7 @@ def _point_out_near_misses(ignored: list[str], root: etree._Element, reading: Re
         present = {local_name(xml.tag): xml for xml in reversed(list(root.iter()))}
         near = nearest(name, present)
         if near and near.lower() not in reading.ignored:
-            Node(present[near], near, reading).tolerate(
+            Node(present[near], near, reading).warn(
                 f"is not ignored: --ignore names {name}, which this document lacks", f"did you mean {near}?"
             )
 

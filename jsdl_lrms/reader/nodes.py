@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from lxml import etree
@@ -79,6 +80,10 @@ class Reading:
     # The names in `ignored` that were met.
     heeded: set[str] = field(default_factory=set)
 
+    @property
+    def folder(self) -> str | None:
+        return str(Path(self.file).absolute().parent) if self.file else None
+
     def ignores(self, name: str) -> bool:
         if name.lower() in self.ignored:
             self.heeded.add(name.lower())
@@ -102,6 +107,7 @@ class Reading:
             tuple(self.warnings),
             tuple(self.faults),
             tuple(self.sections.items()),
+            self.folder,
         )
 
 

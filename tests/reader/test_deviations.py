@@ -85,12 +85,9 @@ def test_what_a_wrapper_holds_is_reported_but_not_shown():
 
 
 def test_ignoring_a_near_miss_draws_a_warning():
-    xml = document(posix(), CPUS)
+    xml = document(posix(), exact("TotalCPUCount", 1))
     (warning,) = report(xml, ignore=["TotalCPUCont"]).warnings
     assert (warning.line, warning.mend) == (4, "did you mean TotalCPUCount?")
-    assert [fault.element for fault in report(xml, ignore=["TotalCPUCont"], strict=True).faults] == [
-        "TotalCPUCount"
-    ]
     assert not report(xml, ignore=["RunTimeEnvironment"]).warnings
     assert not report(xml, ignore=["TotalCPUCount", "TotalCPUTime"]).warnings
 

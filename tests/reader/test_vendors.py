@@ -3,7 +3,7 @@ import pytest
 from jsdl_lrms import loads
 
 from ..support import document, exact, posix, spmd_xml
-from .planning import report, script
+from .planning import planned, report, script
 
 VENDORS = {
     "u": "http://www.unicore.eu/unicore/jsdl-extensions",
@@ -116,7 +116,7 @@ def test_inline_data_is_the_files_content():
     assert [(e.line, e.fate) for e in report(xml).entries if e.element == "InlineData"] == [
         (5, "enforced by the script")
     ]
-    assert script(xml) != script(xml.replace("a\nb", "a\nc"))
+    assert [upload.content for upload in planned(xml).plan.uploads] == [b"a\nb"]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,6 @@ def test_inline_data_is_the_files_content():
             "may be",
         ),
         (job(posix("<posix:Module>a;b</posix:Module>"), ours("Module", "gcc")), "Module", 3, "not the name"),
-        (job(None, request("Queue", "a b")), "ResourceRequest", 4, "a b"),
     ],
 )
 def test_a_vendors_element_that_clashes_or_is_not_plain_is_refused_by_name(xml, element, line, cause):
@@ -197,3 +196,10 @@ def test_a_collection_is_not_run_as_one_job_unless_it_is_one(count, program, ref
     about = f'<saga:About><saga:Parametric count="{count}"/></saga:About>'
     xml = f"<saga:All {DECLARED}>{about}<saga:Job>{job(posix(executable=program))}</saga:Job></saga:All>"
     assert ["holds Parametric" in fault.cause for fault in report(xml).faults] == [True] * refused
+
+
+def test_the_planner_names_a_vendors_element_in_a_contradiction():
+    counts = request("CPUsPerNode", 2) + exact("TotalCPUCount", 3)
+    assert ("ResourceRequest", 4) in {
+        (fault.element, fault.line) for fault in report(job(None, counts)).faults
+    }
