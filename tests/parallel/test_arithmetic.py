@@ -16,6 +16,7 @@ from .support import level_job, spmd_job
 
 EXAMPLES = int(os.environ.get("ARITHMETIC_EXAMPLES", 120))
 MOST_CHECKED_SCRIPTS = 15
+GIVES_BACK = level_job(Level(parallelism=Range.between(2, 8), topology="power2"), individual_cpu_count=2)
 
 
 def ranges(top):
@@ -120,6 +121,7 @@ def test_every_grant_satisfies_the_document(tmp_path, monkeypatch):
         st.tuples(*[st.sampled_from([0, 0, 4, 99])] * len(NODES)),
     )
     @example(spmd_job(9, 4), "24.11.5", (0,) * len(NODES))
+    @example(GIVES_BACK, "22.05.8", (0,) * len(NODES))
     def holds(job, release, busy):
         describe_cluster(tmp_path, release, busy)
         try:
