@@ -1,6 +1,7 @@
 """Puts the parts of a plan together."""
 
 import posixpath
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -85,7 +86,7 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         command.executable.path if isinstance(command.executable, InFileSystem) else command.executable
     )
     plan = Plan(
-        name=job.name or posixpath.basename(executable) or "job",
+        name=unicodedata.normalize("NFC", job.name or posixpath.basename(executable) or "job"),
         shape=shape,
         amounts=amounts,
         placement=placement,

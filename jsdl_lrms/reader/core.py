@@ -10,7 +10,7 @@ from .process import read_hpcpa, read_posix
 from .resources import read_resources
 from .spmd import read_spmd
 from .staging import read_stagings
-from .values import trimmed, word
+from .values import label, trimmed, word
 from .vendors import gridsam, grisu
 from .vendors.synonyms import with_synonyms
 
@@ -63,7 +63,7 @@ def _application(children: Children, strays: list[Node]) -> Application:
     process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
     return replace(
         _READERS[process.name](process) if process else Application(),
-        name=children.value("ApplicationName", trimmed),
-        version=children.value("ApplicationVersion", trimmed),
+        name=children.value("ApplicationName", label),
+        version=children.value("ApplicationVersion", label),
         parallel=read_parallel(parallel) if parallel else None,
     )

@@ -4,7 +4,7 @@ from ..model.job import Application, InFileSystem, Limits, Text
 from ..model.vocabulary import HPCPA, LIMITS, POSIX
 from .command_line import check_command_line
 from .nodes import Children, Invalid, Node
-from .values import MOST_AMOUNT, trimmed, whole, word, xml_name
+from .values import MOST_AMOUNT, check_length, trimmed, whole, word, xml_name
 from .vendors import grisu
 
 _COMMAND = ("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment")
@@ -73,6 +73,7 @@ def _literal(node: Node) -> Text:
 
 
 def _path(node: Node) -> Text:
+    check_length(trimmed(node))
     value = _literal(node)
     if isinstance(value, InFileSystem):
         return value

@@ -18,6 +18,11 @@ def trimmed(node: Node) -> str:
     return node.text().strip()
 
 
+def label(node: Node) -> str:
+    check_length(text := trimmed(node))
+    return text
+
+
 def word(node: Node) -> str:
     """One line of text that is not empty."""
     text = trimmed(node)
@@ -37,6 +42,7 @@ def check_length(text: str) -> None:
 def xml_name(text: str | None, what: str) -> str:
     if text is None or not _NAME.fullmatch(text):
         raise Invalid(f"{what} is missing" if text is None else f"{what} {shown(text)!r} is not a plain name")
+    check_length(text)
     return text
 
 

@@ -5,7 +5,7 @@ import pytest
 from jsdl_lrms import loads
 
 from ..support import document, exact, posix, spmd_xml
-from .planning import report
+from .planning import report, script
 
 PLAIN = document(posix())
 CPUS = exact("TotalCPUCount", 2)
@@ -82,6 +82,11 @@ def test_what_a_wrapper_holds_is_reported_but_not_shown():
     assert [(entry.element, entry.fate) for entry in told.entries[:1]] == [("Header", "informational")]
     assert not told.faults
     assert "secret" not in repr(told)
+
+
+def test_an_accent_gives_the_same_job_name_composed_or_not():
+    xml = document(posix(), identification="<JobName>he\u0301llo</JobName>")
+    assert '--job-name="h\u00e9llo"' in script(xml)
 
 
 def test_ignoring_a_near_miss_draws_a_warning():

@@ -94,6 +94,11 @@ def test_a_name_or_a_wrapper_has_a_limit():
         assert "the limit is 4,096" in fault.cause
 
 
+def test_a_path_that_linux_cannot_open_is_refused():
+    (fault,) = report(document(posix(f"<posix:Output>{'a/' * 2049}</posix:Output>"))).faults
+    assert (fault.element, "the limit is 4,096" in fault.cause) == ("Output", True)
+
+
 def test_the_manual_states_the_limits():
     rows = [line.split("|") for line in (PROJECT / "docs/limits.md").read_text().splitlines()]
     stated = {row[1].strip(): row[2].split()[0] for row in rows if len(row) > 3}
