@@ -19,7 +19,7 @@ STAND_INS = {
 esac""".replace("SIZES", " ".join(map(str, NODES))),
     "scontrol": """case $1 in
     show) echo "$3" | tr , '\\n' ;;
-    update) echo "kept=${3#*=}" >&3 && : >slurm_job_1_resize.sh ;;
+    update) echo "echo kept=${3#*=}" >slurm_job_1_resize.sh ;;
 esac""",
     "srun": """printf '%s\\n' "nodes=$JSDL_NODES" "processes=$JSDL_PROCESSES" "levels=$OMP_NUM_THREADS"
 for word; do
@@ -103,7 +103,7 @@ def launch(script_file, grant):
         "SLURM_JOB_NODELIST": ",".join(grant),
         "SLURM_JOB_CPUS_PER_NODE": _compressed(list(grant.values())),
     }
-    run = ["bash", "-c", 'exec 3>&1; source "$0"', script_file]
+    run = ["bash", script_file]
     done = subprocess.run(run, env=environment, cwd=script_file.parent, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     told = _options(done.stdout.splitlines())
