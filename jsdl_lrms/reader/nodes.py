@@ -13,17 +13,14 @@ from lxml import etree
 
 from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
 from ..model.source import Element, Source
-from .dialects import NOT_YET_SUPPORTED, REQUIREMENTS, standard_namespace
+from .dialects import standard_namespace
 from .staging_secrets import public_text
-from .vendors.jsaga import repeats_nothing
-from .vendors.namespaces import VENDORS
-from .vendors.remarks import why_harmless
+from .unread import judge
 
 T = TypeVar("T")
 # The children that an element may have, in schema order, each with its namespace.
 Grammar = Mapping[str, str]
 _SHOWN_CHARACTERS = 200
-_NEVER_PASSED_OVER = REQUIREMENTS | NOT_YET_SUPPORTED.keys()
 
 
 class Invalid(Exception):
@@ -232,29 +229,14 @@ class Node:
         if self.reading.ignores(self.name):
             self.record("", unused="ignored, as asked")
             return False
-        namespace, mend = namespace_of(self.xml.tag), f"to run without it, pass --ignore {self.name}"
-        within = (local_name(xml.tag) for xml in self.xml.iter() if not repeats_nothing(xml))
-        required = next((name for name in within if name.lower() in _NEVER_PASSED_OVER), None)
-        cause = f"is not an element of {parent}"
-        if namespace and not standard_namespace(namespace):
-            cause = f"is in the unknown namespace {namespace}"
-            if namespace in VENDORS:
-                cause = f"is an element of {VENDORS[namespace]} that is not read here"
-        if feature := NOT_YET_SUPPORTED.get(self.name.lower()):
-            cause = f"this version does not support {feature}"
-        elif not required and (why := why_harmless(namespace, self.name, self.xml.text or "")):
-            self.warn(f"has no effect: {why}")
-            self.record("", unused=f"has no effect: {why}")
+        cause, refused = judge(self.xml, parent, requirements)
+        if not refused:
+            self.warn(cause)
+            self.record("", unused=cause)
             return True
-        elif requirements or required:
-            holds = "" if required in (None, self.name) else f" holds {required}, which"
-            cause = f"{cause}, and{holds} may be a requirement"
-            hint = did_you_mean(self.name, grammar.keys() - {self.name})
-            mend = f"{hint} Or, {mend}" if hint else mend
-        else:
-            self.warn(f"{cause}, and has no effect")
-            self.record("", unused="not known, and has no effect")
-            return True
+        mend = f"to run without it, pass --ignore {self.name}"
+        if hint := did_you_mean(self.name, grammar.keys() - {self.name}):
+            mend = f"{hint} Or, {mend}"
         self.reading.add_fault(fault := self.fault(cause, mend))
         self.reading.elements.append(Element(self.name, self.line, "", refused=fault))
         return False
