@@ -21,4 +21,5 @@ test:
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	shellcheck scripts/* .ci/run
-	@$(WITH_TOOLS) pytest
+	@# Tests mostly wait for jobs. Those of one file share their sandboxes, and so stay together.
+	@$(WITH_TOOLS) pytest --numprocesses 4 --dist loadfile
