@@ -16,8 +16,9 @@ from ..model.plan import Plan
 from ..model.report import Report
 from ..model.source import Source
 from ..model.tracking import Ticket
-from ..planner.plan import Setting, depends_on_cluster, make_plan
+from ..planner.plan import Setting, make_plan
 from ..planner.report import make_report
+from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
 from ..writer import read_back

@@ -58,6 +58,11 @@ class Shape:
         return ceil_div(self.least_processes, self.nodes.least)
 
     @property
+    def usual_crowd(self) -> int:
+        """Where nodes may differ, as if the processes were spread evenly."""
+        return self.crowd or ceil_div(self.least_processes, self.nodes.least if self.nodes else 1)
+
+    @property
     def has_remainder(self) -> bool:
         """Whether the last node may get fewer processes than the others."""
         each = self.per_node or 1

@@ -1,12 +1,13 @@
 """Memory, disk and GPUs."""
 
-from ..model.counts import UNBOUNDED, Counts, ceil_div
+from ..model.counts import Counts, ceil_div
 from ..model.job import Job
 from ..model.plan import Amounts, Shape
 from ..model.report import Fate
 from ..model.site import Site
-from .demand import PAIRED_AMOUNTS, Demand
+from .demand import Demand, least_amount
 from .notes import Notes, plural, size
+from .room import Room
 
 MIB = 2**20
 
@@ -19,14 +20,6 @@ def shares(demand: Demand, amount: str, nodes: int) -> Counts | None:
     return total.shared_by(nodes) if each is None else each & total.shared_by(nodes)
 
 
-def least_amount(allowed: Counts) -> int:
-    """The least value, or the upper bound where only that is given; 0 where any will do."""
-    low, high = allowed.runs[0]
-    if low == 0 and high == 0 and allowed.varies:
-        return allowed.runs[1][0]
-    return high if low == 0 and high != UNBOUNDED else low
-
-
 def per_node(demand: Demand, amount: str, shape: Shape) -> int | None:
     nodes = shape.nodes or Counts.of(1)
     smallest, largest = shares(demand, amount, nodes.least), shares(demand, amount, nodes.greatest)
@@ -35,24 +28,37 @@ def per_node(demand: Demand, amount: str, shape: Shape) -> int | None:
     return least_amount((largest and smallest & largest) or smallest)
 
 
-def kept_within_totals(shape: Shape, demand: Demand) -> Shape:
-    """A node's share is fixed at submission, so a Total can rule out a moldable job's larger sizes."""
-    for amount in PAIRED_AMOUNTS:
-        total, each = demand.terms.get(f"Total{amount}"), per_node(demand, amount, shape)
-        # CPU time is shared out at start, and virtual memory is not asked for.
-        if shape.nodes and total and each and amount in ("PhysicalMemory", "DiskSpace"):
-            shape = shape.at_size(shape.nodes & (total.exactly_divided(each) | Counts.of(shape.nodes.least)))
+def kept_within_totals(shape: Shape, demand: Demand, room: Room | None, notes: Notes) -> Shape:
+    """A node's share is fixed at submission, so a Total can rule out some sizes of a moldable job."""
+    free = room.nodes_free_with(shape.least_cpus_on_a_node) if room else 0
+    # CPU time is shared out at start, and virtual memory is not asked for.
+    for amount in ("PhysicalMemory", "DiskSpace"):
+        sizes = shape.nodes
+        if not (sizes and shape.moldable and f"Total{amount}" in demand.terms):
+            continue
+        from_least = _sizes_with_one_share(shape, demand, amount, sizes)
+        from_free = _sizes_with_one_share(
+            shape, demand, amount, sizes & Counts.span(sizes.at_most(free) or 1)
+        )
+        kept = max(from_least, from_free, key=lambda each: each.at_most(free) or 0)
+        if kept != sizes:
+            detail = f"a node's share is fixed at submission, which leaves {plural(kept, 'node')} of {sizes}"
+            notes.remark(f"Total{amount}", detail, f"to keep the range, use Individual{amount}")
+        shape = shape.at_size(kept)
     return shape
+
+
+def _sizes_with_one_share(shape: Shape, demand: Demand, amount: str, sizes: Counts) -> Counts:
+    each = per_node(demand, amount, shape.at_size(sizes))
+    total = demand.terms[f"Total{amount}"]
+    return sizes & (total.exactly_divided(each) | Counts.of(sizes.least)) if each else sizes
 
 
 def decide_amounts(job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes) -> Amounts:
     memory_per_node, memory_per_cpu = _memory(job, demand, shape, site, notes)
     disk = per_node(demand, "DiskSpace", shape)
     _note_share("DiskSpace", disk, "on each node", demand, notes)
-    if disk and shape.nodes is None:
-        notes.add(
-            "TotalDiskSpace", Fate.ADJUSTED, f"{size(disk)} on each node, since their number is not fixed"
-        )
+
     gpus_per_node, gpus_per_process = _gpus(job, shape, notes)
     return Amounts(
         memory_per_node=memory_per_node,
@@ -87,7 +93,7 @@ def _memory(
     job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes
 ) -> tuple[int | None, int | None]:
     on_a_node, on_a_cpu = per_node(demand, "PhysicalMemory", shape), None
-    if on_a_node and not shape.cpus_per_node and "IndividualPhysicalMemory" not in demand.terms:
+    if on_a_node and not shape.nodes and "IndividualPhysicalMemory" not in demand.terms:
         on_a_node, on_a_cpu = (
             None,
             ceil_div(least_amount(demand.terms["TotalPhysicalMemory"]), shape.total_cpus),
@@ -96,7 +102,9 @@ def _memory(
         "PhysicalMemory", on_a_node or on_a_cpu, "for each CPU" if on_a_cpu else "on each node", demand, notes
     )
     if (limit := job.application.limits.memory) is not None:
-        on_a_node, on_a_cpu = _with_process_limit(limit, shape, on_a_node, on_a_cpu, notes)
+        on_a_node, on_a_cpu = _with_process_limit(
+            limit, shape, bool(job.resources.exclusive_execution), on_a_node, on_a_cpu, notes
+        )
     stated = [name for name in ("IndividualPhysicalMemory", "TotalPhysicalMemory") if name in demand.terms]
     stated += ["MemoryLimit"] if limit else []
     if site.memory_style == "none":
@@ -112,21 +120,27 @@ def _memory(
 
 
 def _with_process_limit(
-    limit: int, shape: Shape, on_a_node: int | None, on_a_cpu: int | None, notes: Notes
+    limit: int, shape: Shape, exclusive: bool, on_a_node: int | None, on_a_cpu: int | None, notes: Notes
 ) -> tuple[int | None, int | None]:
     """Linux has no limit on one process's physical memory, so the allocation stands in for it."""
     if not limit:
         notes.refuse("MemoryLimit", "nothing can run in 0 bytes", "give a size, or remove it")
     elif not (on_a_node or on_a_cpu):
         notes.add("MemoryLimit", Fate.ADJUSTED, f"the job is allocated {size(limit)} for each process")
-        if shape.crowd:
-            return limit * shape.crowd, None
-        return None, ceil_div(limit, shape.cpus_per_process or 1)
+        if shape.actual != "processes" and (shape.crowd or exclusive):
+            return limit * shape.usual_crowd, None
+        return None, ceil_div(limit * shape.least_processes, shape.total_cpus)
     elif on_a_node and on_a_node <= limit:
         notes.add("MemoryLimit", Fate.SCHEDULER, "the memory allocated on a node is within it")
     else:
         notes.unchecked("MemoryLimit", "only the memory of the whole allocation is limited, which is more")
     return on_a_node, on_a_cpu
+
+
+def fills_whole_nodes(job: Job, shape: Shape) -> bool:
+    """Whether the processes on a node are as many as its CPUs, which are not known before the job starts."""
+    pinned = shape.usable_cpus is not None and not shape.usable_cpus.varies
+    return shape.actual == "processes" and bool(job.resources.exclusive_execution) and not pinned
 
 
 def _gpus(job: Job, shape: Shape, notes: Notes) -> tuple[int | None, int | None]:
@@ -140,6 +154,8 @@ def _gpus(job: Job, shape: Shape, notes: Notes) -> tuple[int | None, int | None]
     if not for_a_process:
         return on_a_node or None, None
     crowd = shape.crowd or (1 if shape.least_processes == 1 else None)
+    if fills_whole_nodes(job, shape):
+        crowd = None
     if crowd and on_a_node is not None and crowd * for_a_process > on_a_node:
         cause = f"a node's processes need {crowd * for_a_process}, but IndividualGPUCount is {on_a_node}"
         notes.refuse("GPUsPerProcess", cause, "change one of them")

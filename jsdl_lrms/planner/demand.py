@@ -9,13 +9,13 @@ from math import prod
 from operator import and_
 from typing import Literal
 
-from ..model.counts import ANY, ONE, Counts
+from ..model.counts import ANY, ONE, UNBOUNDED, Counts
 
 MOST_CPUS_ON_A_NODE = 4096
 # An Individual and a Total amount together bound the number of nodes.
 PAIRED_AMOUNTS = ("PhysicalMemory", "VirtualMemory", "DiskSpace", "CPUTime")
 # The terms that are named after no one element.
-PROCESSES, PER_HOST = "processes", "per host"
+PROCESSES, PER_HOST, NODES_THAT_SERVE = "processes", "per host", "nodes that serve"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,11 @@ class Demand:
     @cached_property
     def stated_nodes(self) -> Counts | None:
         """The node counts that Resources allow; None where they are silent."""
-        bounds = [self.terms[name] for name in ("TotalResourceCount", "CandidateHosts") if name in self.terms]
+        bounds = [
+            self.terms[name]
+            for name in ("TotalResourceCount", "CandidateHosts", NODES_THAT_SERVE)
+            if name in self.terms
+        ]
         for amount in PAIRED_AMOUNTS:
             each, total = self.terms.get(f"Individual{amount}"), self.terms.get(f"Total{amount}")
             if each and total and each.greatest and total.multiples_of(each) != ANY:
@@ -108,3 +112,11 @@ def fit_threads(levels: tuple[Counts, ...], cpus: int) -> tuple[int, ...]:
         others = prod(chosen) * prod(inner.least for inner in levels[place + 1 :])
         chosen.append(level.at_most(cpus // others) or level.least)
     return tuple(chosen)
+
+
+def least_amount(allowed: Counts) -> int:
+    """The least value, or the upper bound where only that is given; 0 where any will do."""
+    low, high = allowed.runs[0]
+    if low == 0 and high == 0 and allowed.varies:
+        return allowed.runs[1][0]
+    return high if low == 0 and high != UNBOUNDED else low

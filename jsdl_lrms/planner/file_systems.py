@@ -9,7 +9,7 @@ from ..model.plan import Mount
 from ..model.ranges import as_range
 from ..model.report import Fate
 from ..model.site import Site
-from .amounts import least_amount
+from .demand import least_amount
 from .notes import Notes, size
 from .terms import amount_counts
 

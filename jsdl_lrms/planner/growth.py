@@ -10,14 +10,7 @@ from math import prod
 from ..model.counts import ONE, Counts
 from ..model.plan import Shape
 from .demand import MOST_CPUS_ON_A_NODE, PROCESSES, Demand, Threads, fit_threads
-
-
-@dataclass(frozen=True)
-class Room:
-    """The CPUs that the job could use on each node: now, and once the node is idle."""
-
-    free: Sequence[int]
-    idle: Sequence[int]
+from .room import Room
 
 
 @dataclass(frozen=True)
@@ -81,10 +74,13 @@ def grown_shape(demand: Demand, room: Room | None, most_nodes: int) -> Shape | N
 
 
 def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | None:
+    def held(shapes: Iterator[NodeShape]) -> list[NodeShape]:
+        return [shape for shape in shapes if not room or shape.processes <= room.processes_on_a_node]
+
     stated = demand.terms.get("IndividualCPUCount")
     if stated and not stated.varies:
         return max(
-            _node_shapes(demand, stated.least, most_nodes, budgets_vary=False),
+            held(_node_shapes(demand, stated.least, most_nodes, budgets_vary=False)),
             key=lambda shape: (
                 _processes_on(demand, shape, shape.sizes.greatest),
                 -shape.sizes.greatest,
@@ -93,7 +89,7 @@ def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | N
             default=None,
         )
     if room:
-        shapes = list(_node_shapes(demand, max(room.idle), most_nodes, budgets_vary=True))
+        shapes = held(_node_shapes(demand, max(room.idle), most_nodes, budgets_vary=True))
         if choice := _largest_now(demand, shapes, room.free) or _soonest(demand, shapes, room.idle):
             return choice
     usual = replace(demand, threads=tuple(_held_at_usual(level) for level in demand.threads))

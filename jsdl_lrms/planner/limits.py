@@ -6,9 +6,12 @@ from ..model.plan import Shape, Ulimit
 from ..model.report import Fate
 from ..model.site import Queue, Site
 from ..model.vocabulary import LIMITS, MOST_SECONDS
+from .amounts import fills_whole_nodes
 from .demand import Demand
 from .notes import Notes, plural
 
+# Linux counts a limit of CPU time in nanoseconds, in 64 bits.
+MOST_CPU_SECONDS = 2**63 // 10**9
 # The flag of bash's ulimit, and how many of the element's units make one of its own.
 _ULIMITS = {
     "FileSizeLimit": ("f", 1024),
@@ -75,6 +78,15 @@ def decide_ulimits(job: Job, demand: Demand, shape: Shape, site: Site, notes: No
         notes.add(
             "ThreadCountLimit", Fate.ADJUSTED, "sets OMP_THREAD_LIMIT; threads of other kinds are not limited"
         )
+        if job.application.environment.get("OMP_THREAD_LIMIT", str(limits.thread_count)) != str(
+            limits.thread_count
+        ):
+            notes.refuse(
+                "Environment",
+                "OMP_THREAD_LIMIT disagrees with ThreadCountLimit",
+                "remove one",
+                "OMP_THREAD_LIMIT",
+            )
         if limits.thread_count < shape.thread_count:
             cause = f"{limits.thread_count} is below the {plural(shape.thread_count, 'thread')} of a process"
             notes.refuse("ThreadCountLimit", cause, "change one of them")
@@ -94,10 +106,14 @@ def _cpu_time(job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes) 
             )
         elif allowed and element == "TotalCPUTime":
             limits[element] = Ulimit(flag="t", value=allowed.greatest, shared=shape.processes.greatest > 1)
+        elif allowed and shape.nodes and fills_whole_nodes(job, shape):
+            limits[element] = Ulimit(flag="t", value=allowed.greatest * shape.nodes.greatest, shared=True)
         elif allowed:
-            limits[element] = Ulimit(flag="t", value=ceil_div(allowed.greatest, shape.crowd or 1))
+            limits[element] = Ulimit(flag="t", value=ceil_div(allowed.greatest, shape.usual_crowd))
     for element, limit in limits.items():
-        if not limit.value:
+        if limit.value // (shape.least_processes if limit.shared else 1) > MOST_CPU_SECONDS:
+            notes.refuse(element, "is more CPU time than can be counted", "remove it")
+        elif not limit.value:
             notes.refuse(element, "nothing can run in 0 seconds", "give a time, or remove it")
         elif element == "CPUTimeLimit" or shape.processes.greatest == 1:
             notes.add(element, Fate.SCRIPT, f"ulimit -t {limit.value} for each process")

@@ -5,26 +5,25 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..model.cluster import Capabilities, Cluster, Host, Identity
-from ..model.job import InFileSystem, Job, stated_ranges
+from ..model.cluster import Capabilities, Cluster, Identity
+from ..model.job import InFileSystem, Job
 from ..model.launcher import Launcher
 from ..model.overrides import Overrides
-from ..model.plan import Note, Placement, Plan
+from ..model.plan import Note, Plan
 from ..model.report import Fate
-from ..model.site import NodeFacts, Site
-from .amounts import decide_amounts, kept_within_totals, least_amount
+from ..model.site import Site
+from .amounts import decide_amounts, kept_within_totals
 from .command import decide_command
-from .demand import Demand
-from .growth import Room
 from .launch import check_reach, decide_launch
 from .limits import decide_ulimits, decide_wall_time
 from .notes import Notes
-from .placement import chosen_queue, decide_placement, usable_hosts
+from .placement import chosen_queue, decide_placement
+from .room import find_room, may_scatter
 from .shape_notes import note_shape
 from .shaping import decide_shape, largest_free_size
 from .site_checks import check_hardware, check_limits, check_virtual_memory, most_nodes, queue_of
 from .staging import decide_staging
-from .terms import COUNT_ELEMENTS, gather_demand
+from .terms import gather_demand
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,20 +39,6 @@ class Setting:
     overrides: Overrides = field(default_factory=Overrides)
 
 
-def depends_on_cluster(job: Job, can: Capabilities) -> bool:
-    """Whether the nodes that exist and are free can change the plan. Most jobs need no such query."""
-    ranges = stated_ranges(job.resources)
-    ranged = any(
-        len(ranges[name].intervals) > 1 or not ranges[name].intervals[0].is_point
-        for name in ranges.keys() & COUNT_ELEMENTS
-    )
-    uncounted = not can.free_placement and "TotalResourceCount" not in ranges
-    spreads = bool(job.application.spmd) or "TotalCPUCount" in ranges
-    return bool(
-        ranged or job.application.parallel or job.resources.candidate_hosts or (uncounted and spreads)
-    )
-
-
 def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     """The plan, unless no shape exists, and a note on every element. The notes may refuse it."""
     site, can, notes = setting.site, setting.capabilities, Notes()
@@ -67,13 +52,13 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     check_hardware(job, queue.nodes, notes)
 
     demand = gather_demand(job, len(placement.hosts), notes)
-    room = _room(job, demand, placement, queue.nodes, setting.cluster)
+    room = find_room(job, demand, placement, queue.nodes, setting.cluster)
     node_limit = min(filter(None, (most_nodes(queue), can.most_nodes)), default=None)
-    shape = decide_shape(job, demand, room, can, node_limit, site.range_cap, notes)
+    shape = decide_shape(job, demand, room, may_scatter(job, can), node_limit, site.range_cap, notes)
     if shape is None:
         decide_wall_time(job, setting.overrides.wall_time, demand, None, site, queue, notes)
         return None, notes.all
-    shape = kept_within_totals(shape, demand)
+    shape = kept_within_totals(shape, demand, room, notes)
     check_reach(launch, shape, notes)
     chosen_nodes = None if can.node_ranges else largest_free_size(shape, room)
     note_shape(job, demand, shape, chosen_nodes, site.range_cap, notes)
@@ -103,30 +88,3 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     )
     check_limits(job, demand, plan, queue, notes)
     return plan, notes.all
-
-
-def _room(
-    job: Job, demand: Demand, placement: Placement, facts: NodeFacts, cluster: Cluster | None
-) -> Room | None:
-    memory = demand.terms.get("IndividualPhysicalMemory")
-    needs = (least_amount(memory) if memory else 0, job.resources.individual_gpu_count or 0)
-
-    def has(memory: int | None, gpus: int) -> bool:
-        return (memory is None or memory >= needs[0]) and gpus >= needs[1]
-
-    def free_cpus(host: Host) -> int:
-        available = has(host.free_memory, host.free_gpus) and not (
-            placement.exclusive and host.free_cpus < host.cpus
-        )
-        return host.free_cpus if available else 0
-
-    hosts = (
-        [host for host in usable_hosts(placement, cluster) if has(host.memory, host.gpus)] if cluster else []
-    )
-    if hosts:
-        each = placement.threads_per_core
-        return Room([free_cpus(host) * each for host in hosts], [host.cpus * each for host in hosts])
-    if facts.cpus:
-        cpus = [facts.cpus * placement.threads_per_core] * (facts.count or 1024)
-        return Room(cpus, cpus)
-    return None

@@ -21,7 +21,11 @@ def describe(shape: Shape) -> str:
     threads = plural(" x ".join(map(str, shape.least_threads)), "thread")
     if shape.actual == "threads":
         threads = "one thread for each CPU of its node"
-    on_each = f", {shape.per_node} to a node" if shape.per_node and shape.processes.greatest > 1 else ""
+    on_each = (
+        f", {shape.per_node} to a node"
+        if shape.per_node and shape.processes.greatest > 1 and shape.actual != "processes"
+        else ""
+    )
     return f"{allocation}; {processes} with {threads}{on_each}"
 
 

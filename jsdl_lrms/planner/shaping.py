@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from ..model.cluster import Capabilities
 from ..model.counts import ANY, UNBOUNDED, Counts
 from ..model.job import Job
 from ..model.plan import Shape
 from ..model.vocabulary import MOST_COUNT
-from .demand import MOST_CPUS_ON_A_NODE, PER_HOST, PROCESSES, Demand
-from .growth import Room, can_grow, capped, grown_shape
+from .demand import MOST_CPUS_ON_A_NODE, NODES_THAT_SERVE, PER_HOST, PROCESSES, Demand
+from .growth import can_grow, capped, grown_shape
 from .notes import Notes, plural
-from .solver import clashing_terms, satisfiable, smallest_shape
+from .room import Room
+from .solver import clashing_terms, leaves_nodes_open, satisfiable, smallest_shape
 
 
 def decide_shape(
     job: Job,
     demand: Demand,
     room: Room | None,
-    can: Capabilities,
+    may_scatter: bool,
     most_nodes: int | None,
     cap: int,
     notes: Notes,
@@ -26,12 +26,9 @@ def decide_shape(
         _refuse_clash(job, demand, notes)
         return None
     node_size = max(room.idle) if room else None
+    if not (may_scatter and leaves_nodes_open(demand)):
+        demand = _on_enough_nodes(demand, room, most_nodes)
     shape = smallest_shape(demand, node_size)
-    if shape.nodes is None and not can.free_placement:
-        counted = replace(
-            demand, terms={**demand.terms, "TotalResourceCount": Counts.span(1, most_nodes or UNBOUNDED)}
-        )
-        shape = smallest_shape(counted, node_size)
     if can_grow(demand):
         shape = grown_shape(capped(demand, shape, cap), room, most_nodes or MOST_COUNT) or shape
     shape = _reading_actual_cpus(shape, demand)
@@ -42,11 +39,22 @@ def decide_shape(
     return shape
 
 
+def _on_enough_nodes(demand: Demand, room: Room | None, most_nodes: int | None) -> Demand:
+    """Counts the nodes, and no fewer than memory, disk and GPUs need, as far as the document allows."""
+    fewest, most = room.fewest_nodes if room else 1, most_nodes or UNBOUNDED
+    choices = (Counts.span(fewest, most), Counts.span(1, most), ANY)
+    return next(
+        filter(
+            satisfiable, (replace(demand, terms={**demand.terms, NODES_THAT_SERVE: each}) for each in choices)
+        )
+    )
+
+
 def largest_free_size(shape: Shape, room: Room | None) -> int | None:
     """For a scheduler with no ranges: the largest allowed size that is free now, else the smallest."""
     if not (shape.nodes and shape.moldable):
         return None
-    free = sum(cpus >= shape.least_cpus_on_a_node for cpus in room.free) if room else 0
+    free = room.nodes_free_with(shape.least_cpus_on_a_node) if room else 0
     return shape.nodes.at_most(free) or shape.nodes.least
 
 

@@ -28,11 +28,15 @@ def clashing_terms(demand: Demand) -> list[str]:
     return list(demand.terms)
 
 
+def leaves_nodes_open(demand: Demand) -> bool:
+    return demand.node_cpus is None and demand.stated_nodes is None and not demand.per_host
+
+
 def smallest_shape(demand: Demand, node_size: int | None) -> Shape:
     """Solves a satisfiable demand. `node_size`, the CPUs of the largest node, guides choices left open."""
     if demand.node_cpus is not None:
         return _even_shape(demand, *_least_even(demand, node_size))
-    if demand.stated_nodes is None and not demand.per_host:
+    if leaves_nodes_open(demand):
         return _free_shape(demand)
     return _counted_shape(demand, _least_nodes(demand, node_size))
 

@@ -1,6 +1,9 @@
 import pytest
 
 from jsdl_lrms import Application, Client, Job, Limits, Range, Refused, Resources, Spmd
+from jsdl_lrms.backends.slurm.backend import Slurm
+from jsdl_lrms.model.cluster import Cluster, Host
+from jsdl_lrms.planner.room import depends_on_cluster
 
 from .support import planned, serial, spmd
 
@@ -93,3 +96,92 @@ def test_what_cannot_be_checked_is_a_warning_and_refused_if_strict():
 def test_what_is_probably_not_meant_is_a_warning(job, warning):
     (only,) = Client("slurm").explain(job).warnings
     assert warning in str(only)
+
+
+NODES = Cluster(
+    hosts=tuple(
+        Host(name=f"n{n}", cpus=16, free_cpus=16, memory=32 * GIB, gpus=2, free_gpus=2) for n in range(4)
+    )
+)
+UP_TO_FOUR = Range.between(1, 4)
+
+
+@pytest.mark.parametrize(
+    ("job", "nodes", "memory", "gpus"),
+    [
+        (spmd(4, total_resource_count=UP_TO_FOUR, gpus_per_process=1), "2", None, 2),
+        (
+            spmd(individual_cpu_count=4, total_resource_count=UP_TO_FOUR, gpus_per_process=1),
+            "1 to 4",
+            None,
+            2,
+        ),
+        (
+            spmd(4, candidate_hosts=["n1", "n2", "n3"], total_physical_memory=Range.at_least(60 * GIB)),
+            "2",
+            30 * GIB,
+            None,
+        ),
+        (
+            spmd(per_host=1, total_resource_count=UP_TO_FOUR, total_physical_memory=Range.at_least(60 * GIB)),
+            "2 to 4",
+            30 * GIB,
+            None,
+        ),
+        (spmd(per_host=1, total_resource_count=UP_TO_FOUR, total_physical_memory=4 * GIB), "4", GIB, None),
+        (
+            spmd(20, individual_physical_memory=GIB, total_physical_memory=Range.between(GIB, 3 * GIB)),
+            "2",
+            GIB,
+            None,
+        ),
+        (spmd(20, exclusive_execution=True, total_physical_memory=4 * GIB), "2", 2 * GIB, None),
+        (spmd(5, 2, total_physical_memory=Range.at_most(6 * GIB)), "3", 2 * GIB, None),
+    ],
+)
+def test_the_nodes_are_enough_for_memory_and_gpus_too(job, nodes, memory, gpus):
+    plan, refusals = planned(job, NODES)
+    assert depends_on_cluster(job, Slurm.capabilities) or plan.shape == planned(job)[0].shape
+    assert (str(plan.shape.nodes), plan.amounts.memory_per_node, plan.amounts.gpus_per_node, refusals) == (
+        nodes,
+        memory,
+        gpus,
+        {},
+    )
+
+
+@pytest.mark.parametrize(
+    ("launch", "resources", "per_node", "per_cpu"),
+    [
+        (Spmd(variation="MPI", processes=4), Resources(total_cpu_count=2), None, 2 * GIB),
+        (Spmd(variation="MPI", processes=3, threads=4), Resources(total_cpu_count=16), None, 192 * MIB),
+        (Spmd(variation="MPI", processes=2), Resources(exclusive_execution=True), 2 * GIB, None),
+        (Spmd(variation="MPI", processes="actual"), Resources(exclusive_execution=True), None, GIB),
+    ],
+)
+def test_a_memory_limit_comes_to_the_same_for_each_process_however_they_lie(
+    launch, resources, per_node, per_cpu
+):
+    amounts = planned(limited(launch, resources, memory=GIB), NODES)[0].amounts
+    assert (amounts.memory_per_node, amounts.memory_per_cpu) == (per_node, per_cpu)
+
+
+def test_a_nodes_cpu_time_and_disk_are_shared_by_what_is_really_on_it():
+    plan, _ = planned(spmd(20, individual_cpu_time=100, total_disk_space=2 * GIB), NODES)
+    assert (plan.ulimits[0].value, plan.amounts.disk_per_node) == (10, GIB)
+
+
+def test_processes_that_fill_whole_nodes_share_cpu_time_at_start_and_cannot_count_gpus():
+    plan, refusals = planned(
+        spmd("actual", exclusive_execution=True, individual_cpu_time=160, gpus_per_process=1)
+    )
+    assert (plan.ulimits[0].value, plan.ulimits[0].shared, list(refusals)) == (160, True, ["GPUsPerProcess"])
+
+
+def test_a_variable_that_something_else_would_override_is_not_reported_as_set():
+    launch, variables = Spmd(variation="MPI"), {"OMP_THREAD_LIMIT": "3", "CUDA_VISIBLE_DEVICES": "1"}
+    application = Application(
+        executable="a", spmd=launch, environment=variables, limits=Limits(thread_count=8)
+    )
+    entries = Client("slurm").explain(Job(application=application)).entries
+    assert [entry.fate for entry in entries if entry.element == "Environment"] == ["refused", "unchecked"]
