@@ -35,6 +35,7 @@ def extra_directives(plan: Plan, planned: Sequence[Directive]) -> tuple[list[Dir
     """The document's options, and those of the site's that the job does not settle itself."""
     always = {*_OF_THE_SHAPE.split(), *_OF_THE_SUBMISSION.split()}
     taken = always | _with_alternatives({directive.option for directive in planned})
+    taken |= {"--exclusive"} if "ExclusiveExecution" in plan.elements else set()
     directives, refusals = [], []
     for place, text in enumerate(plan.placement.options):
         parsed = _LONG_OPTION.fullmatch(text)

@@ -19,6 +19,7 @@ _FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPU
 # From this release on, --nodes takes a list of sizes.
 _TAKES_LISTS = (23, 2)
 _MOST_LISTED_SIZES = 64
+_GPU_VARIABLES = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}
 # Slurm's fields for megabytes wrap round, or turn into flags, not far above this.
 _MOST_BYTES = 2**50
 LOG_NAME = "scheduler-{}.log"
@@ -164,6 +165,10 @@ def _notes(plan: Plan, name: str) -> Iterator[Note]:
             f"{_slots(shape) * shape.slot_cpus} CPUs, since Slurm cannot be asked for a smaller last host"
         )
         yield Note("TotalCPUCount", Fate.ADJUSTED, detail, warn=True)
+    if any(launcher.pmi for launcher in plan.launch.launchers.values()):
+        for variable in plan.command.environment.keys() & _GPU_VARIABLES:
+            detail = f"where Slurm manages GPUs, it sets {variable} for each process itself"
+            yield Note("Environment", Fate.UNCHECKED, detail, "use GPUsPerProcess", variable, warn=True)
     if amounts.gpu_type and not re.fullmatch(r"[\w.-]+", amounts.gpu_type):
         yield Note("GPUType", Fate.REFUSED, f"{amounts.gpu_type!r} is not the name of a type of GPU")
     if (

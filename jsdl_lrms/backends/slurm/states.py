@@ -36,7 +36,6 @@ _STATES: dict[str, tuple[State, Reason | None, str]] = {
     "RECONFIG_FAIL": (State.FAILED, Reason.NODE_FAILURE, "its nodes could not be configured"),
 }
 _WAITS = {
-    "None": "waiting to be scheduled",
     "Priority": "waiting behind jobs of higher priority",
     "Resources": "waiting for nodes to become free",
     "Dependency": "waiting for another job",
@@ -80,6 +79,8 @@ def interpret(native_state: str, why: str, killed_by: int) -> tuple[State, Reaso
 def _why_it_waits(why: str) -> str:
     if _NEVER.fullmatch(why):
         return f"it can never start as things stand ({why})"
+    if why == "None":
+        return "waiting to be scheduled"
     return f"{_WAITS[why]} ({why})" if why in _WAITS else f"waiting ({why})"
 
 
