@@ -8,11 +8,12 @@ from ..model.tracking import NativeId
 from .intent import StoredJob
 from .store import Store
 from .tracker import Tracker
+from .transfer_jobs import with_parts
 
 
 def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
     # Ids come from a fresh look-up of the token: a stored one may be another job's by now.
-    open_jobs = [job for job in jobs if not store.final(job)]
+    open_jobs = with_parts(job for job in jobs if not store.final(job))
     live = {
         job: [sighting.native for sighting in sightings if sighting.state not in ENDED and sighting.native.id]
         for job, sightings in zip(open_jobs, tracker.sightings(open_jobs), strict=True)
@@ -44,4 +45,9 @@ def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: st
         raise Refused(
             *(Fault(cause=f"{s.id} is {s.state}, and only a waiting job can be {verb}") for s in others)
         )
-    return [each.native for sightings in tracker.sightings(jobs) for each in sightings if each.state is state]
+    return [
+        each.native
+        for sightings in tracker.sightings(with_parts(jobs))
+        for each in sightings
+        if each.state is state
+    ]

@@ -70,6 +70,8 @@ class StoredJob:
     rerunnable: bool
     sizes: Sizes | None
     has_credentials: bool = False
+    # Which it has of the two, as "in", "out" or "in out".
+    transfer_jobs: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from ..model.plan import Plan
 from ..model.tracking import Ticket
 from ..writer import dumps
 from . import uploads
+from .chaining import Chain
 from .compiler import Compiler, Planned
 from .intent import Intent, Sizes, StoredJob, access_of, new_id
 from .store import Store
@@ -93,7 +94,8 @@ class Submitter:
             created=datetime.now(UTC),
             rerunnable=plan.placement.rerunnable,
             sizes=Sizes.of(plan, self._backend.capabilities),
-            has_credentials=any(upload.secret for upload in plan.uploads),
+            has_credentials=uploads.has_credentials(plan),
+            transfer_jobs=" ".join(each.side for each in plan.transfer_jobs),
         )
         return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key)
 
@@ -154,9 +156,12 @@ class Submitter:
             self._backend.transport.write(f"{job.folder}/job.sh", os.fsencode(script))
             sent = True
             uploads.write_uploads(self._backend.transport, plan.uploads, job.folder)
-            accepted = self._backend.submit(
-                script, self._ticket(intent), self._compiler.job_environment(order.inherit_env)
-            )
+            ticket, environment = self._ticket(intent), self._compiler.job_environment(order.inherit_env)
+            if plan.transfer_jobs:
+                chain = Chain(self._compiler, self._tracker_for(intent), self._store, environment)
+                accepted = chain.submit(job, plan, ticket, again=number > 1)
+            else:
+                accepted = self._backend.submit(script, ticket, environment)
         except OutcomeUnknown as doubt:
             self._settle(intent, number, doubt)
         except (Refused, Unreachable):

@@ -15,6 +15,7 @@ from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
 from .intent import StoredJob
 from .store import Store
+from .transfer_jobs import overall, with_parts
 from .uploads import remove_credentials
 from .verdict import Evidence, judge, own_sighting, unasked
 
@@ -59,7 +60,7 @@ class Tracker:
         open_jobs = [job for job in jobs if job.id not in finals]
         if open_jobs:
             looks = self._sure_looks(open_jobs, max_age)
-            finals |= {job.id: self._weigh(job, *looks[job.id]) for job in open_jobs}
+            finals |= {job.id: self._weigh(job, *looks[job.id], max_age) for job in open_jobs}
         return [finals[job.id] for job in jobs]
 
     def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
@@ -70,7 +71,7 @@ class Tracker:
     def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
         """For after a command that changes the jobs."""
         with self._lock:
-            for job in jobs:
+            for job in with_parts(jobs):
                 if answer := self._answers.get(job.id):
                     self._answers[job.id] = replace(answer, asked=float("-inf"))
 
@@ -103,7 +104,7 @@ class Tracker:
         oldest = time.monotonic() - max_age
         with self._lock:
             if any(job.id not in self._answers or self._answers[job.id].asked < oldest for job in jobs):
-                others = [job for job in self._watched if not self._store.final(job)]
+                others = [job for job in with_parts(self._watched) if not self._store.final(job)]
                 self._query(list({job.id: job for job in (*jobs, *others)}.values()))
             return [self._answers[job.id] for job in jobs]
 
@@ -124,7 +125,7 @@ class Tracker:
                 alive = time.time()
             self._answers[job.id] = _Answer(asked, handle.native, sightings, alive)
 
-    def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces) -> Status:
+    def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces, max_age: float) -> Status:
         handle = self.handle(job, traces)
         sighting = own_sighting(answer.sightings, traces, handle.native)
         if handle.native is None and sighting and sighting.native.id:
@@ -142,6 +143,8 @@ class Tracker:
         status = judge(job, evidence)
         if status.state in ENDED and self._is_outrun(job, answer, traces):
             return replace(unasked(job, handle.native, State.RUNNING), message="it is ending")
+        if job.transfer_jobs:
+            status = overall(self, self._store, job, status, max_age)
         return self._keep(job, status) if status.state in ENDED else status
 
     def _keep(self, job: StoredJob, status: Status) -> Status:
@@ -149,8 +152,8 @@ class Tracker:
             self._answers.pop(job.id, None)
             self._claimants.pop(job.id, None)
         try:
-            if job.has_credentials:
-                remove_credentials(self.backend.transport, job.folder)
+            for each in with_parts([job]) if job.has_credentials else ():
+                remove_credentials(self.backend.transport, each.folder)
             return self._store.save_final(job, status)
         except Unreachable as error:
             # A full disk must not hide how a job ended.

@@ -30,6 +30,11 @@ def write_uploads(transport: Transport, uploads: Iterable[Upload], folder: str) 
             raise refusal(_cannot_upload(upload, error)) from None
 
 
+def has_credentials(plan: Plan) -> bool:
+    of_transfer_jobs = (upload for job in plan.transfer_jobs for upload in job.uploads)
+    return any(upload.secret for upload in (*plan.uploads, *of_transfer_jobs))
+
+
 def remove_credentials(transport: Transport, folder: str) -> None:
     """For a job that ended with no chance to do so itself."""
     transport.remove(f"{folder}/credentials")
@@ -55,6 +60,9 @@ def missing_uploads(plan: Plan, *, offline: bool) -> Iterator[Note]:
 
 def check_standalone(plan: Plan) -> None:
     """Refuses a script that could not work with no job folder."""
+    if plan.transfer_jobs:
+        cause = f"one script cannot stage these files, which takes jobs in the queue {plan.transfer_queue}"
+        raise refusal(cause, "submit it without --dry-run; `jsdl explain` shows what will be done")
     for upload in plan.uploads:
         if upload.secret:
             cause = "a script cannot hold the login or the query with which this job stages a file"

@@ -11,6 +11,8 @@ class Capabilities:
     free_placement: bool = False
     # It has a starter of its own, such as srun, that speaks PMI.
     starts_processes: bool = False
+    # It heeds the `held` and `after` of a ticket.
+    dependencies: bool = False
     most_nodes: int | None = None
     # Variables that its commands read as options, so that a document may not set them.
     reserved_prefixes: tuple[str, ...] = ()

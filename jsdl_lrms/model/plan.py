@@ -198,8 +198,9 @@ class Upload:
 class End:
     """Where a staged file comes from, or goes to."""
 
-    method: Literal["file", "http", "ftp", "sftp", "rsync", "site", "upload", "content", "stay"]
+    method: Literal["file", "http", "ftp", "sftp", "rsync", "site", "upload", "content", "transit", "stay"]
     # A URI with no secret in it or, for `upload` and `content`, the name of an upload.
+    # For `transit`, a path in the folder of a transfer job.
     address: str = ""
     # The name of the upload with the login and the query.
     credential: str | None = None
@@ -216,6 +217,15 @@ class Transfer:
     delete: bool = False
     source: End | None = None
     target: End | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransferJob:
+    """A job of its own, before or after the application's, that moves files to or from its own folder."""
+
+    side: Literal["in", "out"]
+    transfers: tuple[Transfer, ...]
+    uploads: tuple[Upload, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,6 +247,13 @@ class Plan:
     elements: frozenset[str]
     transfers: tuple[Transfer, ...] = ()
     uploads: tuple[Upload, ...] = ()
+    transfer_jobs: tuple[TransferJob, ...] = ()
+    # In the plan of a transfer job: which of the two it is.
+    side: Literal["in", "out"] | None = None
+
+    @property
+    def transfer_queue(self) -> str | None:
+        return self.site.transfer_queue if self.transfer_jobs else None
 
     @property
     def requested_shape(self) -> Shape:

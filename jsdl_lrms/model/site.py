@@ -96,6 +96,8 @@ class Site:
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
     # Whether compute nodes can reach other machines, to stage files.
     network: bool = True
+    # If not, a queue whose nodes can.
+    transfer_queue: str | None = None
     modules: Sequence[str] = ()
     prologue: str = ""
     directives: Sequence[str] = ()

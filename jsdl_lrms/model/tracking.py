@@ -20,6 +20,14 @@ class Ticket:
     token: str
     folder: str
     directory: str
+    held: bool = False
+    # The job that must have ended first and, with `needs_success`, have succeeded.
+    after: NativeId | None = None
+    needs_success: bool = False
+
+    @property
+    def dependency(self) -> str | None:
+        return f"{'afterok' if self.needs_success else 'afterany'}:{self.after.id}" if self.after else None
 
 
 @dataclass(frozen=True, kw_only=True)

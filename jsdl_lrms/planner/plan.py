@@ -23,6 +23,7 @@ from .shape_notes import note_shape
 from .shaping import decide_shape, largest_free_size
 from .site_checks import check_hardware, check_limits, check_virtual_memory, most_nodes, queue_of
 from .staging import decide_staging
+from .staging_jobs import with_transfer_jobs
 from .terms import gather_demand
 
 
@@ -86,5 +87,6 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         transfers=transfers,
         uploads=uploads,
     )
+    plan = with_transfer_jobs(plan, can, notes)
     check_limits(job, demand, plan, queue, notes)
     return plan, notes.all

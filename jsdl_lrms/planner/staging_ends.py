@@ -42,12 +42,18 @@ class Ends:
         if not isinstance(staging.source, str):
             return None
         uri = Uri.parse(staging.source)
+        if uri.scheme == "file" and uri.host == ".":
+            uri = uri._replace(host=None, path=f".{uri.path}")
         try:
             if uri.scheme == "data":
                 end = self._upload("content", Upload(name=of, content=_content(staging.source)))
                 how = "the content is in the document"
-            elif not (uri.scheme or uri.host or uri.path.startswith("/")) and ":" not in uri.path:
-                path = posixpath.join(self.beside, unquote(uri.path) or name)
+            elif _is_relative(uri):
+                path = posixpath.normpath(posixpath.join(self.beside, unquote(uri.path) or name))
+                if uri.path:
+                    self.notes.remark(
+                        "URI", "is relative, and is taken from beside the document", of=f"Source {of}"
+                    )
                 end, how = (
                     self._upload("upload", Upload(name=of, path=path)),
                     f"{path} is uploaded at submission",
@@ -98,11 +104,11 @@ class Ends:
             name = uri.scheme if uri.host is not None or not re.search(":.*@.*[:/]", str(uri)) else "SCHEME"
             mend = f"use file, {', '.join(_METHODS)}, or set schemes.{name}.{setting} in the site profile"
             raise _Unusable(f"the site has no command to {setting} files by the scheme {name}", mend)
+        if not (self.site.network or self.site.transfer_queue):
+            mend = "copy the file yourself and use a file: URI, or set transfer_queue in the site profile"
+            raise _Unusable(f"the site's compute nodes have no network, which {uri.scheme} needs", mend)
         if command:
             return _by_command(uri, staging, command)
-        if not self.site.network:
-            mend = "copy the file to or from the cluster yourself, and use a file: URI"
-            raise _Unusable(f"the site's compute nodes have no network, which {uri.scheme} needs", mend)
         return self._remote(uri, staging, f"{side.lower()}-{of}", of)
 
     def _remote(self, uri: Uri, staging: DataStaging, name: str, of: str) -> End:
@@ -129,7 +135,13 @@ class Ends:
         return End(method=method, address=str(bare), credential=name)
 
 
+def _is_relative(uri: Uri) -> bool:
+    return uri.scheme in ("", "file") and uri.host is None and not re.match(r"/|[^/]*:", uri.path)
+
+
 def _file(uri: Uri) -> End:
+    if _is_relative(uri) or uri.host == ".":
+        raise _Unusable("is relative, which a Target cannot be", "write file:///path, or remove the URI")
     if uri.host not in (None, "", "localhost") or uri.login or uri.query or not uri.path.startswith("/"):
         mend = "write file:///path for a file on the cluster, or scp://host/path for one elsewhere"
         raise _Unusable("is neither a URI with a known form nor an absolute path", mend)

@@ -17,6 +17,11 @@ def cross_check(site: Site) -> Iterator[Problem]:
         yield ("backend",), Invalid(f"there is no back end {site.backend!r}", hint(site.backend, backends))
     if site.templates and not os.path.isdir(site.templates):  # noqa: PTH112 (Path.is_dir can raise)
         yield ("templates",), Invalid(f"{site.templates} is not a folder", "give its path from the profile")
+    if site.transfer_queue and site.network:
+        yield (
+            ("transfer_queue",),
+            Invalid("it is used only where nodes have no network", "set network = false"),
+        )
     yield from _missing_launchers(site)
     yield from _incomplete_commands(site)
     yield from _variables_read_as_options(site)

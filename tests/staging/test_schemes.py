@@ -1,5 +1,6 @@
 """Each way of reaching a file, against a real server."""
 
+import re
 from urllib.parse import quote
 
 import pytest
@@ -19,18 +20,20 @@ def under(folder, files):
 
 @pytest.mark.parametrize("base", [*ALL, "scp"], indirect=True)
 def test_a_file_comes_and_goes_whatever_its_name(base, far, work, run):
-    fill(far, {AWKWARD: "given\n", "out/old": "old"})
+    # An rsync server expands patterns.
+    name = re.sub(r"[*?[]", "", AWKWARD) if base.startswith("rsync") else AWKWARD
+    fill(far, {name: "given\n", "out/old": "old"})
     status = run(
         job(
             'for f in in/*; do echo made >>"$f"; done',
-            DataStaging(file_name=f"in/{AWKWARD}", source=f"{base}/{quote(AWKWARD)}", target=f"{base}/out/"),
-            DataStaging(file_name=f"in/{AWKWARD}", target=f"{base}/out/old"),
-            DataStaging(file_name=f"in/{AWKWARD}", target=f"{base}/out/2{quote(AWKWARD)}"),
+            DataStaging(file_name=f"in/{name}", source=f"{base}/{quote(name)}", target=f"{base}/out/"),
+            DataStaging(file_name=f"in/{name}", target=f"{base}/out/old"),
+            DataStaging(file_name=f"in/{name}", target=f"{base}/out/2{quote(name)}"),
         )
     )
     assert (status.state, status.message) == ("finished", "")
-    assert contents(work) == {f"in/{AWKWARD}": "given\nmade\n"}
-    assert contents(far / "out") == dict.fromkeys((AWKWARD, "old", f"2{AWKWARD}"), "given\nmade\n")
+    assert contents(work) == {f"in/{name}": "given\nmade\n"}
+    assert contents(far / "out") == dict.fromkeys((name, "old", f"2{name}"), "given\nmade\n")
 
 
 @pytest.mark.parametrize("base", ["file", "ftp", "sftp", "rsync"], indirect=True)
@@ -80,6 +83,16 @@ def test_a_target_that_may_not_be_overwritten_is_kept_and_so_is_the_result(base,
     assert (*ending(status), status.exit_code) == ("failed", "stage-out", 0)
     assert contents(far) == {"taken": "theirs", "free": "mine"}
     assert contents(work) == {"a": "mine"}
+
+
+@pytest.mark.parametrize("base", ["rsync"], indirect=True)
+def test_rsync_takes_no_name_for_a_pattern(base, far, work, run):
+    fill(far, files := {"a*": "meant", "ab": "other", "cd": "other"})
+    assert (
+        run(job("true", DataStaging(file_name="x", source=f"{base}/a*", target=f"{base}/c*"))).reason
+        == "stage-out"
+    )
+    assert (contents(work), contents(far)) == ({"x": "meant"}, files)
 
 
 def test_half_a_download_replaces_nothing(web, work, run):

@@ -23,7 +23,7 @@ _WRONG_STATE = 168
 
 
 class Pbs(Backend):
-    capabilities = Capabilities(reserved_prefixes=("PBS_",))
+    capabilities = Capabilities(dependencies=True, reserved_prefixes=("PBS_",))
     templates = Path(__file__).parents[2] / "templates" / "pbs"
     detected_by = "qsub"
     connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")

@@ -38,6 +38,8 @@ def make_request(plan: Plan, ticket: Ticket | None) -> Request:
         Directive("-j", "oe"),
         # PBS can find a job by no comment, but it shows a job's variables. qsub runs in the job's folder.
         *((Directive("-o", "./"), Directive("-v", f"{TOKEN_VARIABLE}={ticket.token}")) if ticket else ()),
+        *((Directive("-h"),) if ticket and ticket.held else ()),
+        *((Directive("-W", f"depend={ticket.dependency}"),) if ticket and ticket.dependency else ()),
     )
     extra, refusals = extra_directives(plan, planned)
     named = (

@@ -28,7 +28,11 @@ _NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (
 
 class Slurm(Backend):
     capabilities = Capabilities(
-        node_ranges=True, free_placement=True, starts_processes=True, reserved_prefixes=("SLURM", "SRUN_")
+        node_ranges=True,
+        dependencies=True,
+        free_placement=True,
+        starts_processes=True,
+        reserved_prefixes=("SLURM", "SRUN_"),
     )
     templates = Path(__file__).parents[2] / "templates" / "slurm"
     detected_by = "sbatch"

@@ -149,6 +149,12 @@ def _tracking(ticket: Ticket) -> Iterator[Directive]:
     yield Directive("--chdir", ticket.folder)
     yield Directive("--output", f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%j')}")
     yield Directive("--open-mode", "append")
+    if ticket.held:
+        yield Directive("--hold")
+    if ticket.dependency:
+        yield Directive("--dependency", ticket.dependency)
+        # Else it waits for ever for a job that has failed.
+        yield Directive("--kill-on-invalid-dep", "yes")
 
 
 def _notes(plan: Plan, name: str) -> Iterator[Note]:
