@@ -88,21 +88,21 @@ def _entries(path: Path, name: str) -> Iterator[tuple[Path, str, int]]:
 
 
 def _archive(top: Path) -> Iterator[bytes]:
-    """For each entry `KIND SIZE NAME`, a NUL and the content: a form that bash and head can unpack."""
+    """For each entry `KIND MODE SIZE NAME`, a NUL and the content: a form that bash and head can unpack."""
     # Listed first, as the job's folder may be inside.
     for path, name, mode in list(_entries(top, ".")):
         if stat.S_ISDIR(mode):
-            yield os.fsencode(f"directory 0 {name}\0")
+            yield os.fsencode(f"directory {mode & 0o777 | 0o700:o} 0 {name}\0")
             continue
         with path.open("rb") as file:
             left = os.fstat(file.fileno()).st_size
-            yield os.fsencode(f"{'program' if mode & stat.S_IXUSR else 'file'} {left} {name}\0")
+            yield os.fsencode(f"file {mode & 0o777 | 0o600:o} {left} {name}\0")
             while left:
                 if not (data := file.read(min(left, _PIECE))):
                     raise OSError(None, "it shrank while it was read", str(path))
                 left -= len(data)
                 yield data
-    yield b"end 0 .\0"
+    yield b"end 0 0 .\0"
 
 
 def _pieces(stream: Iterable[bytes]) -> Iterator[bytes]:

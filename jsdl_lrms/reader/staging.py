@@ -5,6 +5,7 @@ from typing import Any
 
 from ..model.staging import DataStaging, inline
 from ..model.vocabulary import CORE, CREATION_FLAGS, CREDENTIAL, UNICORE
+from .command_line import LONGEST_WORD
 from .nodes import Children, Invalid, Node, local_name
 from .values import boolean, one_of, trimmed, word, xml_name
 
@@ -67,7 +68,11 @@ def _end(children: Children, name: str, of: str) -> str | None:
 
 def _uri(node: Node) -> str:
     text = trimmed(node)
-    if not text.isprintable() and not text.startswith("data:"):
+    if text.startswith("data:"):
+        return text
+    if len(text.encode()) >= LONGEST_WORD // 2:
+        raise Invalid(f"is longer than the limit of {LONGEST_WORD // 2 - 1:,} bytes")
+    if not text.isprintable():
         raise Invalid("holds a line break or an invisible character", "remove that, or write it as %XX")
     return text
 

@@ -65,6 +65,13 @@ def test_sftp_logs_in_with_a_password(password, reason, base, server, far, tmp_p
     assert files_with_the_secret(tmp_path) == []
 
 
+def test_a_directory_that_holds_the_job_folder_is_not_sent(web, far, tmp_path, run):
+    everything = DataStaging(file_name=".", target=f"{web.url}/private", **ELEMENT)
+    status = run(job("true", everything, working_directory=str(tmp_path)))
+    assert (status.reason, contents(far)) == ("stage-out", {})
+    assert "credentials" in status.message
+
+
 def test_a_key_knows_its_job_after_the_credentials_have_changed(web, client_with):
     def signed(secret, path="a", query="sig"):
         source = f"{web.url}/{path}?{query}={secret}"

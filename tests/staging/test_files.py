@@ -123,6 +123,28 @@ def test_a_source_with_no_uri_is_taken_from_beside_the_document_at_submission(fa
     assert contents(work) == tree | {"x": "2"}
 
 
+def test_a_file_that_is_its_own_upload_is_left_alone(work, run):
+    fill(work, {"data": "once"})
+    assert (
+        run(job("true", DataStaging(file_name="data", source="", creation_flag="append"))).state == "finished"
+    )
+    assert contents(work) == {"data": "once"}
+
+
+def test_a_private_file_stays_private(far, work, home, run):
+    fill(home, {"work/replaced": "old", "far/key": "1"})
+    for path in (work / "replaced", far / "key"):
+        path.chmod(0o600)
+    sources = {"replaced": b"new", "uploaded": "../far/key", "copied": f"{far}/key"}
+    assert (
+        run(job("true", *(DataStaging(file_name=name, source=uri) for name, uri in sources.items()))).state
+        == "finished"
+    )
+    assert {path.name: path.stat().st_mode & 0o777 for path in work.iterdir()} == dict.fromkeys(
+        sources, 0o600
+    )
+
+
 def test_a_missing_upload_is_refused_before_submission(client_with):
     client, missing = client_with(), job("true", DataStaging(file_name="absent", source=""))
     assert "cannot upload" in client.explain(missing).warnings[0].cause

@@ -42,7 +42,7 @@ def test_what_is_written_is_read_back():
 
 
 def test_what_is_written_is_valid():
-    schema(*reference().rglob("jsdl.xsd")).assertValid(etree.fromstring(dumps(EVERY).encode()))
+    schema(reference("xsd", "jsdl.xsd")).assertValid(etree.fromstring(dumps(EVERY).encode()))
 
 
 def test_every_child_has_a_fate():
@@ -89,6 +89,7 @@ def test_no_creation_flag_is_a_deviation_that_means_overwrite():
         ({"source": "sftp://-oProxyCommand=x/a"}, "", "URI", "no usable host"),
         ({"source": "file://example.org/a"}, "", "URI", "neither"),
         ({"source": "data:;base64,@"}, "", "URI", "well-formed"),
+        ({"source": "http://example.org/" + "a" * 2**16}, "", "URI", "longer than"),
         ({"target": "result"}, "", "URI", "is relative"),
         ({"target": "ftp://example.org/a", "creation_flag": "append"}, "", "CreationFlag", "appended"),
         ({"source": "https://example.org/a"}, "network = false", "URI", "no network"),

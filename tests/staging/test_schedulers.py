@@ -78,7 +78,8 @@ def logged_in(web):
 
 
 def test_a_parallel_job_stages_once_on_its_first_node(cluster, far):
-    fill(cluster.home, {"far/private/in": "given\n", "beside": "uploaded\n"})
+    fill(far, {"private/in": "given\n"})
+    cluster.user.write("beside", "uploaded\n")
     stagings = (
         DataStaging(file_name="in", source=f"{cluster.private}/in", creation_flag="append", **DELETE),
         DataStaging(file_name="up", source="beside", **DELETE),
@@ -162,6 +163,31 @@ def test_nothing_waits_for_a_transfer_job_that_was_deleted_before_it_ran(cluster
     assert cluster.user.wait(id)["state"] == "cancelled"
     assert until(cluster.is_clear)
     assert not (cluster.home / "ran").exists()
+
+
+def test_hold_and_release_take_the_transfer_jobs_too(cluster):
+    later = "--begin=now+1day" if cluster.is_slurm else "-a 203712312359"
+    wrap_submission(cluster, f'set -- "$@" {later}')
+    id = cluster.user.submit(
+        job("true", DataStaging(file_name="a", source=f"{cluster.public}/a")), *cluster.offline
+    )
+    for command, state in (("hold", "held"), ("release", "pending")):
+        cluster.user.jsdl(command, id)
+        status = cluster.user.status(id)
+        assert (status["state"], f"its stage-in job is {state}" in status["message"]) == (state, True)
+
+
+def test_a_chain_whose_reply_is_lost_is_withdrawn_and_can_be_repeated(cluster, far):
+    real = shutil.which("sbatch" if cluster.is_slurm else "qsub", path=cluster.user.environment["PATH"])
+    lose = f'touch ~/lost; {real} "$@" <<<"$script" >/dev/null; exit 99'
+    wrap_submission(cluster, f"if [[ $script == *work-stage-out* && ! -e ~/lost ]]; then {lose}; fi")
+    once = job(
+        "printf 1 >>count", DataStaging(file_name="count", target=f"{cluster.public}/count"), name="work"
+    )
+    cluster.user.submit(once, *cluster.offline, "--key", "k", expect=3)
+    assert until(cluster.is_clear)
+    assert cluster.user.outcome(once, *cluster.offline, "--key", "k")["state"] == "finished"
+    assert contents(far) == {"count": "1"}
 
 
 def test_a_chain_of_which_one_job_is_refused_is_withdrawn_whole(cluster):
