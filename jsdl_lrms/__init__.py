@@ -10,6 +10,7 @@ from .model.ranges import Interval, Range
 from .model.report import Entry, Fate, Report
 from .model.staging import DataStaging
 from .model.status import Reason, State, Status
+from .model.sweep import Sweep
 
 if TYPE_CHECKING:
     from .client.client import Client, Submission
@@ -55,6 +56,7 @@ __all__ = [
     "State",
     "Status",
     "Submission",
+    "Sweep",
     "TryLater",
     "Unreachable",
     "dumps",

@@ -11,6 +11,7 @@ from .model.errors import Fault, Refused
 from .model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
 from .model.ranges import Interval, as_range, spell
 from .model.staging import DataStaging
+from .model.sweep import Sweep
 from .model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, WS_SECURITY, XSI
 from .reader.document import accepted, read
 
@@ -19,8 +20,13 @@ _PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": 
 _PREFIXES |= {"ac": CREDENTIAL, "wsse": WS_SECURITY}
 
 
-def dumps(job: Job) -> str:
-    """The job as a schema-valid JSDL document. Raises `Refused` if it cannot be one."""
+def dumps(job: Job | Sweep) -> str:
+    """The job as a schema-valid JSDL document. Raises `Refused` if it cannot be one.
+
+    A sweep is given as it was read.
+    """
+    if isinstance(job, Sweep):
+        return job._document
     return _document(accepted(read_back(job)))
 
 

@@ -80,6 +80,17 @@ class Backend(ABC):
     def cancel(self, natives: Sequence[NativeId]) -> None:
         """A job that has ended meanwhile is no error."""
 
+    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
+        """Pure. For `size` members, from 0. The header tells each its `jsdl_index`."""
+        return self.request(plan, ticket)
+
+    def array_limit(self) -> int:
+        """The most members that one array may have here."""
+        return self.capabilities.array_size
+
+    def member_id(self, array: NativeId, index: int) -> NativeId:
+        raise refusal("this back end has no arrays")
+
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         """Asks whether the job could ever run; submits nothing. Raises `Refused`, or returns the answer."""
         raise refusal("this back end cannot check a job")

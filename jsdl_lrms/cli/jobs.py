@@ -39,7 +39,7 @@ def wait(ids: Sequence[str], timeout: int | None, as_json: bool) -> None:
     """Wait for jobs to end; exit 0 only if all finished."""
     with Client() as client:
         latest = followed(client.watch(*ids, timeout=timeout))
-    statuses = [latest[id] for id in dict.fromkeys(ids)]
+        statuses = [latest[id] for id in client._job_ids(*ids)]
     print_statuses(statuses, as_json)
     raise click.exceptions.Exit(exit_status(statuses))
 
@@ -106,7 +106,9 @@ def logs(
 ) -> None:
     """Print what jobs wrote."""
     with Client() as client:
-        outputs = {id: client.logs(id, stream=stream or "stdout", follow=follow) for id in ids}
+        outputs = {
+            id: client.logs(id, stream=stream or "stdout", follow=follow) for id in client._job_ids(*ids)
+        }
         for id, pieces in outputs.items():
             if as_json:
                 for text in _decoded(pieces):
@@ -128,7 +130,7 @@ def _decoded(pieces: Iterable[bytes]) -> Iterator[str]:
 def list_jobs(as_json: bool) -> None:
     """Show every job in the store, oldest first."""
     with Client() as client:
-        print_statuses(client.jobs(), as_json)
+        print_statuses(client.jobs(), as_json, members=False)
 
 
 @click.command(cls=Command)

@@ -11,6 +11,7 @@ import click
 from ..model.errors import Refused
 from ..model.job import Job
 from ..model.ranges import Range
+from ..model.sweep import Sweep
 from ..units import parse_duration, parse_size
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -74,13 +75,13 @@ def planning(command: F) -> F:
     return command
 
 
-def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job:
+def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep:
     """With its faults still in it, so that they are reported together with the planner's."""
-    from ..reader.document import MOST_BYTES, file_bytes, read
+    from ..reader.document import MOST_BYTES, file_bytes, read_any
 
     if file == "-":
-        return read(sys.stdin.buffer.read(MOST_BYTES + 1), "<stdin>", strict=strict, ignore=ignore)
-    return read(file_bytes(file), file, strict=strict, ignore=ignore)
+        return read_any(sys.stdin.buffer.read(MOST_BYTES + 1), "<stdin>", strict=strict, ignore=ignore)
+    return read_any(file_bytes(file), file, strict=strict, ignore=ignore)
 
 
 def in_file(refused: Refused, file: str) -> Refused:

@@ -2,19 +2,25 @@
 
 import json
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from ..model.status import State, Status
+from ..model.status import LIVE, State, Status
 from .terminal import NOT_FINISHED, UNKNOWN, plain, tell
 
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")
-_MOST_LIVE_ROWS = 20
+_MOST_LIVE_ROWS = _MOST_MEMBER_ROWS = 20
+# A sweep is shown in the first of these that any member is in.
+_BY_WEIGHT = ("running", "suspended", "pending", "held", "unknown", "failed", "cancelled", "finished")
 
 
-def print_statuses(statuses: Sequence[Status], as_json: bool, err: bool = False) -> None:
-    lines = [json.dumps(status.as_dict()) for status in statuses] if as_json else _table(statuses)
+def print_statuses(
+    statuses: Sequence[Status], as_json: bool, err: bool = False, members: bool = True
+) -> None:
+    """A sweep is one row of counts in a table, followed, with `members`, by a few of those."""
+    lines = [json.dumps(status.as_dict()) for status in statuses] if as_json else _table(statuses, members)
     for line in lines if statuses else ():
         click.echo(line, err=err)
 
@@ -39,19 +45,32 @@ def aligned(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def _table(statuses: Iterable[Status]) -> list[str]:
-    rows = [
-        (
-            status.id,
-            (status.name or "")[:40],
-            status.native_id or "-",
-            state_of(status),
-            _size(status),
-            status.message,
-        )
-        for status in statuses
-    ]
+def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
+    submissions = defaultdict(list)
+    for status in statuses:
+        submissions[status.submission].append(status)
+    rows = []
+    for own in submissions.values():
+        rows.append(_summary(own) if len(own) > 1 else _row(own[0]))
+        if members and len(own) > 1:
+            amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
+            rows += map(_row, own if len(own) <= _MOST_MEMBER_ROWS else amiss[:_MOST_MEMBER_ROWS])
     return aligned([_HEADINGS, *rows])
+
+
+def _row(status: Status) -> tuple[str, ...]:
+    name, native = (status.name or "")[:40], status.native_id or "-"
+    return status.id, name, native, state_of(status), _size(status), status.message
+
+
+def _summary(members: Sequence[Status]) -> tuple[str, ...]:
+    counts, first = Counter(status.state for status in members), members[0]
+    state = next(state for state in _BY_WEIGHT if counts[State(state)])
+    return first.submission, (first.name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
+
+
+def _counted(counts: Counter[State]) -> str:
+    return ", ".join(f"{counts[state]:,} {state}" for state in State if counts[state])
 
 
 def _size(status: Status) -> str:
@@ -60,25 +79,38 @@ def _size(status: Status) -> str:
 
 def _line_by_line(changes: Iterator[Status]) -> dict[str, Status]:
     latest: dict[str, Status] = {}
+    told: set[tuple[str, State, str]] = set()
     for status in changes:
         before, latest[status.id] = latest.get(status.id), status
         news = before is None or (before.state, before.message) != (status.state, status.message)
-        if news and status.state in (State.PENDING, State.HELD, State.SUSPENDED):
+        # The first member that waits for a reason speaks for the others.
+        reason = (status.submission, status.state, status.message)
+        if news and status.state in (State.PENDING, State.HELD, State.SUSPENDED) and reason not in told:
             tell(f"{status.id} is {status.state}: {status.message}")
+            told |= {reason} if status.id != status.submission else set()
     return latest
 
 
 def _live(changes: Iterator[Status]) -> dict[str, Status]:
     from rich.console import Console, Group
     from rich.live import Live
+    from rich.progress_bar import ProgressBar
     from rich.spinner import Spinner
     from rich.text import Text
 
     latest: dict[str, Status] = {}
     spinner = Spinner("dots", "waiting; Ctrl-C leaves the jobs running")
-    with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+
+    def picture() -> Group:
+        statuses = list(latest.values())
+        lines = _table(statuses, members=False)[: _MOST_LIVE_ROWS + 1] if statuses else []
+        if len(statuses) < 2:
+            return Group(*map(Text, lines), spinner)
+        ended = sum(status.state not in LIVE for status in statuses)
+        bar = ProgressBar(total=len(statuses), completed=ended, width=40)
+        return Group(*map(Text, lines), bar, Text(f" {ended:,} of {len(statuses):,} ended"), spinner)
+
+    with Live(get_renderable=picture, console=Console(stderr=True), transient=True, redirect_stdout=False):
         for status in changes:
             latest[status.id] = status
-            lines = _table(list(latest.values())[:_MOST_LIVE_ROWS])
-            display.update(Group(*map(Text, lines), spinner))
     return latest

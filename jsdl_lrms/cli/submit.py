@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..client.client import Client
-from ..model.errors import Fault, OutcomeUnknown, Refused, refusal
+from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
 from . import options
 from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
 
 if TYPE_CHECKING:
     from ..client.preparing import Prepared
+    from ..client.sweep_preparing import PreparedSweep
 
 
 @click.command(cls=Command)
@@ -43,28 +44,34 @@ def submit(
     with Client(backend, site=site) as client:
         jobs = _prepared(client, files, ignore, offline=dry_run, key=key, inherit_env=inherit_env, **settings)
         if dry_run:
-            click.echo("".join(job.script() for job in jobs), nl=False)
+            for file, job in zip(files, jobs, strict=True):
+                scripts = list(job.scripts())
+                click.echo("".join(scripts), nl=False)
+                if len(scripts) > 1:
+                    tell(f"{file}: warning: these are {len(scripts)} scripts, to be submitted one by one")
             return
         ids = []
         for file, job in zip(files, jobs, strict=True):
             try:
                 ids.append(client._submit(job).id)
             except Refused as refused:
-                raise options.in_file(refused, file) from None
+                raise _with_account(options.in_file(refused, file), files, ids) from None
+            except Unreachable as error:
+                raise _with_account(error, files, ids) from None
             except OutcomeUnknown as doubt:
                 _announce(client, doubt.submission, as_json, wait=False)
-                raise
+                raise _with_account(doubt, files, ids) from None
             _announce(client, ids[-1], as_json, wait)
         if wait:
             latest = followed(client.watch(*ids))
-            statuses = [latest[id] for id in ids]
+            statuses = [latest[id] for id in client._job_ids(*ids)]
             print_statuses(statuses, as_json, err=not as_json)
             raise click.exceptions.Exit(exit_status(statuses))
 
 
 def _prepared(
     client: Client, files: Sequence[str], ignore: Sequence[str], offline: bool, **settings: Any
-) -> list["Prepared"]:
+) -> list["Prepared | PreparedSweep"]:
     """Plans every document before any is submitted."""
     jobs, faults = [], list[Fault]()
     for file in files:
@@ -87,6 +94,15 @@ def _prepared(
     if faults:
         raise Refused(*faults)
     return jobs
+
+
+def _with_account(error: JsdlError, files: Sequence[str], ids: Sequence[str]) -> JsdlError:
+    """Says what became of the other files, so that a repeat doubles none."""
+    for file, id in zip(files, ids, strict=False):
+        error.add_note(f"{file} was submitted as {id}, and goes on")
+    if rest := files[len(ids) + isinstance(error, OutcomeUnknown) :] if len(files) > 1 else ():
+        error.add_note(f"not submitted: {', '.join(rest)}")
+    return error
 
 
 def _announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None:

@@ -1,5 +1,6 @@
 """Forgetting jobs that have ended."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -18,11 +19,29 @@ def clean(
     if named and (kept := [status for status in statuses if status.state not in removable]):
         raise Refused(*map(_not_ended, kept))
     chosen = {status.id for status in statuses if status.state in removable and _is_older(status, older_than)}
-    for tracker, job in jobs:
-        if job.id in chosen and (intent := store.find(job.submission)):
-            tracker.backend.transport.remove(job.folder)
+    for submission, found in _by_submission(jobs).items():
+        taken = [(tracker, job) for tracker, job in found if job.id in chosen]
+        if not (taken and (intent := store.find(submission))):
+            continue
+        transport = taken[0][0].backend.transport
+        if len(taken) + len(store.cleaned(intent)) >= intent.size:
+            transport.remove(intent.folder)
             store.remove(intent)
+        elif named:
+            for _, job in taken:
+                store.save_cleaned(job)
+                transport.remove(job.folder)
+        else:
+            # Unless they are named, a sweep's members stay until all can go.
+            chosen -= {job.id for _, job in taken}
     return [status.id for status in statuses if status.id in chosen]
+
+
+def _by_submission(jobs: Sequence[Found]) -> dict[str, list[Found]]:
+    groups = defaultdict(list)
+    for found in jobs:
+        groups[found[1].submission].append(found)
+    return groups
 
 
 def _is_older(status: Status, age: timedelta | None) -> bool:

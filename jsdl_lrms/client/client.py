@@ -14,6 +14,7 @@ from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.report import Report
 from ..model.status import State, Status
+from ..model.sweep import Sweep
 from . import cleaning, connecting, control, resizing
 from .directory import Directory, ask, by_tracker, in_order, survey
 from .logs import read_log
@@ -24,6 +25,7 @@ from .waiting import watch
 if TYPE_CHECKING:
     from .compiler import Compiler
     from .preparing import Prepared
+    from .sweep_preparing import PreparedSweep
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Client:
 
     def explain(
         self,
-        job: Job,
+        job: Job | Sweep,
         *,
         strict: bool = False,
         queue: str | None = None,
@@ -85,7 +87,7 @@ class Client:
 
     def check(
         self,
-        job: Job,
+        job: Job | Sweep,
         *,
         strict: bool = False,
         queue: str | None = None,
@@ -100,7 +102,7 @@ class Client:
 
     def script(
         self,
-        job: Job,
+        job: Job | Sweep,
         *,
         strict: bool = False,
         queue: str | None = None,
@@ -114,7 +116,7 @@ class Client:
 
     def submit(
         self,
-        job: Job,
+        job: Job | Sweep,
         *,
         key: str | None = None,
         strict: bool = False,
@@ -123,7 +125,7 @@ class Client:
         wall_time: int | None = None,
         inherit_env: bool = False,
     ) -> Submission:
-        """Queues a job. The same `key` again returns the same submission, and queues nothing."""
+        """Queues a job or a sweep. The same `key` again returns the same submission, and queues nothing."""
         return self._submit(
             self._prepare(
                 job,
@@ -173,11 +175,11 @@ class Client:
     def logs(
         self, id: str, *, stream: Literal["stdout", "stderr", "scheduler"] = "stdout", follow: bool = False
     ) -> Iterator[bytes]:
-        """A job's output so far, in pieces; with `follow`, until the job ends."""
+        """A job's output so far, in pieces; with `follow`, until the job ends. A sweep's members in turn."""
         if stream not in ("stdout", "stderr", "scheduler"):
             raise refusal(f"there is no stream {stream!r}", "use stdout, stderr or scheduler")
-        ((tracker, job),) = self._directory.find([id])
-        return read_log(tracker, job, stream, follow)
+        found = self._directory.find([id])
+        return (piece for tracker, job in found for piece in read_log(tracker, job, stream, follow))
 
     def jobs(self) -> list[Status]:
         """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
@@ -193,7 +195,7 @@ class Client:
 
     def _prepare(
         self,
-        job: Job,
+        job: Job | Sweep,
         *,
         offline: bool = False,
         key: str | None = None,
@@ -202,19 +204,32 @@ class Client:
         queue: str | None = None,
         account: str | None = None,
         wall_time: int | None = None,
-    ) -> Prepared:
+    ) -> Prepared | PreparedSweep:
         from .preparing import Prepared
         from .submitting import Order, Submitter
 
+        if not isinstance(job, Job | Sweep):
+            raise TypeError(f"a Job or a Sweep is wanted, not {type(job).__name__}: use load() or loads()")
+        if not isinstance(key, str | None):
+            raise TypeError(f"a key is a str, not {type(key).__name__}")
         overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
         order = Order(job=job, overrides=overrides, key=key, strict=strict, inherit_env=inherit_env)
-        submitter = Submitter(self._compiler, self._store, self._directory.tracker_for)
-        return Prepared(order, self._compiler, submitter, offline)
+        if isinstance(job, Sweep):
+            from .sweep_preparing import PreparedSweep
+            from .sweep_submitting import SweepSubmitter
 
-    def _submit(self, prepared: Prepared) -> Submission:
+            sender = SweepSubmitter(self._compiler, self._store, self._directory.tracker_for)
+            return PreparedSweep(job, order, self._compiler, sender, offline)
+        submitter = Submitter(self._compiler, self._store, self._directory.tracker_for)
+        return Prepared(job, order, self._compiler, submitter, offline)
+
+    def _submit(self, prepared: Prepared | PreparedSweep) -> Submission:
         intent = prepared.submit()
         warnings = () if prepared.earlier else prepared.report().warnings
-        return Submission(intent.id, tuple(job.id for job in intent.jobs), warnings, self)
+        return Submission(intent.id, intent.ids(), warnings, self)
+
+    def _job_ids(self, *ids: str) -> list[str]:
+        return [job.id for _, job in self._directory.find(ids)]
 
     def _as_submitted(self, id: str) -> list[Status]:
         """For the command line, which must print an id even if the scheduler answers no query."""

@@ -2,25 +2,30 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 
 from .. import plugins
 from ..backends.base import Backend, Request
 from ..model.cluster import Cluster, Identity
-from ..model.errors import Refused, Unreachable
+from ..model.errors import Refused, Unreachable, refusal
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.report import Report
 from ..model.source import Source
+from ..model.sweep import Sweep
 from ..model.tracking import Ticket
 from ..planner.plan import Setting, make_plan
 from ..planner.report import make_report
 from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
+from ..sweeps.context import array_context
+from ..sweeps.stand_ins import STAND_IN
 from ..writer import read_back
 from .uploads import missing_uploads
 
@@ -71,6 +76,22 @@ class Compiler:
     def script(self, plan: Plan, ticket: Ticket | None) -> str:
         context = self.backend.request(plan, ticket).context
         return self._renderer.render(plan, self.backend.capabilities, context, ticket)
+
+    def array_script(
+        self, sweep: Sweep, plan: Plan, members: Sequence[int], ticket: Ticket | None, subfolder: str | None
+    ) -> str:
+        plan, array = array_context(sweep, plan, members, subfolder)
+        context = {**self.backend.array_request(plan, ticket, len(members)).context, "sweep": array}
+        script = self._renderer.render(plan, self.backend.capabilities, context, ticket)
+        if STAND_IN.search(script):
+            raise refusal("a template writes a swept value as code", "mend the site's templates")
+        return script
+
+    def asking_once(self) -> "Compiler":
+        """For many plans in a row, which all take the cluster to be as it first was."""
+        twin = copy(self)
+        vars(twin).update(_cluster=cache(self._cluster), _identity=cache(self._identity))
+        return twin
 
     def job_environment(self, inherit_all: bool) -> dict[str, str]:
         site = self.backend.site

@@ -9,9 +9,11 @@ from .intent import StoredJob
 from .store import Store
 from .tracker import Tracker
 from .transfer_jobs import with_parts
+from .unsent import cancel_unsent
 
 
 def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
+    cancel_unsent(store, jobs)
     # Ids come from a fresh look-up of the token: a stored one may be another job's by now.
     open_jobs = with_parts(job for job in jobs if not store.final(job))
     live = {
@@ -41,7 +43,12 @@ def release(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
 
 
 def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:
-    if others := [status for status in tracker.statuses(jobs) if status.state not in WAITING]:
+    """Of several members of a sweep, those that have started are passed over, unless all have."""
+    statuses = tracker.statuses(jobs)
+    waiting = {status.submission for status in statuses if status.state in WAITING}
+    if others := list(
+        {each.submission: each for each in statuses if each.submission not in waiting}.values()
+    ):
         raise Refused(
             *(Fault(cause=f"{s.id} is {s.state}, and only a waiting job can be {verb}") for s in others)
         )

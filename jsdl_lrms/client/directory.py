@@ -42,15 +42,21 @@ class Directory:
         return self.tracker(Site(**intent.access))
 
     def find(self, ids: Sequence[str]) -> list[Found]:
-        intents = {id: self._store.find(id) for id in ids}
-        if missing := [id for id, intent in intents.items() if intent is None]:
+        submissions = {id: id.partition(".")[0] for id in ids}
+        intents = {each: intent for each in set(submissions.values()) if (intent := self._store.find(each))}
+        cleaned = {id for intent in intents.values() for id in self._store.cleaned(intent)}
+        named = {
+            id: [job for job in intents[each].named(id) if job.id not in cleaned] if each in intents else []
+            for id, each in submissions.items()
+        }
+        if missing := [id for id, jobs in named.items() if not jobs]:
             mend = "`jsdl list` shows the ids"
             raise Refused(
                 *(Fault(cause=f"there is no job {id} in {self._store.home}", mend=mend) for id in missing)
             )
-        return [
-            (self.tracker_for(intent), job) for intent in intents.values() if intent for job in intent.jobs
-        ]
+        trackers = {each: self.tracker_for(intent) for each, intent in intents.items()}
+        unique = {job.id: job for jobs in named.values() for job in jobs}
+        return [(trackers[job.submission], job) for job in unique.values()]
 
     def everything(self) -> list[Found]:
         jobs = []

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from ..transports.base import Transport
 
 _FILES = ("claim", "size", "record")
+# Enough for any count, and for the seconds of any date. A longer number is damage.
+_MOST_DIGITS = 11
 Fields = Mapping[str, str]
 
 
@@ -32,7 +34,8 @@ def encoded(fields: Fields) -> bytes:
 
 
 def number(fields: Fields, key: str) -> int | None:
-    return int(fields[key]) if fields.get(key, "").isdecimal() else None
+    text = fields.get(key, "")
+    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else None
 
 
 def moment(fields: Fields, key: str) -> datetime | None:

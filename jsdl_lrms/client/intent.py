@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import secrets
-from dataclasses import asdict, dataclass
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +14,7 @@ from ..model.cluster import Capabilities
 from ..model.counts import Counts
 from ..model.plan import Plan
 from ..model.site import Site
+from ..model.tracking import member_token
 
 # No vowels, so that no id spells a word, and nothing that looks like another character.
 _ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz"
@@ -72,6 +75,31 @@ class StoredJob:
     has_credentials: bool = False
     # Which it has of the two, as "in", "out" or "in out".
     transfer_jobs: str = ""
+    # For a member of an array: the array's token, and its place there.
+    array: str | None = None
+    index: int = 0
+
+    @property
+    def token(self) -> str:
+        return member_token(self.array, self.index) if self.array else self.id
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    # What its members have in common. The id is the array's token, and the folder holds theirs.
+    job: StoredJob
+    # Their numbers in the submission, by index.
+    members: list[int]
+    # None where all have the array's name.
+    names: list[str] | None
+
+    def jobs(self) -> Iterator[StoredJob]:
+        return map(self.member, range(len(self.members)))
+
+    def member(self, index: int) -> StoredJob:
+        job, name = self.job, self.names[index] if self.names else self.job.name
+        id, folder = f"{job.submission}.{self.members[index]}", f"{job.folder}/{index}"
+        return replace(job, id=id, name=name, folder=folder, array=job.id, index=index)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,14 +107,40 @@ class Intent:
     id: str
     access: dict[str, Any]
     jobs: tuple[StoredJob, ...]
+    arrays: tuple[StoredArray, ...] = ()
     key: str | None = None
 
+    @property
+    def size(self) -> int:
+        return len(self.jobs) + sum(len(array.members) for array in self.arrays)
+
+    @property
+    def folder(self) -> str:
+        """Holds all that it has on the cluster."""
+        return self.arrays[0].job.folder.rpartition("/")[0] if self.arrays else self.jobs[0].folder
+
+    def ids(self) -> tuple[str, ...]:
+        members = sorted(member for array in self.arrays for member in array.members)
+        return (*(job.id for job in self.jobs), *(f"{self.id}.{member}" for member in members))
+
+    def named(self, id: str) -> list[StoredJob]:
+        """All its jobs in order, for its own id; else the one member that has this id, if any has."""
+        if id == self.id:
+            members = {job.id: job for array in self.arrays for job in array.jobs()}
+            return [*self.jobs, *(members[each] for each in self.ids()[len(self.jobs) :])]
+        number = int(found[1]) if (found := re.fullmatch(r"\w+\.(0|[1-9][0-9]{0,8})", id)) else -1
+        places = ((array, bisect_left(array.members, number)) for array in self.arrays)
+        return [array.member(at) for array, at in places if array.members[at : at + 1] == [number]]
+
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        arrays = [vars(array) | {"job": asdict(array.job)} for array in self.arrays]
+        return asdict(replace(self, arrays=())) | {"arrays": arrays}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Intent:
-        return cls(id=data["id"], access=data["access"], key=data["key"], jobs=tuple(map(_job, data["jobs"])))
+        arrays = tuple(StoredArray(**each | {"job": _job(each["job"])}) for each in data.get("arrays", ()))
+        jobs = tuple(map(_job, data["jobs"]))
+        return cls(id=data["id"], access=data["access"], key=data["key"], jobs=jobs, arrays=arrays)
 
 
 def _job(data: dict[str, Any]) -> StoredJob:

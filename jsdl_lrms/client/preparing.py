@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..model.job import Job
 from ..model.report import Report
 from .compiler import Compiler, Planned
 from .intent import Intent
@@ -12,6 +13,7 @@ from .uploads import check_standalone
 
 @dataclass(frozen=True)
 class Prepared:
+    job: Job
     order: Order
     compiler: Compiler
     submitter: Submitter
@@ -21,7 +23,7 @@ class Prepared:
     @cached_property
     def _planned(self) -> Planned:
         order = self.order
-        return self.compiler.plan(order.job, order.overrides, strict=order.strict, offline=self.offline)
+        return self.compiler.plan(self.job, order.overrides, strict=order.strict, offline=self.offline)
 
     @cached_property
     def earlier(self) -> Intent | None:
@@ -34,6 +36,9 @@ class Prepared:
     def script(self) -> str:
         check_standalone(self._planned.accepted())
         return self.compiler.script(self._planned.accepted(), None)
+
+    def scripts(self) -> list[str]:
+        return [self.script()]
 
     def check(self) -> str:
         environment = self.compiler.job_environment(self.order.inherit_env)

@@ -30,6 +30,8 @@ class Store:
         place = home or os.environ.get("JSDL_LRMS_HOME") or platformdirs.user_state_dir("jsdl-lrms")
         with files.reaching(place):
             self.home = Path(place).expanduser().absolute()
+        # Of arrays, whose every member asks for the same.
+        self._receipts: dict[str, NativeId] = {}
 
     def add(self, intent: Intent) -> None:
         files.replace(self._path(intent.id, "intent"), _encoded(intent.as_json()))
@@ -67,6 +69,9 @@ class Store:
     def begin_attempt(self, submission: str, number: int, caller: Json) -> bool:
         return files.create(self._path(submission, f"attempt-{number}"), _encoded(caller))
 
+    def renew_attempt(self, submission: str, number: int, caller: Json) -> None:
+        files.replace(self._path(submission, f"attempt-{number}"), _encoded(caller))
+
     def end_attempt(self, submission: str, number: int) -> None:
         files.replace(self._path(submission, f"attempt-{number}"), _encoded({"over": True}))
 
@@ -77,11 +82,37 @@ class Store:
         return number, caller
 
     def save_receipt(self, job: StoredJob, native: NativeId) -> None:
-        files.create(self._path(job.submission, f"{job.id}.receipt"), _encoded(asdict(native)))
+        files.create(self._path(job.submission, f"{job.array or job.id}.receipt"), _encoded(asdict(native)))
 
     def receipt(self, job: StoredJob) -> NativeId | None:
-        path = self._path(job.submission, f"{job.id}.receipt")
-        return _read(path, lambda data: NativeId(data["id"], data["cluster"]))
+        """For a member, its array's."""
+        if job.array in self._receipts:
+            return self._receipts[job.array]
+        path = self._path(job.submission, f"{job.array or job.id}.receipt")
+        native = _read(path, lambda data: NativeId(data["id"], data["cluster"]))
+        if native and job.array:
+            self._receipts[job.array] = native
+        return native
+
+    def mark_sending(self, job: StoredJob, mark: Json) -> bool:
+        """Of an array: that it is about to be sent, or that it never will be. The first mark stands."""
+        return files.create(self._path(job.submission, f"{job.array or job.id}.sending"), _encoded(mark))
+
+    def sending(self, job: StoredJob) -> Json | None:
+        return _read(self._path(job.submission, f"{job.array or job.id}.sending"), dict)
+
+    def unmark_sending(self, job: StoredJob) -> None:
+        with files.reaching(self.home):
+            self._path(job.submission, f"{job.id}.sending").unlink(missing_ok=True)
+
+    def save_cleaned(self, job: StoredJob) -> None:
+        files.create(self._path(job.submission, f"cleaned/{job.id}"), _encoded({}))
+
+    def cleaned(self, intent: Intent) -> set[str]:
+        """The ids of members that were cleaned ahead of the rest."""
+        folder = self.home / "submissions" / intent.id / "cleaned"
+        with files.reaching(folder):
+            return {path.stem for path in folder.glob("*.json")} if intent.arrays else set()
 
     def save_cancellation(self, job: StoredJob) -> None:
         files.create(self._path(job.submission, f"{job.id}.cancelled"), _encoded({}))

@@ -19,9 +19,11 @@ from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachabl
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.plan import Plan
+from ..model.sweep import Sweep
 from ..model.tracking import Ticket
 from ..writer import dumps
 from . import uploads
+from .callers import is_alive
 from .chaining import Chain
 from .compiler import Compiler, Planned
 from .intent import Intent, Sizes, StoredJob, access_of, new_id
@@ -29,12 +31,12 @@ from .store import Store
 from .tracker import Tracker
 
 _log = logging.getLogger(__name__)
-_RIVAL_POLL = 0.05
+RIVAL_POLL = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    job: Job
+    job: Job | Sweep
     overrides: Overrides
     key: str | None
     strict: bool
@@ -44,9 +46,13 @@ class Order:
     def digest(self) -> str:
         """The same for two documents that differ only in how they are written."""
         stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
-        return hashlib.sha256(
-            f"{dumps(uploads.without_credentials(self.job))}{json.dumps(stated)}".encode()
-        ).hexdigest()
+        return hashlib.sha256(f"{_essence(self.job)}{json.dumps(stated)}".encode()).hexdigest()
+
+
+def _essence(job: Job | Sweep) -> str:
+    if isinstance(job, Sweep):
+        return _essence(job[0]) + json.dumps(job._rules())
+    return dumps(uploads.without_credentials(job))
 
 
 class Submitter:
@@ -54,15 +60,12 @@ class Submitter:
         self._compiler, self._backend = compiler, compiler.backend
         self._store, self._tracker_for = store, tracker_for
 
-    def submit(self, order: Order, planned: Planned | None = None) -> tuple[Intent, tuple[Fault, ...]]:
+    def submit(self, order: Order, planned: Planned) -> tuple[Intent, tuple[Fault, ...]]:
         """The submission, and the warnings about its document."""
         if order.key == "":
             raise refusal("the key is empty", "give one that names this job, or none")
         if earlier := self.queued_before(order):
             return earlier, ()
-        planned = planned or self._compiler.plan(
-            order.job, order.overrides, strict=order.strict, offline=False
-        )
         plan = planned.accepted()
         while True:
             intent = self._intent(order, plan)
@@ -82,7 +85,10 @@ class Submitter:
         """The submission that this key made, if it is surely queued; the cluster need not answer for that."""
         holder = self._store.key_holder(order.key) if order.key else None
         intent = self._store.find(holder[0]) if holder and holder[1] == order.digest else None
-        return intent if intent and self._store.receipt(intent.jobs[0]) else None
+        return intent if intent and self._is_queued(intent) else None
+
+    def _is_queued(self, intent: Intent) -> bool:
+        return all(map(self._store.receipt, [*intent.jobs[:1], *(array.job for array in intent.arrays)]))
 
     def _intent(self, order: Order, plan: Plan) -> Intent:
         site, submission = self._backend.site, new_id()
@@ -120,14 +126,13 @@ class Submitter:
 
     def _resume(self, order: Order, plan: Plan, submission: str, its_digest: str) -> Intent | None:
         """Sees an earlier call with this key through. None if that call was refused, and freed the key."""
-        if its_digest != order.digest:
-            raise refusal(f"the key {order.key!r} was used for another job, {submission}", "use a new key")
+        self._check_digest(order, submission, its_digest)
         while intent := self._still_named(order, submission):
             number, caller = self._store.last_attempt(submission)
             if self._store.receipt(intent.jobs[0]):
                 return intent
-            if _is_alive(caller):
-                time.sleep(_RIVAL_POLL)
+            if is_alive(caller):
+                time.sleep(RIVAL_POLL)
             elif self._is_known(intent):
                 return intent
             elif intent.access != access_of(self._backend.site):
@@ -139,12 +144,19 @@ class Submitter:
                     break
                 self._attempt(order, plan, intent, self._script(plan, intent), number + 1)
                 return intent
+        self._check_not_cleaned(order, submission, its_digest)
+        return None
+
+    def _check_digest(self, order: Order, submission: str, its_digest: str) -> None:
+        if its_digest != order.digest:
+            raise refusal(f"the key {order.key!r} was used for another job, {submission}", "use a new key")
+
+    def _check_not_cleaned(self, order: Order, submission: str, its_digest: str) -> None:
         if self._store.key_holder(order.key or "") == (submission, its_digest):
             raise refusal(
                 f"the key {order.key!r} was used for {submission}, which ran and has been cleaned",
                 "use a new key",
             )
-        return None
 
     def _still_named(self, order: Order, submission: str) -> Intent | None:
         holder = self._store.key_holder(order.key or "")
@@ -211,24 +223,12 @@ class Submitter:
         if folder_exists:
             # The refusal is the news, not a folder left behind.
             with suppress(Unreachable):
-                self._backend.transport.remove(intent.jobs[0].folder)
+                self._backend.transport.remove(intent.folder)
 
     def _caller(self) -> dict[str, Any]:
         # An attempt writes the script, submits it and may look it up, each under the time-out.
         until = time.time() + 4 * self._backend.site.command_timeout
         return {"host": socket.gethostname(), "pid": os.getpid(), "until": until}
-
-
-def _is_alive(caller: Mapping[str, Any]) -> bool:
-    if caller.get("over") or time.time() > caller["until"]:
-        return False
-    if caller["host"] != socket.gethostname():
-        return True
-    try:
-        os.kill(caller["pid"], 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
 
 
 def _expanded(place: str, variables: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from ..backends.base import Backend
@@ -16,6 +16,7 @@ from .folder import Traces, read_traces
 from .intent import StoredJob
 from .store import Store
 from .transfer_jobs import overall, with_parts
+from .unsent import unsent_statuses
 from .uploads import remove_credentials
 from .verdict import Evidence, judge, own_sighting, unasked
 
@@ -57,10 +58,12 @@ class Tracker:
     def statuses(self, jobs: Sequence[StoredJob], max_age: float = 0) -> list[Status]:
         """From an answer of the scheduler's that is at most `max_age` seconds old."""
         finals = {job.id: final for job in jobs if (final := self._store.final(job))}
+        finals |= unsent_statuses(self._store, [job for job in jobs if job.id not in finals])
         open_jobs = [job for job in jobs if job.id not in finals]
         if open_jobs:
             looks = self._sure_looks(open_jobs, max_age)
             finals |= {job.id: self._weigh(job, *looks[job.id], max_age) for job in open_jobs}
+            self._clear_arrays([job for job in open_jobs if finals[job.id].state in ENDED])
         return [finals[job.id] for job in jobs]
 
     def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
@@ -77,9 +80,12 @@ class Tracker:
 
     def handle(self, job: StoredJob, traces: Traces | None = None) -> Handle:
         native = self._store.receipt(job)
+        if native and job.array:
+            native = self.backend.member_id(native, job.index)
         if claimant := traces.claim.get("job") if traces else self._claimants.get(job.id):
             native = NativeId(claimant, native.cluster if native else None)
-        return Handle(token=job.id, folder=job.folder, submitted=job.created, native=native)
+        index = job.index if job.array else None
+        return Handle(token=job.token, folder=job.folder, submitted=job.created, native=native, index=index)
 
     def _sure_looks(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
         looks = self._look(jobs, max_age)
@@ -119,7 +125,7 @@ class Tracker:
             # A faulty back end spoils only its own jobs.
             raise Unreachable(f"the back end {self.backend.site.backend} failed: {error!r}") from error
         for job, handle in zip(jobs, handles, strict=True):
-            sightings, before = found.get(job.id, ()), self._answers.get(job.id)
+            sightings, before = found.get(job.token, ()), self._answers.get(job.id)
             alive = before.alive if before else job.created.timestamp()
             if any(sighting.state not in ENDED for sighting in sightings):
                 alive = time.time()
@@ -129,7 +135,7 @@ class Tracker:
         handle = self.handle(job, traces)
         sighting = own_sighting(answer.sightings, traces, handle.native)
         if handle.native is None and sighting and sighting.native.id:
-            self._store.save_receipt(job, sighting.native)
+            self._store.save_receipt(job, sighting.array or sighting.native)
         recalled = None if sighting else self.backend.recall(handle)
         last_sign = max(answer.alive, sighting.ended.timestamp() if sighting and sighting.ended else 0)
         evidence = Evidence(
@@ -147,12 +153,21 @@ class Tracker:
             status = overall(self, self._store, job, status, max_age)
         return self._keep(job, status) if status.state in ENDED else status
 
+    def _clear_arrays(self, ended: Sequence[StoredJob]) -> None:
+        """An array's credentials go with its last member."""
+        for job in {job.array: job for job in ended if job.array and job.has_credentials}.values():
+            with suppress(Unreachable):
+                intent = self._store.find(job.submission)
+                for array in intent.arrays if intent else ():
+                    if array.job.id == job.array and all(map(self._store.final, array.jobs())):
+                        remove_credentials(self.backend.transport, array.job.folder)
+
     def _keep(self, job: StoredJob, status: Status) -> Status:
         with self._lock:
             self._answers.pop(job.id, None)
             self._claimants.pop(job.id, None)
         try:
-            for each in with_parts([job]) if job.has_credentials else ():
+            for each in with_parts([job]) if job.has_credentials and not job.array else ():
                 remove_credentials(self.backend.transport, each.folder)
             return self._store.save_final(job, status)
         except Unreachable as error:

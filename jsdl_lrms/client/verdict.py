@@ -116,6 +116,9 @@ def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, e
         return replace(
             status, state=State.FAILED, reason=Reason.SETUP, message=f"it never started; {_FOLDER_HINT}"
         )
+    if sighting.state is State.FINISHED and job.array and not evidence.traces.claim:
+        # PBS gives exit status 0 to a member that was deleted before it ran.
+        return _forgotten(status, record, evidence)
     if sighting.state is State.FINISHED:
         return replace(
             status,

@@ -14,6 +14,8 @@ class Capabilities:
     # It heeds the `held` and `after` of a ticket.
     dependencies: bool = False
     most_nodes: int | None = None
+    # The most members in an array as the scheduler comes; 0 if it has no arrays, and so runs no sweeps.
+    array_size: int = 0
     # Variables that its commands read as options, so that a document may not set them.
     reserved_prefixes: tuple[str, ...] = ()
 

@@ -20,6 +20,9 @@ class Ticket:
     token: str
     folder: str
     directory: str
+    # For an array: how many members it has, and the CPUs of each. They make their folders inside `folder`.
+    members: int | None = None
+    cpus: int = 1
     held: bool = False
     # The job that must have ended first and, with `needs_success`, have succeeded.
     after: NativeId | None = None
@@ -37,6 +40,21 @@ class Handle:
     submitted: datetime
     # None after a lost reply.
     native: NativeId | None
+    # For a member of an array, whose token is then `member_token(ARRAY'S TOKEN, index)`.
+    index: int | None = None
+
+    @property
+    def submitted_token(self) -> str:
+        return self.token.partition(".")[0]
+
+    @property
+    def submitted_folder(self) -> str:
+        """The folder of its ticket."""
+        return self.folder if self.index is None else self.folder.rpartition("/")[0]
+
+
+def member_token(token: str, index: int) -> str:
+    return f"{token}.{index}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,3 +71,5 @@ class Sighting:
     ended: datetime | None = None
     # Counted from 1.
     attempt: int | None = None
+    # For a member of an array: the id that submitting the array gave.
+    array: NativeId | None = None

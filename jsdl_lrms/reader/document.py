@@ -3,33 +3,38 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
+from typing import TypeVar
 
 from lxml import etree
 
 from ..model.errors import Fault, Refused, by_line
 from ..model.job import Job
+from ..model.sweep import Sweep
 from ..model.vocabulary import CORE
 from .core import read_definition
 from .dialects import standard_namespace
 from .nodes import Node, Reading, local_name, namespace_of, nearest
 from .parsing import MOST_BYTES as MOST_BYTES
 from .parsing import parse
+from .sweep import read_sweep
+
+Read = TypeVar("Read", bound=Job | Sweep)
 
 
-def load(path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()) -> Job:
-    """Reads a JSDL file, or raises `Refused` with all its faults.
+def load(path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep:
+    """Reads a JSDL file, or raises `Refused` with all its faults. One with a parameter sweep is a `Sweep`.
 
     `strict` refuses deviations that are otherwise warnings. `ignore` names elements to pass over.
     """
-    return accepted(read(file_bytes(path), os.fspath(path), strict=strict, ignore=ignore))
+    return accepted(read_any(file_bytes(path), os.fspath(path), strict=strict, ignore=ignore))
 
 
-def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job:
+def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep:
     """Reads a JSDL document from memory, as `load` does from a file."""
-    return accepted(read(document, "<document>", strict=strict, ignore=ignore))
+    return accepted(read_any(document, "<document>", strict=strict, ignore=ignore))
 
 
-def accepted(job: Job) -> Job:
+def accepted(job: Read) -> Read:
     if job._source and job._source.faults:
         raise Refused(*by_line(job._source.faults))
     return job
@@ -47,12 +52,37 @@ def read(
     document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
 ) -> Job:
     """As much of the job as can be read. Its faults travel with it, for the planner to add its own."""
+    root, reading, names = _opened(document, file, strict, ignore)
+    return _job(_definition(root, reading), root, names)
+
+
+def read_any(
+    document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
+) -> Job | Sweep:
+    """As `read`, but it knows sweeps. The first member's faults travel with the sweep's own."""
+    root, reading, names = _opened(document, file, strict, ignore)
+    definition = _definition(root, reading)
+
+    def read_member(xml: etree._Element) -> Job:
+        node = Node(xml, definition.name, Reading(file, strict, reading.ignored))
+        node.reading.visited.append(node)
+        return _job(node, xml, [name for name in names if name.lower() not in reading.heeded])
+
+    return read_sweep(definition, read_member) or _job(definition, root, names)
+
+
+def _opened(
+    document: str | bytes, file: str | None, strict: bool, ignore: Collection[str]
+) -> tuple[etree._Element, Reading, list[str]]:
     names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
     root, far_lines = parse(document, file)
-    reading = Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines)
-    job = read_definition(_definition(root, reading))
-    _point_out_near_misses(names, root, reading)
-    object.__setattr__(job, "_source", reading.finish())
+    return root, Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines), names
+
+
+def _job(definition: Node, root: etree._Element, ignored: list[str]) -> Job:
+    job = read_definition(definition)
+    _point_out_near_misses(ignored, root, definition.reading)
+    object.__setattr__(job, "_source", definition.reading.finish())
     return job
 
 

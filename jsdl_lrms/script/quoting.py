@@ -3,6 +3,8 @@
 import os
 import re
 
+from ..sweeps.stand_ins import STAND_IN
+
 _PLAIN = re.compile(r"[\w@%+:./-]+", re.ASCII)
 _KEYWORDS = frozenset(
     ["do", "done", "then", "else", "elif", "fi", "esac", "in", "if", "for", "while", "case"]
@@ -20,7 +22,19 @@ def quote(value: object) -> Code:
     """One word on one line, with no character that a terminal or a scheduler would act on."""
     if isinstance(value, Code):
         return value
-    text = str(value)
+    parts = STAND_IN.split(str(value))
+    if len(parts) == 1:
+        return _literal(parts[0])
+    # A word that differs between the members of a sweep is looked up as the script runs.
+    return Code(
+        "".join(
+            f'"${{jsdl_values[{part}]}}"' if odd % 2 else part and _literal(part)
+            for odd, part in enumerate(parts)
+        )
+    )
+
+
+def _literal(text: str) -> Code:
     if _PLAIN.fullmatch(text) and text not in _KEYWORDS:
         return Code(text)
     if text.isprintable() and not _NEEDS_ESCAPES.search(text):

@@ -14,14 +14,14 @@ from ...model.site import Site
 from ...model.tracking import Handle, NativeId, Sighting, Ticket
 from ...transports.base import NoReply, Transport
 from ..base import Accepted, Backend, Request
-from . import keeper, records
+from . import feeder, keeper, members, records
 from .notes import local_notes
 from .processes import MARK, Process
 from .sightings import sight
 
 
 class Local(Backend):
-    capabilities = Capabilities(most_nodes=1, reserved_prefixes=(MARK,))
+    capabilities = Capabilities(most_nodes=1, array_size=10_000, reserved_prefixes=(MARK,))
     templates = Path(__file__).parents[2] / "templates" / "local"
     # Given the variables of a job that we are running in, mpiexec would start processes on its nodes.
     foreign_prefixes = (MARK, "SLURM", "SBATCH_", "SRUN_", "PBS_", "PMIX_", "PMI_")
@@ -49,12 +49,14 @@ class Local(Backend):
 
     def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
         # The keeper runs the copy of the script that is in the folder.
+        array = {"members": ticket.members, "cpus": ticket.cpus} if ticket.members else {}
         order = json.dumps(
-            {"folder": ticket.folder, "grace": self.site.grace, "environment": {**environment}}
+            {"folder": ticket.folder, "grace": self.site.grace, "environment": {**environment}, **array}
         )
+        program = (feeder if array else keeper).__name__
         variables = {**self.transport.environment(), MARK: ticket.token}
         try:
-            reply = self.run(sys.executable, "-P", "-m", keeper.__name__, stdin=order, environment=variables)
+            reply = self.run(sys.executable, "-P", "-m", program, stdin=order, environment=variables)
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
         try:
@@ -67,13 +69,32 @@ class Local(Backend):
 
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
         here = records.Keeper.here()
-        return {job.token: [sighting] for job in jobs if (sighting := sight(job, here))}
+        sightings = (
+            sight(job, here) if job.index is None else members.sight_member(job, job.index, here)
+            for job in jobs
+        )
+        return {job.token: [each] for job, each in zip(jobs, sightings, strict=True) if each}
+
+    def member_id(self, array: NativeId, index: int) -> NativeId:
+        return members.member_id(array, index)
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
         if hosts := sorted({native.cluster for native in natives if native.cluster}):
             raise refusal(f"a local job was started on {', '.join(hosts)}", "cancel it there")
+        # Those that wait go first, so that none starts in the place of one that is stopped.
+        for native in sorted(natives, key=members.is_waiting, reverse=True):
+            if members.is_waiting(native):
+                members.cancel(native)
+            else:
+                Process.named(native.id).send(keeper.CANCEL)
+
+    def hold(self, natives: Sequence[NativeId]) -> None:
         for native in natives:
-            Process.named(native.id).send(keeper.CANCEL)
+            members.hold(native)
+
+    def release(self, natives: Sequence[NativeId]) -> None:
+        for native in natives:
+            members.release(native)
 
     def log_path(self, job: Handle) -> str:
         return f"{job.folder}/{records.LOG}"

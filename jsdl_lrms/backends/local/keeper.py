@@ -26,20 +26,16 @@ _PR_SET_CHILD_SUBREAPER = 36
 _POLL = 0.1
 
 
-def keep(folder: Path, grace: int, environment: dict[str, str]) -> None:
+def keep(folder: Path, grace: int, environment: dict[str, str], path: Path, *arguments: str) -> None:
     os.setsid()
     os.chdir(folder)
     _take_over_signals()
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     token, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
-    with (folder / records.LOG).open("ab") as log:
-        if not records.create(folder / records.KEEPER, keeper):
-            return
-        # The caller's pipes close here, which is its reply.
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(log.fileno(), stream.fileno())
+    if not announce(folder, keeper):
+        return
     script = subprocess.Popen(
-        ["/bin/bash", folder / "job.sh", keeper.name],
+        ["/bin/bash", path, keeper.name, *arguments],
         env=environment | {MARK: token},
         stdin=subprocess.DEVNULL,
         # A job that signals its own group must not hit its keeper.
@@ -50,6 +46,17 @@ def keep(folder: Path, grace: int, environment: dict[str, str]) -> None:
     _stop_all(script, token, grace)
     ending = records.Ending(status=script.wait(), stopped_by=stopped_by, time=time.time())
     records.create(folder / records.ENDING, ending)
+
+
+def announce(folder: Path, keeper: records.Keeper) -> bool:
+    """False if another has the folder already."""
+    with (folder / records.LOG).open("ab") as log:
+        if not records.create(folder / records.KEEPER, keeper):
+            return False
+        # The caller's pipes close here, which is its reply.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+    return True
 
 
 def _take_over_signals() -> None:
@@ -105,6 +112,6 @@ if __name__ == "__main__":
     order = json.load(sys.stdin)
     if os.fork() == 0:
         try:
-            keep(Path(order["folder"]), order["grace"], order["environment"])
+            keep(Path(order["folder"]), order["grace"], order["environment"], Path(order["folder"], "job.sh"))
         except (OSError, Unreachable) as error:
             sys.exit(f"jsdl: {error}")

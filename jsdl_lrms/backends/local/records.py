@@ -11,6 +11,8 @@ from typing import TypeVar
 from ... import files
 
 KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
+# In the folder of an array's member that may not start yet.
+HELD = "held"
 
 
 @dataclass(frozen=True, kw_only=True)

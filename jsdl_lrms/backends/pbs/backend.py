@@ -9,11 +9,11 @@ from pathlib import Path
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, refusal
 from ...model.plan import Plan
-from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, Request
-from . import check, chunks, pbsnodes, qstat, qsub, states
+from ..base import Accepted, Backend, Directive, Request
+from . import arrays, check, chunks, pbsnodes, qstat, qsub, states
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
@@ -23,16 +23,29 @@ _WRONG_STATE = 168
 
 
 class Pbs(Backend):
-    capabilities = Capabilities(dependencies=True, reserved_prefixes=("PBS_",))
+    capabilities = Capabilities(array_size=arrays.USUAL_LIMIT, dependencies=True, reserved_prefixes=("PBS_",))
     templates = Path(__file__).parents[2] / "templates" / "pbs"
     detected_by = "qsub"
     connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")
     foreign_prefixes = ("PBS_", "NCPUS", "PMIX_", "PMI_")
 
     def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        return _with_lines(make_request(plan, ticket))
+
+    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
         request = make_request(plan, ticket)
-        lines = [Code(qsub.directive_line(directive)) for directive in request.directives]
-        return replace(request, context={**request.context, "directives": lines})
+        # PBS has no array of one, and none that is not rerunnable: the claim stops a second run.
+        if size > 1:
+            kept = [each for each in request.directives if each.option != "-r"]
+            array = (Directive("-r", "y"), Directive("-J", f"0-{size - 1}", ("Sweep",)))
+            request = replace(request, directives=(*kept, *array))
+        return _with_lines(replace(request, context={**request.context, "is_array": size > 1}))
+
+    def array_limit(self) -> int:
+        return max(1, arrays.read_limit(self.run(*arrays.SERVER_COMMAND)))
+
+    def member_id(self, array: NativeId, index: int) -> NativeId:
+        return NativeId(array.id.replace("[]", f"[{index}]"))
 
     def cluster(self) -> Cluster:
         return self._survey().cluster
@@ -55,7 +68,9 @@ class Pbs(Backend):
         reply = self._ask(*qstat.select_command(self._user, lost))
         if qstat.lacks_history(reply):
             reply = self._ask(*qstat.select_command(self._user, None))
-        ids = sorted({*qstat.read_ids(reply), *(job.native.id for job in jobs if job.native)})
+        ids = sorted(
+            {*qstat.read_ids(reply), *(arrays.array_of(job.native.id) for job in jobs if job.native)}
+        )
         tokens, found = {job.token for job in jobs}, defaultdict(list)
         for start in range(0, len(ids), _MOST_IDS):
             batch = ids[start : start + _MOST_IDS]
@@ -63,18 +78,21 @@ class Pbs(Backend):
             if qstat.lacks_history(reply):
                 reply = self._ask(*qstat.status_command(batch, history=False))
             for token, sighting in qstat.read_sightings(reply):
+                id = sighting.native.id
                 if token in tokens:
                     found[token].append(sighting)
+                elif (member := member_token(token, arrays.index_of(id) or 0)) in tokens:
+                    found[member].append(replace(sighting, array=NativeId(arrays.array_of(id))))
         return dict(found)
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
-        self._control(("qdel",), natives)
+        self._control(("qdel",), self._whole_arrays(natives, "QHWRESU"))
 
     def hold(self, natives: Sequence[NativeId]) -> None:
-        self._control(("qhold", "-h", "u"), natives)
+        self._control(("qhold", "-h", "u"), self._holdable(natives))
 
     def release(self, natives: Sequence[NativeId]) -> None:
-        self._control(("qrls", "-h", "u"), natives)
+        self._control(("qrls", "-h", "u"), self._holdable(natives))
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
         if not (attributes := self._attributes(native)):
@@ -106,7 +124,7 @@ class Pbs(Backend):
         return Sighting(native=job.native, state=state, native_state="F", reason=reason, message=message)
 
     def log_path(self, job: Handle) -> str | None:
-        return f"{job.folder}/{job.native.id}.OU" if job.native else None
+        return f"{job.submitted_folder}/{job.native.id}.OU" if job.native else None
 
     @cached_property
     def _user(self) -> str:
@@ -129,6 +147,22 @@ class Pbs(Backend):
     def _ask(self, *argv: str) -> Reply:
         return self.run(*argv, environment=self.environment() | qstat.UTC_TIMES)
 
+    def _whole_arrays(self, natives: Sequence[NativeId], letters: str) -> list[NativeId]:
+        """An array's id stands for its members, where they are all that it has in these states."""
+        ids = []
+        for array, members in arrays.by_array(native.id for native in natives).items():
+            reply = self._ask(*qstat.status_command([array], history=False)) if "[]" in array else None
+            listed = qstat.read_jobs(reply) if reply else {}
+            others = listed.keys() - {array, *members}
+            ids += members if any(listed[id]["job_state"] in letters for id in others) else [array]
+        return list(map(NativeId, ids))
+
+    def _holdable(self, natives: Sequence[NativeId]) -> list[NativeId]:
+        wholes = self._whole_arrays(natives, "Q")
+        if any(arrays.index_of(native.id) is not None for native in wholes):
+            raise refusal("PBS holds and releases an array only as a whole", "give the submission's id")
+        return wholes
+
     def _control(self, command: tuple[str, ...], natives: Sequence[NativeId]) -> None:
         # One at a time: a qdel of several ids, of which one has just ended, can crash the server.
         for native in natives:
@@ -139,3 +173,8 @@ class Pbs(Backend):
 
     def _is_ending(self, native: NativeId) -> bool:
         return self._attributes(native).get("job_state", "E") == "E"
+
+
+def _with_lines(request: Request) -> Request:
+    lines = [Code(qsub.directive_line(directive)) for directive in request.directives]
+    return replace(request, context={**request.context, "directives": lines})

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from ...model.errors import Unreachable
 from ...model.tracking import NativeId, Sighting
 from ...transports.base import Reply
+from .arrays import as_a_job
 from .replies import Attributes, complaint, failed, read_listing
 from .states import interpret
 
@@ -27,12 +28,13 @@ def select_command(user: str, ended_since: datetime | None) -> tuple[str, ...]:
 def read_ids(reply: Reply) -> list[str]:
     if failed(reply):
         raise Unreachable(f"qselect failed: {complaint(reply)}")
-    return re.findall(r"^\d+\.[\w.-]+$", reply.stdout, re.ASCII | re.MULTILINE)
+    return re.findall(r"^\d+(?:\[\])?\.[\w.-]+$", reply.stdout, re.ASCII | re.MULTILINE)
 
 
 def status_command(ids: Sequence[str], *, history: bool) -> tuple[str, ...]:
     # -w keeps each value on one line, and -E asks for all the jobs in one request.
-    return ("qstat", "-f", "-w", "-E", *(("-x",) if history else ()), *ids)
+    members = ("-t",) if any("[]" in id for id in ids) else ()
+    return ("qstat", "-f", "-w", "-E", *members, *(("-x",) if history else ()), *ids)
 
 
 def lacks_history(reply: Reply) -> bool:
@@ -54,8 +56,9 @@ def read_jobs(reply: Reply) -> dict[str, Attributes]:
 def read_sightings(reply: Reply) -> Iterator[tuple[str, Sighting]]:
     """With their tokens. An id alone is not a job's identity, since PBS uses ids again."""
     for id, job in read_jobs(reply).items():
-        if token := _TOKEN.search(job["Variable_List"]):
-            yield token[1], sighting(id, job)
+        own = job if "[" not in id else None if "[]" in id else as_a_job(job)
+        if own and (token := _TOKEN.search(job["Variable_List"])):
+            yield token[1], sighting(id, own)
 
 
 def sighting(id: str, job: Attributes) -> Sighting:

@@ -12,7 +12,7 @@ from .replies import BROKEN_CONNECTION, NO_CONNECTION, complaint
 
 VERSION_COMMAND = ("qstat", "--version")
 # Whole lines only: sites print banners around the id.
-_ID = re.compile(r"\d+\.[\w.-]+", re.ASCII)
+_ID = re.compile(r"\d+(?:\[\])?\.[\w.-]+", re.ASCII)
 _FOR_NOW = re.compile(r"would exceed|Maximum number of jobs")
 # The server, or its database, failed part of the way through.
 _MAYBE_TAKEN = re.compile(r"System error|Internal server error|Failed to save|Error \(\d+\)", re.IGNORECASE)

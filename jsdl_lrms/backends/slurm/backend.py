@@ -11,11 +11,11 @@ from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.status import State
-from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, Request
-from . import checking, queries, sbatch, sinfo, states
+from ..base import Accepted, Backend, Directive, Request
+from . import arrays, checking, queries, sbatch, sinfo, states
 from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
 
@@ -28,6 +28,7 @@ _NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (
 
 class Slurm(Backend):
     capabilities = Capabilities(
+        array_size=1001,
         node_ranges=True,
         dependencies=True,
         free_placement=True,
@@ -52,9 +53,20 @@ class Slurm(Backend):
     )
 
     def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        return _with_lines(make_request(plan, ticket))
+
+    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
         request = make_request(plan, ticket)
-        lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
-        return replace(request, context={**request.context, "directives": lines})
+        log = {"--output": f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%A_%a')}"} if ticket else {}
+        directives = [replace(each, value=log.get(each.option, each.value)) for each in request.directives]
+        array = Directive("--array", f"0-{size - 1}", ("Sweep",))
+        return _with_lines(replace(request, directives=(*directives, array)))
+
+    def array_limit(self) -> int:
+        return arrays.read_limit(self.run(*arrays.CONFIG_COMMAND))
+
+    def member_id(self, array: NativeId, index: int) -> NativeId:
+        return replace(array, id=f"{array.id}_{index}")
 
     def cluster(self) -> Cluster:
         return sinfo.read_cluster(self.run(*sinfo.SINFO_COMMAND), self.run(*sinfo.VERSION_COMMAND))
@@ -95,11 +107,11 @@ class Slurm(Backend):
     def hold(self, natives: Sequence[NativeId]) -> None:
         # `hold` by an administrator could not be released by the job's owner.
         for cluster, ids in _by_cluster(natives):
-            self._control("scontrol", *on_cluster(cluster), "uhold", ",".join(ids))
+            self._control("scontrol", *on_cluster(cluster), "uhold", *ids)
 
     def release(self, natives: Sequence[NativeId]) -> None:
         for cluster, ids in _by_cluster(natives):
-            self._control("scontrol", *on_cluster(cluster), "release", ",".join(ids))
+            self._control("scontrol", *on_cluster(cluster), "release", *ids)
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
         size = f"NumNodes={nodes}" if running else f"NumNodes={nodes}-{nodes}"
@@ -126,10 +138,10 @@ class Slurm(Backend):
         )
 
     def log_path(self, job: Handle) -> str | None:
-        return f"{job.folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
+        return f"{job.submitted_folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
 
     def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
-        environment = self.environment() | queries.EPOCH_TIMES
+        environment = self.environment() | queries.EPOCH_TIMES | arrays.WHOLE_LISTS
         reply = self.run(*queries.squeue_command(cluster), environment=environment)
         rows, unreadable = queries.read_squeue(reply, cluster)
         found = _by_token(rows, jobs)
@@ -139,7 +151,7 @@ class Slurm(Backend):
         if unreadable and missing and not rows:
             raise Unreachable("squeue printed nothing that can be read")
         for job in missing:
-            if any(job.token in text for text in unreadable):
+            if any(job.submitted_token in text for text in unreadable):
                 found[job.token] = [_doubt("squeue's row for it cannot be read")]
         missing = [job for job in missing if job.token not in found]
         # Asked for with no ids, sacct leaves out jobs that never became eligible.
@@ -152,7 +164,7 @@ class Slurm(Backend):
     def _accounting(
         self, jobs: list[Handle], cluster: str | None, environment: Mapping[str, str]
     ) -> dict[str, list[Sighting]]:
-        ids = [job.native.id for job in jobs if job.native]
+        ids = list(dict.fromkeys(job.native.id.partition("_")[0] for job in jobs if job.native))
         command = queries.sacct_command(ids, min(job.submitted for job in jobs), cluster)
         try:
             return _by_token(queries.read_sacct(self.run(*command, environment=environment), cluster), jobs)
@@ -170,13 +182,22 @@ class Slurm(Backend):
             _raise_for(reply)
 
 
+def _with_lines(request: Request) -> Request:
+    lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
+    return replace(request, context={**request.context, "directives": lines})
+
+
 def _by_token(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sighting]]:
     """An id alone is not a job's identity, since Slurm uses ids again."""
+
+    def own(token: str, row: Row) -> str:
+        return token if row.index is None else member_token(token, row.index)
+
     by_token, found = {job.token: job for job in jobs}, defaultdict(list)
     for row in rows:
-        tokens = by_token.keys() & re.findall(r"jsdl-([0-9a-z]+)", row.comment)
+        tokens = by_token.keys() & {own(each, row) for each in re.findall(r"jsdl-([0-9a-z]+)", row.comment)}
         # Sites may replace the comment. But people submit from a job's folder too, so the id must agree.
-        job = by_token.get(row.directory.rpartition("/")[2])
+        job = by_token.get(own(row.directory.rpartition("/")[2], row))
         if job and (job.native is None or job.native.id == row.sighting.native.id):
             tokens.add(job.token)
         for token in tokens:
@@ -191,7 +212,7 @@ def _doubt(message: str) -> Sighting:
 
 def _by_cluster(natives: Sequence[NativeId]) -> Iterable[tuple[str | None, list[str]]]:
     for cluster in {native.cluster for native in natives}:
-        ids = [native.id for native in natives if native.cluster == cluster]
+        ids = arrays.gathered(native.id for native in natives if native.cluster == cluster)
         for start in range(0, len(ids), _MOST_IDS):
             yield cluster, ids[start : start + _MOST_IDS]
 

@@ -9,13 +9,14 @@ from ...model.errors import Unreachable
 from ...model.status import ENDED, WAITING
 from ...model.tracking import NativeId, Sighting
 from ...transports.base import NoReply, Reply
+from .arrays import read_members
 from .sbatch import complaint
 from .states import interpret
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
 _SQUEUE_FIELDS = (
-    "JobID",
+    "JobArrayID",
     "State",
     "Reason",
     "exit_code",
@@ -27,7 +28,7 @@ _SQUEUE_FIELDS = (
 )
 _FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|Problem talking|Munge")
 _DATABASE_DOWN = re.compile(r"Connection refused|timed out|Problem talking|persist|Zero Bytes", re.IGNORECASE)
-_SACCT_FIELDS = "JobIDRaw,State,Reason,ExitCode,Start,End,WorkDir"
+_SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,WorkDir"
 # The job script's exit status when it, or the application, was sent TERM.
 _TOLD_TO_STOP = 143
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
@@ -38,6 +39,8 @@ class Row:
     sighting: Sighting
     directory: str
     comment: str = ""
+    # In its array.
+    index: int | None = None
 
 
 def on_cluster(cluster: str | None) -> list[str]:
@@ -64,7 +67,7 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
     # A time-out can leave exit status 0 and an empty list.
     if reply.code or _FAILED_QUERY.search(reply.stderr):
         raise Unreachable(f"squeue failed: {complaint(reply)}")
-    rows, unreadable = [], []
+    rows, unreadable = list[Row](), []
     for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
         fields = [field.strip(" \n") for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
         try:
@@ -77,7 +80,7 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
                 # To Slurm, a job that heeds the notice of its preemption has ended by itself.
                 _, reason, message = interpret("PREEMPTED", why, 0)
                 sighting = replace(sighting, reason=reason, message=message)
-            rows.append(Row(sighting, directory, comment))
+            rows += _each_member(Row(sighting, directory, comment))
         except ValueError:
             unreadable += [text] if text.strip("\n") else []
     return rows, unreadable
@@ -103,10 +106,28 @@ def read_sacct(reply: Reply, cluster: str | None) -> Iterable[Row]:
         try:
             job, state, why, status, start, end, directory = line.split(_FIELD, 6)
             sighting = _sighting(NativeId(job, cluster), state, why, status, start, end, None)
+            rows = _each_member(Row(sighting, directory))
         except ValueError:
             continue
         if sighting.state in ENDED:
-            yield Row(sighting, directory)
+            yield from rows
+
+
+def _each_member(row: Row) -> list[Row]:
+    """Members of an array that have not started share a row."""
+    native = row.sighting.native
+    job, indices = read_members(native.id)
+    if indices is None:
+        return [row]
+    array = replace(native, id=job)
+    return [
+        replace(
+            row,
+            index=index,
+            sighting=replace(row.sighting, native=replace(array, id=f"{job}_{index}"), array=array),
+        )
+        for index in indices
+    ]
 
 
 def _sighting(
@@ -135,4 +156,4 @@ def _exit_status(text: str) -> tuple[int, int]:
 
 
 def _time(text: str) -> datetime | None:
-    return datetime.fromtimestamp(int(text), UTC) if text.isdecimal() else None
+    return datetime.fromtimestamp(int(text), UTC) if re.fullmatch(r"\d{1,11}", text) else None

@@ -28,7 +28,7 @@ def read_cluster(nodes: Reply, version: Reply) -> Cluster:
         cells = line.split("|")
         try:
             queue, host = _read_queue(cells[: len(_QUEUE_COLUMNS)]), _read_host(cells[len(_QUEUE_COLUMNS) :])
-        except ValueError:
+        except (ValueError, ZeroDivisionError):
             raise Unreachable(f"sinfo printed a line that cannot be read: {line}") from None
         default_queue = queue.name if cells[0].endswith("*") else default_queue
         queues = hosts.get(host.name, host).queues or ()

@@ -90,7 +90,7 @@ _LOGGED = {
     r"DUE TO PREEMPTION": "PREEMPTED",
     r"DUE TO NODE FAILURE": "NODE_FAIL",
     r"oom[-_]kill event|Exceeded job memory limit|exceeded memory limit": "OUT_OF_MEMORY",
-    r"\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+ (DUE to SIGNAL \w+ )?\*\*\*": "CANCELLED",
+    r"\*\*\* JOB [\d_]+ ON \S+ CANCELLED AT \S+ (DUE to SIGNAL \w+ )?\*\*\*": "CANCELLED",
 }
 
 

@@ -1,0 +1,85 @@
+"""What planning and queueing a large sweep take.
+
+Run as `python -m benchmarks.sweeps`. It starts a sandbox, and exits 1 if a target is missed.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+from statistics import median
+
+from jsdl_lrms.testing import Sandbox
+from tests.support import document, posix
+from tests.sweeps.support import arguments, assign, loop, sweep, swept
+
+_SUBMIT = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--site=./site.toml")
+_SMALL, _LARGE, _MOST_BYTES = 25_000, 100_000, 100 * 10**6
+# Four times the members; quadratic growth would take sixteen times as long.
+_MOST_GROWTH = 5
+_QUEUED, _BARE_CALLS, _ROUNDS = 10_000, 200, 3
+# Nothing starts in a partition that is down, so that both sides measure submission alone.
+_QUEUE = "PartitionName=parked Nodes=ALL State=DOWN"
+
+
+def write_sweep(members: int) -> str:
+    """Each member has its own name, argument and output file."""
+    application = posix(arguments("--seed=N") + "<posix:Output>out/N.txt</posix:Output>", "true")
+    places = ("substring(//JobName, 5)", "substring(//p:Argument, 8)", "substring(//p:Output, 5, 1)")
+    plain = document(application, identification="<JobName>run-N</JobName>")
+    Path("sweep.jsdl").write_text(swept(plain, sweep(assign(loop(1, members), *places))))
+    return "sweep.jsdl"
+
+
+def plan(members: int) -> tuple[float, int]:
+    """CPU seconds and peak bytes of the whole command, from the document to all its scripts."""
+    command = [*_SUBMIT, "--dry-run", write_sweep(members)]
+    with Path("scripts").open("w") as scripts:
+        process = subprocess.Popen(command, stdout=scripts, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    with Path("scripts").open() as scripts:
+        if status or sum(") jsdl_member=" in line for line in scripts) != members:
+            raise SystemExit("the scripts do not hold every member")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+
+
+def queue(commands: list[list[str]], jobs: int) -> float:
+    began = time.perf_counter()
+    for command in commands:
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    seconds = time.perf_counter() - began
+    if len(subprocess.check_output(["squeue", "--array", "--noheader", "--format=%i"]).split()) != jobs:
+        raise SystemExit(f"the queue does not hold {jobs} jobs")
+    subprocess.run(["scancel", "--me"], check=True)
+    return seconds
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in ("site.toml", "slurm.conf"):
+            Path(name).touch()
+        os.environ.update(SLURM_CONF=f"{folder}/slurm.conf", JSDL_LRMS_HOME=f"{folder}/store")
+        (start, _), (small, _), (large, peak) = plan(1), plan(_SMALL), plan(_LARGE)
+        growth = (large - start) / (small - start)
+        print(f"planning {_LARGE:,} members: {large:.1f} s of CPU, {peak / 10**6:.0f} MB (target: under 100)")
+        print(f"against {_SMALL:,}, less start-up: {growth:.1f} times as long (target: under {_MOST_GROWTH})")
+        Path("bare.sh").write_text("#!/bin/sh\ntrue\n")
+        ours = [[*_SUBMIT, "--queue=parked", write_sweep(_QUEUED)]]
+        bare = [["sbatch", "--partition=parked", "bare.sh"]] * _BARE_CALLS
+        with Sandbox.start(cpus=[4], settings=[_QUEUE, "MaxJobCount=100000"]) as sandbox:
+            os.environ.update(sandbox.environment)
+            rounds = [(queue(ours, _QUEUED), queue(bare, _BARE_CALLS)) for _ in range(_ROUNDS)]
+    for sweep_seconds, bare_seconds in rounds:
+        print(
+            f"queueing {_QUEUED:,} members: {sweep_seconds:.2f} s; {_BARE_CALLS} sbatch: {bare_seconds:.2f} s"
+        )
+    ratio = median(sweep_seconds / bare_seconds for sweep_seconds, bare_seconds in rounds)
+    print(f"median ratio: {ratio:.2f} (target: under 1)")
+    return int(peak >= _MOST_BYTES or growth >= _MOST_GROWTH or ratio >= 1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,101 @@
+"""Run as a program: starts an array's members, each under a keeper, as CPUs come free.
+
+The arrays of one submission share a lock for each CPU. A keeper holds its member's until it ends.
+"""
+
+import fcntl
+import json
+import os
+import sys
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from ...model.errors import Unreachable
+from . import keeper, records
+from .processes import MARK, Process
+
+_POLL = 0.02
+
+
+def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cpus: int) -> None:
+    os.setsid()
+    # By this, the folder is found from the feeder's name.
+    os.chdir(folder)
+    if not keeper.announce(folder, records.Keeper.here(Process.current().name)):
+        return
+    token, waiting = os.environ[MARK], deque(range(members))
+    while waiting := deque(index for index in waiting if not (folder / str(index) / records.KEEPER).exists()):
+        held = deque[int]()
+        for index in waiting:
+            place = folder / str(index)
+            locks = _free_cpus(folder.parent, cpus, place) if _may_start(place) else []
+            if not locks:
+                held.append(index)
+            elif os.fork() == 0:
+                os.environ[MARK] = f"{token}.{index}"
+                try:
+                    place.mkdir(mode=0o700, exist_ok=True)
+                    keeper.keep(place, grace, environment, folder / "job.sh", str(index))
+                except (OSError, Unreachable) as error:
+                    print(f"jsdl: {error}", file=sys.stderr, flush=True)
+                finally:
+                    os._exit(0)
+            for lock in locks:
+                lock.close()
+            _reap(os.WNOHANG)
+        if waiting := held:
+            time.sleep(10 * _POLL)
+        if not folder.exists():
+            break
+    _reap(0)
+
+
+def _may_start(place: Path) -> bool:
+    return place.parent.exists() and not any(
+        (place / name).exists() for name in (records.HELD, records.KEEPER)
+    )
+
+
+def _free_cpus(shared: Path, wanted: int, place: Path) -> list[IO[bytes]]:
+    """Waits for them. Empty if the member was held or cancelled meanwhile."""
+    count = len(os.sched_getaffinity(0))
+    taken: list[IO[bytes]] = []
+    # One feeder gathers at a time, or two could each wait for the other's half.
+    with (shared / ".turn").open("ab") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        others = [(shared / f".cpu-{number}").open("ab") for number in range(count)]
+        while (may := _may_start(place)) and len(taken) < min(wanted, count):
+            if free := next(filter(_takes, others), None):
+                others.remove(free)
+                taken.append(free)
+            else:
+                time.sleep(_POLL)
+    for lock in others if may else others + taken:
+        lock.close()
+    return taken if may else []
+
+
+def _takes(lock: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _reap(options: int) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0]:
+            pass
+
+
+if __name__ == "__main__":
+    order = json.load(sys.stdin)
+    if os.fork() == 0:
+        try:
+            feed(**order | {"folder": Path(order["folder"])})
+        except (OSError, Unreachable) as error:
+            sys.exit(f"jsdl: {error}")

@@ -1,0 +1,158 @@
+"""From a sweep to a plan for each group of its members, and one report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
+from ..model.overrides import Overrides
+from ..model.plan import Plan
+from ..model.report import Entry, Fate, Report
+from ..model.sweep import Sweep
+from ..sweeps.context import template_files
+from ..sweeps.grouping import Group, group_members, sweep_fault
+from ..sweeps.masking import Masker
+from ..sweeps.sharing import Written, shared_places
+from ..sweeps.stand_ins import restored
+from .compiler import Compiler, Planned
+
+# Slurm takes no script above 4 MiB, and keeps each in memory.
+_MOST_TABLE_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Members that one script serves. The plan has stand-ins for their values."""
+
+    plan: Plan
+    members: Sequence[int]
+
+
+@dataclass(frozen=True)
+class PlannedSweep:
+    sweep: Sweep
+    groups: Sequence[Batch]
+    in_subfolders: bool
+    report: Report
+
+    def accepted(self) -> Sequence[Batch]:
+        if self.report.faults:
+            raise Refused(*self.report.faults)
+        return self.groups
+
+    def arrays(self, limit: int) -> Iterator[tuple[Batch, list[str]]]:
+        """The groups, split into what the scheduler takes at once, with their members' names."""
+        mask = Masker(self.sweep)
+        for group in self.accepted():
+            start, size, names = 0, 0, list[str]()
+            for place, member in enumerate(group.members):
+                values = mask(member)[1]
+                # Quoted, a character that cannot be printed takes up to sixteen.
+                own = 48 + sum(4 + len(each.encode()) * (2 if each.isprintable() else 4) for each in values)
+                if len(names) == limit or (names and size + own > _MOST_TABLE_BYTES):
+                    yield Batch(group.plan, group.members[start:place]), names
+                    start, size, names = place, 0, []
+                names.append(restored(group.plan.name, values).strip() or "job")
+                size += own
+            yield Batch(group.plan, group.members[start:]), names
+
+
+def plan_sweep(
+    compiler: Compiler, sweep: Sweep, overrides: Overrides, *, strict: bool, offline: bool
+) -> PlannedSweep:
+    source, compiler = sweep._source, compiler.asking_once()
+
+    def plan(texts: Sequence[str]) -> Planned:
+        return compiler.plan(sweep._read(texts), overrides, strict=strict, offline=offline)
+
+    if source.faults:
+        report = Report(summary="a sweep that is refused", entries=(), warnings=(), faults=())
+        return PlannedSweep(sweep, (), False, _with_own(report, sweep, "", [], []))
+    first = plan(sweep._texts(0)).report
+    faults, warnings = _Findings(sweep, first.faults), _Findings(sweep, first.warnings)
+    batches, pending = list[Batch](), group_members(sweep)[::-1]
+    while pending and len(faults.all) < MOST_FAULTS:
+        group = pending.pop()
+        reports = {member: plan(sweep._texts(member)).report for member in sorted({*group.samples.values()})}
+        for member, report in reports.items():
+            faults.add(report.faults, member)
+            warnings.add(report.warnings, member)
+        if any(report.faults for report in reports.values()):
+            continue
+        masked = plan(group.texts)
+        if masked.plan and not masked.report.faults:
+            batches.append(Batch(masked.plan, group.members))
+        else:
+            faults.add([_not_as_data(sweep, group, masked.report)], group.members[0])
+    shared = shared_places(sweep, ((each.plan, each.members) for each in batches))
+    in_subfolders = bool(template_files(sweep)) or any(each.place == "inside" for each in shared)
+    refusals = [*faults.all, *_refusals(compiler, sweep, batches, shared)]
+    remarks = [*warnings.all, *_remarks(sweep, shared, in_subfolders)]
+    how = f"{len(sweep):,} members in {len(batches):,} group{'s' * (len(batches) != 1)}"
+    how += ", each in a subfolder named by its id" if in_subfolders else ""
+    report = replace(first, summary=f"{how}; the first: {first.summary}")
+    return PlannedSweep(sweep, batches, in_subfolders, _with_own(report, sweep, how, refusals, remarks))
+
+
+class _Findings:
+    """Each is told once. One that the first member lacks names a member that has it."""
+
+    def __init__(self, sweep: Sweep, of_the_first: Sequence[Fault]) -> None:
+        self._sweep, self.all, self._seen = sweep, list(of_the_first), set(of_the_first)
+
+    def add(self, findings: Sequence[Fault], member: int) -> None:
+        for each in findings:
+            if each not in self._seen:
+                self._seen.add(each)
+                self.all.append(replace(each, cause=f"in member {member}, {each.cause}"))
+
+
+def _not_as_data(sweep: Sweep, group: Group, report: Report) -> Fault:
+    """For a document that is right only while a swept text has one value, as where it repeats a variable."""
+    found = report.faults[0]
+    cause = restored(found.cause, Masker(sweep)(group.members[0])[1])
+    return replace(found, cause=f"cannot be swept as it stands: {cause}")
+
+
+def _refusals(
+    compiler: Compiler, sweep: Sweep, batches: Sequence[Batch], shared: Sequence[Written]
+) -> Iterator[Fault]:
+    if not compiler.backend.capabilities.array_size:
+        yield sweep_fault(sweep, "this back end has no arrays", "submit the members one by one")
+    if any(each.plan.transfer_queue for each in batches):
+        cause = "a sweep cannot stage files through the site's transfer queue"
+        yield sweep_fault(sweep, cause, "copy them to the cluster first, and use file: URIs")
+    for each in shared:
+        if each.place == "outside":
+            cause = f"members would overwrite each other's {each.element} {each.path}"
+            yield sweep_fault(sweep, cause, "sweep a part of the name, or put it in the working directory")
+
+
+def _remarks(sweep: Sweep, shared: Sequence[Written], in_subfolders: bool) -> Iterator[Fault]:
+    if in_subfolders:
+        what = next((each.path for each in shared if each.place == "inside"), "a template file")
+        cause = f"members would share {what}, so each runs in a subfolder named by its id"
+        yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
+    if any(each.place == "target" for each in shared):
+        cause = "members stage out to the same Target, where only one's file will stay"
+        yield sweep_fault(sweep, cause, "sweep a part of the URI")
+
+
+def _with_own(
+    report: Report, sweep: Sweep, how: str, faults: Sequence[Fault], warnings: Sequence[Fault]
+) -> Report:
+    """With the Sweep elements' own entries and findings."""
+    source = sweep._source
+    details = {"Sweep": (Fate.SCHEDULER, how), "FileSweep": (Fate.SCRIPT, "filled in for each member")}
+    entries = list(report.entries)
+    for each in source.elements:
+        fate, detail = details.get(each.name, (Fate.SCRIPT, "each member gets its own value"))
+        if each.refused or each.unused or source.faults:
+            fate = Fate.REFUSED if each.refused else Fate.INFORMATIONAL if each.unused else Fate.UNCHECKED
+            detail = each.refused.cause if each.refused else each.unused or "not planned"
+        entries.append(Entry(element=each.name, line=each.line, value=each.value, fate=fate, detail=detail))
+    return replace(
+        report,
+        entries=tuple(sorted(entries, key=lambda entry: entry.line or 0)),
+        faults=by_line([*source.faults, *faults]),
+        warnings=by_line([*source.warnings, *warnings]),
+    )

@@ -1,0 +1,1 @@
+"""A sweep as groups of members that one script serves. Pure."""

@@ -1,0 +1,71 @@
+"""Parts a member's texts into what its plan may depend on, and values that are only data.
+
+In a path only plain words become data, equal words alike, and none that an unswept path has.
+So what the planner can tell of a path, such as where it leads or what it equals, holds for a whole group.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..model.sweep import Markup, Sweep, Use
+from .stand_ins import stand_in
+
+_WORD = re.compile(r"(?<![\w.+%${-])\w[\w.+-]*", re.ASCII)
+# The path of a URI that is used only when the job runs.
+_URI_PATH = re.compile(
+    r"\s*(?:(?!(?i:inline|data):)[A-Za-z][\w+.-]*://[^/?#]*|file:(?!//)|(?!//))(/[^?#@]*)(?![^?#])"
+)
+_SPECIAL_FILES = ("dev", "null", "tcp", "udp")
+_VARIABLE = re.compile(r"\$\{?[A-Za-z_]|^~(/|$)")
+_LONG = 2**15
+
+
+class Masker:
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep = sweep
+        self._planned = [place for place, slot in enumerate(sweep._slots) if slot.use is Use.PLAN]
+        self._kept = {*_SPECIAL_FILES, *(word for path in sweep._paths for word in _WORD.findall(path))}
+
+    def __call__(self, member: int) -> tuple[tuple[str, ...], list[str]]:
+        """The member's texts with stand-ins, and the values that those stand for."""
+        values: list[str] = []
+        texts = self._sweep._texts(member)
+        words: dict[str, str] = {
+            word: word for place in self._planned for word in _WORD.findall(texts[place])
+        }
+
+        def hidden(text: str) -> str:
+            values.append(text)
+            return stand_in(len(values) - 1)
+
+        def word(found: re.Match[str]) -> str:
+            if found[0] not in words:
+                words[found[0]] = found[0] if found[0] in self._kept else hidden(found[0])
+            return words[found[0]]
+
+        def masked(text: str, use: Use) -> str:
+            if use is Use.PLAN or isinstance(text, Markup):
+                return text
+            if use is Use.TEXT:
+                return hidden(text)
+            if use is Use.PATH:
+                return _WORD.sub(word, text)
+            path = _URI_PATH.match(text)
+            return text[: path.start(1)] + _WORD.sub(word, path[1]) + text[path.end(1) :] if path else text
+
+        slots = zip(texts, self._sweep._slots, strict=True)
+        return tuple([masked(text, slot.use) for text, slot in slots]), values
+
+
+def traits(values: Sequence[str]) -> Iterator[tuple[object, int]]:
+    """What a reader or a planner may remark on in text that it otherwise only passes on, and its degree."""
+    total = 0
+    for place, text in enumerate(values):
+        total += (size := len(text.encode()))
+        if not text.strip():
+            yield (place, "blank" if text else "empty"), 1
+        if _VARIABLE.search(text):
+            yield (place, "variable"), 1
+        if size > _LONG:
+            yield (place, "long"), size
+    yield "total", total

@@ -1,0 +1,23 @@
+"""Damaged replies and records that fuzzing found."""
+
+import pytest
+
+from jsdl_lrms import Unreachable
+from jsdl_lrms.backends.slurm.queries import read_sacct
+from jsdl_lrms.backends.slurm.sinfo import read_cluster
+from jsdl_lrms.client.folder import moment
+from jsdl_lrms.transports.base import Reply
+
+
+@pytest.mark.parametrize("digits", [14, 19, 30, 5000])
+def test_a_time_that_no_calendar_holds_is_unknown(digits):
+    time = "1" * digits
+    (row,) = read_sacct(Reply(0, "\x1f".join(["7", "FAILED", "None", "3:0", time, time, "/"]), ""), None)
+    assert (row.sighting.exit_code, row.sighting.ended) == (3, None)
+    assert moment({"ended": time}, "ended") is None
+
+
+def test_a_node_with_no_threads_is_an_unreadable_line():
+    reply = Reply(0, "a*|infinite|1-4|n1|0/16/0/16|0|3200|0|idle|(null)|(null)|gpu:0|\n", "")
+    with pytest.raises(Unreachable, match="cannot be read"):
+        read_cluster(reply, reply)

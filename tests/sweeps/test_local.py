@@ -1,0 +1,56 @@
+import os
+import pty
+
+import pytest
+
+from ..support import User, exact, until
+from .members import Members, sized
+from .support import counting, states, statuses
+
+CPUS = len(os.sched_getaffinity(0))
+
+
+@pytest.fixture
+def user(home):
+    someone = User(home, {})
+    yield someone
+    if ids := [path.name for path in home.glob("store/submissions/*")]:
+        someone.jsdl("cancel", *ids, expect=None)
+
+
+class TestLocal(Members):
+    backend = "local"
+    whole_machine = exact("TotalCPUCount", CPUS)
+
+
+def test_members_of_different_sizes_share_the_cpus(user):
+    code = 'echo "+$0" >>turns; sleep 0.2; echo "-$0" >>turns'
+    id = user.submit(sized(code, *[1, CPUS] * 3), "--backend", "local")
+    user.jsdl("wait", id)
+    changes = list(map(int, (user.home / "turns").read_text().split()))
+    assert len(changes) == 12
+    assert max(sum(changes[:end]) for end in range(13)) == CPUS
+
+
+def test_a_held_member_waits_while_later_ones_run(user):
+    xml = counting("until [ -e go ]; do sleep 0.1; done", 3, resources=TestLocal.whole_machine)
+    id = user.submit(xml, "--backend", "local")
+    user.jsdl("hold", f"{id}.1")
+    user.write("go", "")
+    until(lambda: states(user, id) == ["finished", "held", "finished"])
+    user.jsdl("release", f"{id}.1")
+    assert [each["state"] for each in statuses(user, "wait", id)] == ["finished"] * 3
+
+
+def test_waiting_on_a_terminal_shows_progress(user):
+    id = user.submit(counting("until [ -e go ]; do sleep 0.1; done", 3), "--backend", "local")
+    ours, theirs = pty.openpty()
+    with user.start("jsdl", "wait", id, stderr=theirs, env={"TERM": "xterm"}) as waiting:
+        os.close(theirs)
+        shown = b""
+        while b"0 of 3 ended" not in shown:
+            shown += os.read(ours, 4096)
+        user.write("go", "")
+        assert "3 finished" in waiting.communicate(timeout=60)[0]
+    os.close(ours)
+    assert "━" in shown.decode(errors="replace")

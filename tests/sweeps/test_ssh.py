@@ -1,0 +1,12 @@
+from ..ssh.conftest import server as server
+from ..ssh.conftest import sockets as sockets
+from ..ssh.test_laptop import traveller as traveller
+from .support import counting
+
+
+def test_a_sweep_runs_over_ssh(traveller, server):
+    id = traveller.submit(counting('echo "$0"', 3), "--site", server.profile())
+    traveller.jsdl("wait", id)
+    assert traveller.jsdl("logs", id).stdout.split() == ["0", "1", "2"]
+    traveller.jsdl("clean")
+    assert not list((server.home / ".local/state/jsdl-lrms/jobs").iterdir())
