@@ -16,6 +16,11 @@ def _with_entities(declarations):
 
 
 _LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+_SWEEP = """<Sweep xmlns="http://schemas.ogf.org/jsdl/2009/03/sweep"><Assignment><DocumentNode>
+<NamespaceBinding ns="http://schemas.ggf.org/jsdl/2005/11/jsdl-posix" prefix="p"/>
+<Match>//p:Executable</Match></DocumentNode>
+<LoopInteger xmlns="http://schemas.ogf.org/jsdl/2009/03/sweep/functions" start="1" end="1000000000000"/>
+</Assignment></Sweep>"""
 
 # By name: what makes the document, and what its refusal says.
 PAST = {
@@ -37,6 +42,10 @@ PAST = {
     "external entity": (lambda: _with_entities('<!ENTITY e9 SYSTEM "outside">'), "DOCTYPE"),
     "external parameter": (lambda: _with_entities('<!ENTITY % p SYSTEM "outside"> %p;'), "DOCTYPE"),
     "external DTD": (lambda: f'<!DOCTYPE a SYSTEM "outside">{document(posix())}', "DOCTYPE"),
+    "sweep": (
+        lambda: document(posix()).replace("</JobDefinition>", f"{_SWEEP}</JobDefinition>"),
+        "the limit is",
+    ),
     "faults": (lambda: document(posix(), "<a/>" * (MOST_ELEMENTS - 10)), "reading stopped here"),
 }
 
