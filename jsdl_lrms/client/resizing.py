@@ -18,7 +18,7 @@ def resize(tracker: Tracker, job: StoredJob, nodes: int | None, processes: int |
     sizes = job.sizes
     if sizes is None:
         raise refusal(
-            f"{job.id} has only one size", "only a job that was queued with a range of nodes can be resized"
+            f"{job.id} has only one size", "`jsdl explain` shows whether a document comes to a range of nodes"
         )
     nodes = _chosen_nodes(job, sizes, nodes, processes)
     status, traces = tracker.statuses([job])[0], tracker.traces([job])[0]
@@ -55,7 +55,7 @@ def _held(tracker: Tracker, job: StoredJob, native: NativeId) -> Iterator[None]:
 def _chosen_nodes(job: StoredJob, sizes: Sizes, nodes: int | None, processes: int | None) -> int:
     if nodes is not None and processes is None:
         if nodes not in sizes.nodes:
-            raise refusal(f"{job.id} cannot have {nodes} nodes", f"its document allows {sizes.nodes}")
+            raise refusal(f"{job.id} cannot have {nodes} nodes", f"its sizes are {sizes.nodes}")
         return nodes
     if processes is None or nodes is not None:
         raise refusal("a new size is either a number of nodes or a number of processes", "give one of them")
@@ -68,7 +68,9 @@ def _chosen_nodes(job: StoredJob, sizes: Sizes, nodes: int | None, processes: in
 
 def _check_shrink(status: Status, sizes: Sizes, nodes: int) -> None:
     if nodes > (status.nodes or 0):
-        cause = f"{status.id} runs on {status.nodes} nodes, and schedulers cannot add nodes to a running job"
+        cause = (
+            f"{status.id} runs at a size of {status.nodes}, and schedulers cannot add nodes to a running job"
+        )
         raise refusal(cause, "submit it again at the larger size")
     if not sizes.malleable and nodes != status.nodes:
         raise refusal(
@@ -102,5 +104,5 @@ def _shrink(
         backend.resize(handle, native, nodes, running=True)
     except Refused as error:
         # The file stays: processes may have left on its word already.
-        cause = f"the application has been told of its new size, but the job keeps its nodes: {error}"
+        cause = f"the application has been told of its new size, but no node was taken: {error}"
         raise refusal(cause, "if the job is still running, repeat the command") from None

@@ -44,6 +44,8 @@ class Demand:
     # The processes have no count of their own, and fill what Resources allocate.
     fills: bool = False
     starts_once: bool = False
+    # The processes are malleable, so the job should have smaller sizes to shrink to.
+    shrinks: bool = False
     # The bottoms of the terms whose ranges have no top.
     open_bottoms: Mapping[str, int] = field(default_factory=dict)
 

@@ -73,6 +73,22 @@ def grown_shape(demand: Demand, room: Room | None, most_nodes: int) -> Shape | N
     )
 
 
+def largest_scattered(demand: Demand, room: Room) -> Demand | None:
+    """The demand fixed at the largest launch that the free CPUs hold, on whichever nodes they lie."""
+    levels, total, launches = tuple(level.allowed for level in demand.threads), demand.total_cpus, []
+    for threads in {fit_threads(levels, budget) for budget in range(1, max(room.free) + 1)}:
+        each = 1 if demand.actual else prod(threads)
+        allowed = demand.processes & total.exactly_divided(each) if total else demand.processes
+        held = sum(min(free // each, room.processes_on_a_node) for free in room.free)
+        if processes := allowed.at_most(held):
+            launches.append((processes, each, threads))
+    if not launches:
+        return None
+    processes, each, threads = max(launches)
+    terms = {**demand.terms, PROCESSES: Counts.of(processes), "TotalCPUCount": Counts.of(processes * each)}
+    return replace(demand, terms=terms, threads=tuple(Threads.rigid(Counts.of(count)) for count in threads))
+
+
 def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | None:
     def held(shapes: Iterator[NodeShape]) -> list[NodeShape]:
         return [shape for shape in shapes if not room or shape.processes <= room.processes_on_a_node]
@@ -84,6 +100,9 @@ def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | N
             key=lambda shape: (
                 _processes_on(demand, shape, shape.sizes.greatest),
                 -shape.sizes.greatest,
+                # Full nodes keep the smaller sizes; among equals, the most even.
+                -shape.sizes.least,
+                _processes_on(demand, shape, shape.sizes.least),
                 -shape.processes,
             ),
             default=None,
@@ -102,9 +121,15 @@ def _held_at_usual(level: Threads) -> Threads:
 
 
 def _largest_now(demand: Demand, shapes: list[NodeShape], free: Sequence[int]) -> NodeShape | None:
-    """Processes come before threads, and both before using few nodes."""
+    """Processes come before threads, both before room to shrink, and all before few nodes."""
     ranked = {
-        (_processes_on(demand, shape, nodes), prod(shape.threads), -nodes, -shape.cpus): shape
+        (
+            _processes_on(demand, shape, nodes),
+            prod(shape.threads),
+            demand.shrinks and nodes > shape.sizes.least,
+            -nodes,
+            -shape.cpus,
+        ): shape
         for shape, nodes in _fitting(shapes, free)
     }
     return ranked[max(ranked)] if ranked else None

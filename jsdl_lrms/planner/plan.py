@@ -54,8 +54,11 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
 
     demand = gather_demand(job, len(placement.hosts), notes)
     room = find_room(job, demand, placement, queue.nodes, setting.cluster)
-    node_limit = min(filter(None, (most_nodes(queue), can.most_nodes)), default=None)
-    shape = decide_shape(job, demand, room, may_scatter(job, can), node_limit, site.range_cap, notes)
+    reach = [launcher.most_nodes for launcher in launch.launchers.values() if launcher.most_nodes]
+    node_limit = min(filter(None, (most_nodes(queue), can.most_nodes, *reach)), default=None)
+    shape = decide_shape(
+        job, demand, room, may_scatter(job, can) and not reach, node_limit, site.range_cap, notes
+    )
     if shape is None:
         decide_wall_time(job, setting.overrides.wall_time, demand, None, site, queue, notes)
         return None, notes.all

@@ -45,6 +45,11 @@ def note_shape(
         for element in ("TotalResourceCount", "TotalCPUCount", "Parallelism"):
             notes.add(element, Fate.ADJUSTED, detail, "1" if element == "Parallelism" else None)
     _warn_of_mismatch(demand, shape, notes)
+    if demand.shrinks and not (chosen_from and chosen_from.varies):
+        detail = "the job has one number of nodes, so it cannot be resized"
+        notes.remark(
+            "LevelDescription", detail, "to spread it over more, set a small IndividualCPUCount", "1"
+        )
 
 
 def _note_allocation(demand: Demand, shape: Shape, cap: int, notes: Notes) -> None:
@@ -104,6 +109,12 @@ def _note_levels(job: Job, shape: Shape, cap: int, notes: Notes) -> None:
         notes.add("LevelDescription", Fate.SCRIPT, detail + (", malleable" if level.malleable else ""), of)
         notes.add("Topology", Fate.SCRIPT, f"only {level.topology} sizes are used", of)
         allowed = Counts.within(level.parallelism) if isinstance(level.parallelism, Range) else taken
+        if allowed and taken.least < allowed.least and allowed.varies:
+            notes.remark(
+                "Parallelism",
+                f"{detail} fit, which is below its range; it is malleable, so it shrinks",
+                of=of,
+            )
         if allowed == taken and not taken.varies:
             notes.add("Parallelism", Fate.SCRIPT, detail, of)
             continue

@@ -7,7 +7,7 @@ from ..model.job import Job
 from ..model.plan import Shape
 from ..model.vocabulary import MOST_COUNT
 from .demand import MOST_CPUS_ON_A_NODE, NODES_THAT_SERVE, PER_HOST, PROCESSES, Demand
-from .growth import can_grow, capped, grown_shape
+from .growth import can_grow, capped, grown_shape, largest_scattered
 from .notes import Notes, plural
 from .room import Room
 from .solver import clashing_terms, leaves_nodes_open, satisfiable, smallest_shape
@@ -26,17 +26,26 @@ def decide_shape(
         _refuse_clash(job, demand, notes)
         return None
     node_size = max(room.idle) if room else None
-    if not (may_scatter and leaves_nodes_open(demand)):
+    scatters = may_scatter and leaves_nodes_open(demand)
+    if not scatters:
         demand = _on_enough_nodes(demand, room, most_nodes)
     shape = smallest_shape(demand, node_size)
     if can_grow(demand):
-        shape = grown_shape(capped(demand, shape, cap), room, most_nodes or MOST_COUNT) or shape
+        bounded = capped(demand, shape, cap)
+        shape = grown_shape(bounded, room, most_nodes or MOST_COUNT) or shape
+        # Equal nodes are not free; unequal ones may be, and a range should not start later than a rigid job.
+        if scatters and room and _must_wait(shape, room) and (fixed := largest_scattered(bounded, room)):
+            shape = smallest_shape(fixed, node_size)
     shape = _reading_actual_cpus(shape, demand)
     if max(shape.cpus_per_node or shape.slot_cpus, shape.crowd or 1) > MOST_CPUS_ON_A_NODE:
         cause = f"the job needs more CPUs or processes on one node than the limit of {MOST_CPUS_ON_A_NODE:,}"
         notes.refuse("Resources", cause, "allow more nodes, or fewer threads")
         return None
     return shape
+
+
+def _must_wait(shape: Shape, room: Room) -> bool:
+    return shape.nodes is not None and room.nodes_free_with(shape.least_cpus_on_a_node) < shape.nodes.least
 
 
 def _on_enough_nodes(demand: Demand, room: Room | None, most_nodes: int | None) -> Demand:

@@ -10,7 +10,7 @@ from math import prod
 
 from ..model.counts import ONE, Counts, ceil_div
 from ..model.plan import Shape
-from .demand import MOST_CPUS_ON_A_NODE, Demand, fit_threads
+from .demand import MOST_CPUS_ON_A_NODE, PER_HOST, Demand, fit_threads
 
 
 def satisfiable(demand: Demand) -> bool:
@@ -37,7 +37,7 @@ def smallest_shape(demand: Demand, node_size: int | None) -> Shape:
     if demand.node_cpus is not None:
         return _even_shape(demand, *_least_even(demand, node_size))
     if leaves_nodes_open(demand):
-        return _free_shape(demand)
+        return _free_shape(demand, node_size)
     return _counted_shape(demand, _least_nodes(demand, node_size))
 
 
@@ -72,7 +72,11 @@ def _least_nodes(demand: Demand, node_size: int | None) -> int:
         return allowed.least
     enough = ceil_div(total.least, node_size) if total else 1
     if not demand.per_host:
-        enough = max(enough, ceil_div(demand.processes.least, max(1, node_size // demand.usual_threads)))
+        processes = demand.processes.least
+        each = (
+            min(demand.usual_threads, ceil_div(total.greatest, processes)) if total else demand.usual_threads
+        )
+        enough = max(enough, ceil_div(processes, max(1, node_size // each)))
     return allowed.at_least(enough) or allowed.greatest
 
 
@@ -127,19 +131,30 @@ def _counted_shape(demand: Demand, nodes: int) -> Shape:
     if total and wanted not in total:
         cpus = total.at_least(alike if demand.per_host else wanted) or total.greatest
     uneven = _uneven_shape(demand, nodes, cpus)
-    if cpus % nodes:
-        return uneven
-    even = _even_shape(demand, nodes, cpus // nodes)
-    as_good = even.least_processes >= uneven.least_processes and even.cpus_per_process
-    return even if as_good or not uneven.cpus_per_process else uneven
+    shapes = [_even_shape(demand, nodes, cpus // nodes), uneven] if cpus % nodes == 0 else [uneven]
+    if not demand.per_host and not demand.actual and uneven.least_processes % nodes == 0:
+        # Equal processes on each node need no whole slots: the spare CPUs may lie anywhere.
+        per_host = Counts.of(uneven.least_processes // nodes)
+        shapes.append(_uneven_shape(replace(demand, terms={**demand.terms, PER_HOST: per_host}), nodes, cpus))
+    return max(shapes, key=_merit)
 
 
-def _free_shape(demand: Demand) -> Shape:
+def _merit(shape: Shape) -> tuple[bool, int, int]:
+    if not shape.cpus_per_process:
+        return False, 0, 0
+    return True, shape.least_processes, shape.thread_count
+
+
+def _free_shape(demand: Demand, node_size: int | None) -> Shape:
     wanted, total = demand.processes.least * demand.usual_threads, demand.total_cpus
     cpus = (total.at_least(wanted) or total.greatest) if total else wanted
     shape = _uneven_shape(demand, None, cpus)
     on_one_node = shape.slots == 1 or (shape.least_processes == 1 and not shape.cpus_per_process)
-    return _even_shape(demand, 1, cpus) if on_one_node else shape
+    if on_one_node:
+        return _even_shape(demand, 1, cpus)
+    # Where the CPUs do not cut into whole slots, counted nodes may serve the threads better.
+    counted = [_counted_shape(demand, _least_nodes(demand, node_size))] if node_size else []
+    return max([shape, *counted], key=_merit)
 
 
 def _uneven_shape(demand: Demand, nodes: int | None, cpus: int) -> Shape:

@@ -60,6 +60,7 @@ def gather_demand(job: Job, host_count: int, notes: Notes) -> Demand:
         else None,
         fills=processes is None,
         starts_once=starts_once,
+        shrinks=bool(process_level and process_level.level.malleable),
         open_bottoms=open_bottoms,
     )
     if demand.actual and application.parallel:
@@ -206,7 +207,7 @@ def _threads(
             )
             continue
         if count not in level.allowed:
-            notes.refuse(element, _disagreement(count, level), "make them agree", of)
+            notes.refuse(element, f"{of or 'the count'} {_disagreement(count, level)}", "make them agree", of)
         allowed = (level.level.malleable and level.squeezed.up_to(count)) or Counts.of(count)
         threads.append(Threads(allowed, count, allowed))
     return tuple(threads)

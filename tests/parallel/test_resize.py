@@ -145,7 +145,7 @@ def test_a_shrink_that_slurm_refused_can_be_repeated(user):
     denying = before_scontrol(user, "echo Access denied >&2; exit 1")
 
     reply = user.jsdl("resize", id, "--nodes", 1, "--notice", "0", env=denying, expect=2)
-    assert "the job keeps its nodes" in reply.stderr
+    assert "no node was taken" in reply.stderr
     assert "Access denied" in reply.stderr
     shrink(user, id, "--nodes", 1)
 

@@ -127,6 +127,41 @@ SHAPES = {
         None,
         "1 node of 6 CPUs; 1 process with 6 threads",
     ),
+    "nodes are filled": (
+        parallel("mpi", between(12, 20), individual_cpu_count=16),
+        None,
+        "1 to 2 nodes of 16 CPUs; 16 to 20 processes with 1 thread, 16 to a node",
+    ),
+    "a small size is kept": (
+        parallel("mpi", Range.exact(4, 6), individual_cpu_count=4),
+        None,
+        "1 to 2 nodes of 4 CPUs; 4, 6 processes with 1 thread, 4 to a node",
+    ),
+    "one size is spread evenly": (
+        parallel("mpi", between(4, 16), individual_cpu_count=8, total_resource_count=4),
+        None,
+        "4 nodes of 8 CPUs; 16 processes with 1 thread, 4 to a node",
+    ),
+    "a total that does not divide": (
+        parallel("mpi_openmp", 2, MALLEABLE_16, total_cpu_count=7),
+        IDLE,
+        "1 node of 7 CPUs; 2 processes with 3 threads, 2 to a node",
+    ),
+    "nor by nodes": (
+        parallel("mpi_openmp", 2, MALLEABLE_16, total_cpu_count=17),
+        IDLE,
+        "17 CPUs on 2 nodes; 2 processes with 8 threads, 1 to a node",
+    ),
+    "unequal nodes are free": (
+        parallel("mpi", between(18, 40)),
+        cluster(0, 0, 4, 16),
+        "20 CPUs on any nodes; 20 processes with 1 thread",
+    ),
+    "room to shrink": (
+        parallel("mpi", Level(parallelism=between(2, 8), malleable=True)),
+        IDLE,
+        "1 to 2 nodes of 4 CPUs; 4 to 8 processes with 1 thread, 4 to a node",
+    ),
     "nested threads": (parallel("openmp", 4, 2), None, "1 node of 8 CPUs; 1 process with 4 x 2 threads"),
 }
 

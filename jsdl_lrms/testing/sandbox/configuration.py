@@ -149,9 +149,7 @@ def _subject(line: str) -> str:
 def _task_prolog(folder: Path) -> list[str]:
     """Slurm gives each task what this script prints. A job's own MPI settings are kept."""
     exports = (f'echo "export {name}=${{{name}-{value}}}"' for name, value in MPI_ENVIRONMENT.items())
-    # Open MPI names its scratch folder by host and job id, which other nodes and sandboxes have too.
-    scratch = f'echo "export OMPI_MCA_orte_tmpdir_base={folder}/tmp/$SLURMD_NODENAME"'
-    return ["#!/bin/sh", f"echo export SLURM_CONF={folder}/slurm.conf", scratch, *exports]
+    return ["#!/bin/sh", f"echo export SLURM_CONF={folder}/slurm.conf", *exports]
 
 
 def _free_ports(count: int) -> list[int]:
