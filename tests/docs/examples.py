@@ -6,6 +6,9 @@ from jsdl_lrms import Application, FileSystem, Job, Level, Limits, Parallel, Ran
 from jsdl_lrms.model.vocabulary import LIMITS
 from jsdl_lrms.transports.local import LocalTransport
 
+from ..reader.test_writer import STAGED
+
+STAGING_ELEMENTS = ("FileName", "FilesystemName", "CreationFlag", "DeleteOnTermination", "URI", "Credential")
 GIB = 2**30
 PLAIN = Job(application=Application(executable="a.out"))
 IDENTITY = LocalTransport().identity()
@@ -67,6 +70,7 @@ EXAMPLES = {
     "TotalVirtualMemory": needs(total_virtual_memory=GIB),
     "TotalDiskSpace": needs(total_disk_space=GIB),
     "TotalResourceCount": needs(total_resource_count=3),
+    **dict.fromkeys(STAGING_ELEMENTS, replace(PLAIN, data_staging=[STAGED])),
     "Queue": needs(queue="short"),
     "QoS": needs(qos="high"),
     "Reservation": needs(reservation="R1"),

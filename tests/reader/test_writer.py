@@ -10,6 +10,7 @@ from lxml import etree
 from jsdl_lrms import (
     Application,
     Client,
+    DataStaging,
     FileSystem,
     InFileSystem,
     Interval,
@@ -29,11 +30,22 @@ from jsdl_lrms.model import vocabulary
 from ..support import PROJECT, document, posix, reference
 
 AMOUNT = Range.at_most(1) | Range.exact(2, 3.5) | Range((Interval(4, 8, True, True),)) | Range.at_least(9)
+STAGED = DataStaging(
+    file_name="data",
+    file_system="HOME",
+    creation_flag="dontOverwrite",
+    delete_on_termination=True,
+    source="https://example.org/in",
+    target="https://example.org/out",
+    user_name="me",
+    password="made up",
+)
 EVERYTHING = Job(
     name="a <name> & more",
     description="what it is",
     annotations=["one", "two"],
     projects=["p1"],
+    data_staging=[STAGED],
     application=Application(
         name="app",
         version="1",
@@ -92,8 +104,9 @@ def schema(*paths):
 
 
 def test_the_example_sets_every_field():
-    for model in (EVERYTHING.resources, launched(LAUNCHES[1]).application):
+    for model in (STAGED, EVERYTHING.resources, launched(LAUNCHES[1]).application):
         assert [field.name for field in fields(model) if getattr(model, field.name) in (None, ())] == []
+    assert [field.name for field in fields(Job) if field.init and not getattr(EVERYTHING, field.name)] == []
 
 
 @pytest.mark.parametrize("spmd", LAUNCHES)
