@@ -8,17 +8,11 @@ from ..model.job import Application, InFileSystem, Job, Text
 from ..model.plan import Command
 from ..model.report import Fate
 from ..model.site import Site, SiteApplication
+from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from .file_systems import decide_mounts
 from .notes import Notes
 
 _SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-# Bash will not set these, or does more than set them: some it evaluates, as arithmetic or as code.
-_OF_THE_SHELL = re.compile(
-    r"_|BASH|BASH_\w*|BASHOPTS|BASHPID|COMP_\w*|COPROC|DIRSTACK|ENV|EPOCH\w*|E?UID|EXECIGNORE|FUNCNAME|FUNCNEST"
-    r"|GLOBIGNORE|GROUPS|HISTCMD|IFS|LINENO|MAILCHECK|OLDPWD|OPT(ARG|ERR|IND)|PIPESTATUS|POSIXLY_CORRECT|PPID"
-    r"|PS[0-4]|PWD|S?RANDOM|SECONDS|SHELLOPTS|SHLVL"
-)
-_OF_THE_SCRIPT = re.compile(r"jsdl_\w*|JSDL_(NODES|PROCESSES|THREADS|SIZE_FILE|TASK_\w*)")
 _LOOKS_LIKE_A_VARIABLE = re.compile(r"\$\{?[A-Za-z_]\w*\}?|^~(?=/|$)")
 _MODULE = re.compile(r"[\w/][\w./+@:=,-]*")
 
@@ -144,12 +138,12 @@ def _check_variable_names(application: Application, can: Capabilities, notes: No
     for name in application.environment:
         if not _SHELL_NAME.fullmatch(name):
             cause, mend = f"a shell cannot set {name}", "use only letters, digits and _"
-        elif _OF_THE_SHELL.fullmatch(name):
+        elif OF_THE_SHELL.fullmatch(name):
             cause, mend = (
                 f"{name} belongs to the shell, which cannot set it as plain text",
                 "use another name",
             )
-        elif _OF_THE_SCRIPT.fullmatch(name):
+        elif OF_THE_SCRIPT.fullmatch(name):
             cause, mend = f"{name} is set by the job script", "use another name"
         elif name.startswith(can.reserved_prefixes):
             cause, mend = (

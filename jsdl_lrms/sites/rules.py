@@ -6,8 +6,8 @@ Unless a setting is named here, its numbers are positive and its text is one pri
 import re
 from collections.abc import Callable
 
+from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from ..model.vocabulary import MOST_SECONDS
-from ..planner.command import _OF_THE_SCRIPT, _OF_THE_SHELL
 from ..units import parse_duration, parse_size
 
 TIMES = {"command_timeout", "patience", "file_lag", "grace", "wall_time", "max_wall_time"}
@@ -74,7 +74,7 @@ def entry_name(setting: str, name: str) -> str:
     """A key that the profile's author chooses, such as a queue's name."""
     if setting == "environment" and not re.fullmatch(_VARIABLE, name):
         raise Invalid(f"{name!r} is not the name of a variable", "use letters, digits and _")
-    if setting == "environment" and (_OF_THE_SHELL.fullmatch(name) or _OF_THE_SCRIPT.fullmatch(name)):
+    if setting == "environment" and (OF_THE_SHELL.fullmatch(name) or OF_THE_SCRIPT.fullmatch(name)):
         raise Invalid(f"{name} belongs to the shell or the job script", "use another name, or the prologue")
     if setting == "schemes" and (name == "file" or not re.fullmatch(r"[a-z][a-z0-9+.-]*", name)):
         raise Invalid(f"{name!r} is not a scheme that a command can serve", "write one like gsiftp or s3")

@@ -158,6 +158,8 @@ def test_every_variable_of_bashs_own_is_either_refused_or_set_as_text(tmp_path):
     for name in [
         *names.split(),
         "BASH_ENV",
+        "ENV",
+        "EPOCHS",
         "CDPATH",
         "TMOUT",
         "LC_ALL",
@@ -174,11 +176,12 @@ def test_every_variable_of_bashs_own_is_either_refused_or_set_as_text(tmp_path):
         if not CLIENT.explain(job).faults:
             accepted.append(name)
             assert run(job, tmp_path).stdout == b"a[$(touch ran)]\n", name
-    assert {"PATH", "SHELL", "status"} <= set(accepted)
+    assert {"PATH", "SHELL", "ENV", "EPOCHS", "status"} <= set(accepted)
 
 
 @pytest.mark.parametrize(
-    "name", ["A-B", "a.b", "\u00e9", "UID", "RANDOM", "JSDL_THREADS", "jsdl_folder", "SLURM_NTASKS"]
+    "name",
+    ["A-B", "a.b", "\u00e9", "UID", "RANDOM", "JSDL_THREADS", "JSDL_RANK", "jsdl_folder", "SLURM_NTASKS"],
 )
 def test_a_variable_that_cannot_be_plain_text_is_refused(name):
     (fault,) = CLIENT.explain(Job(application=Application(executable="a", environment={name: "1"}))).faults
