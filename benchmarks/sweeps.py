@@ -62,7 +62,9 @@ def main() -> int:
         for name in ("site.toml", "slurm.conf"):
             Path(name).touch()
         os.environ.update(SLURM_CONF=f"{folder}/slurm.conf", JSDL_LRMS_HOME=f"{folder}/store")
-        (start, _), (small, _), (large, peak) = plan(1), plan(_SMALL), plan(_LARGE)
+        # The least of each, since whatever else the machine does can only add to a time.
+        runs = [[plan(members) for members in (1, _SMALL, _LARGE)] for _ in range(_ROUNDS)]
+        (start, _), (small, _), (large, peak) = map(min, zip(*runs, strict=True))
         growth = (large - start) / (small - start)
         print(f"planning {_LARGE:,} members: {large:.1f} s of CPU, {peak / 10**6:.0f} MB (target: under 100)")
         print(f"against {_SMALL:,}, less start-up: {growth:.1f} times as long (target: under {_MOST_GROWTH})")

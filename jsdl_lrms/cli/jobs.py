@@ -106,10 +106,7 @@ def logs(
 ) -> None:
     """Print what jobs wrote."""
     with Client() as client:
-        outputs = {
-            id: client.logs(id, stream=stream or "stdout", follow=follow) for id in client._job_ids(*ids)
-        }
-        for id, pieces in outputs.items():
+        for id, pieces in client._logs(ids, stream or "stdout", follow).items():
             if as_json:
                 for text in _decoded(pieces):
                     click.echo(json.dumps({"id": id, "stream": stream or "stdout", "text": text}))

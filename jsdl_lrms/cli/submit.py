@@ -46,7 +46,8 @@ def submit(
         if dry_run:
             for file, job in zip(files, jobs, strict=True):
                 scripts = list(job.scripts())
-                click.echo("".join(scripts), nl=False)
+                for script in scripts:
+                    click.echo(script, nl=False)
                 if len(scripts) > 1:
                     tell(f"{file}: warning: these are {len(scripts)} scripts, to be submitted one by one")
             return

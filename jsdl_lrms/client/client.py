@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, Self
 
 from ..model.errors import Fault, Unreachable, refusal
@@ -178,8 +179,7 @@ class Client:
         """A job's output so far, in pieces; with `follow`, until the job ends. A sweep's members in turn."""
         if stream not in ("stdout", "stderr", "scheduler"):
             raise refusal(f"there is no stream {stream!r}", "use stdout, stderr or scheduler")
-        found = self._directory.find([id])
-        return (piece for tracker, job in found for piece in read_log(tracker, job, stream, follow))
+        return chain.from_iterable(self._logs([id], stream, follow).values())
 
     def jobs(self) -> list[Status]:
         """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
@@ -227,6 +227,9 @@ class Client:
         intent = prepared.submit()
         warnings = () if prepared.earlier else prepared.report().warnings
         return Submission(intent.id, intent.ids(), warnings, self)
+
+    def _logs(self, ids: Sequence[str], stream: str, follow: bool) -> dict[str, Iterator[bytes]]:
+        return {job.id: read_log(tracker, job, stream, follow) for tracker, job in self._directory.find(ids)}
 
     def _job_ids(self, *ids: str) -> list[str]:
         return [job.id for _, job in self._directory.find(ids)]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -17,14 +17,13 @@ from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.report import Report
 from ..model.source import Source
-from ..model.sweep import Sweep
 from ..model.tracking import Ticket
 from ..planner.plan import Setting, make_plan
 from ..planner.report import make_report
 from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
-from ..sweeps.context import array_context
+from ..sweeps.context import ArrayContext
 from ..sweeps.stand_ins import STAND_IN
 from ..writer import read_back
 from .uploads import missing_uploads
@@ -77,11 +76,8 @@ class Compiler:
         context = self.backend.request(plan, ticket).context
         return self._renderer.render(plan, self.backend.capabilities, context, ticket)
 
-    def array_script(
-        self, sweep: Sweep, plan: Plan, members: Sequence[int], ticket: Ticket | None, subfolder: str | None
-    ) -> str:
-        plan, array = array_context(sweep, plan, members, subfolder)
-        context = {**self.backend.array_request(plan, ticket, len(members)).context, "sweep": array}
+    def array_script(self, plan: Plan, array: ArrayContext, size: int, ticket: Ticket | None) -> str:
+        context = {**self.backend.array_request(plan, ticket, size).context, "sweep": array}
         script = self._renderer.render(plan, self.backend.capabilities, context, ticket)
         if STAND_IN.search(script):
             raise refusal("a template writes a swept value as code", "mend the site's templates")

@@ -1,16 +1,16 @@
 """From a sweep to a plan for each group of its members, and one report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
 from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
-from ..sweeps.context import template_files
-from ..sweeps.grouping import Group, group_members, sweep_fault
-from ..sweeps.masking import Masker
+from ..model.tracking import Ticket
+from ..sweeps.context import array_context, template_files
+from ..sweeps.grouping import Values, group_members, sweep_fault
 from ..sweeps.sharing import Written, shared_places
 from ..sweeps.stand_ins import restored
 from .compiler import Compiler, Planned
@@ -33,6 +33,7 @@ class PlannedSweep:
     groups: Sequence[Batch]
     in_subfolders: bool
     report: Report
+    values: Values = field(default_factory=Values)
 
     def accepted(self) -> Sequence[Batch]:
         if self.report.faults:
@@ -41,11 +42,10 @@ class PlannedSweep:
 
     def arrays(self, limit: int) -> Iterator[tuple[Batch, list[str]]]:
         """The groups, split into what the scheduler takes at once, with their members' names."""
-        mask = Masker(self.sweep)
         for group in self.accepted():
             start, size, names = 0, 0, list[str]()
             for place, member in enumerate(group.members):
-                values = mask(member)[1]
+                values = self.values[member]
                 # Quoted, a character that cannot be printed takes up to sixteen.
                 own = 48 + sum(4 + len(each.encode()) * (2 if each.isprintable() else 4) for each in values)
                 if len(names) == limit or (names and size + own > _MOST_TABLE_BYTES):
@@ -54,6 +54,12 @@ class PlannedSweep:
                 names.append(restored(group.plan.name, values).strip() or "job")
                 size += own
             yield Batch(group.plan, group.members[start:]), names
+
+    def script(self, compiler: Compiler, batch: Batch, name: str, ticket: Ticket | None, id: str) -> str:
+        """`name` is for the scheduler, and `id` starts the names of any subfolders."""
+        named, subfolder = replace(batch.plan, name=name), id if self.in_subfolders else None
+        plan, array = array_context(self.sweep, self.values, named, batch.members, subfolder)
+        return compiler.array_script(plan, array, len(batch.members), ticket)
 
 
 def plan_sweep(
@@ -69,9 +75,10 @@ def plan_sweep(
         return PlannedSweep(sweep, (), False, _with_own(report, sweep, "", [], []))
     first = plan(sweep._texts(0)).report
     faults, warnings = _Findings(sweep, first.faults), _Findings(sweep, first.warnings)
-    batches, pending = list[Batch](), group_members(sweep)[::-1]
-    while pending and len(faults.all) < MOST_FAULTS:
-        group = pending.pop()
+    batches, (groups, values) = list[Batch](), group_members(sweep)
+    for group in groups:
+        if len(faults.all) >= MOST_FAULTS:
+            break
         reports = {member: plan(sweep._texts(member)).report for member in sorted({*group.samples.values()})}
         for member, report in reports.items():
             faults.add(report.faults, member)
@@ -82,15 +89,17 @@ def plan_sweep(
         if masked.plan and not masked.report.faults:
             batches.append(Batch(masked.plan, group.members))
         else:
-            faults.add([_not_as_data(sweep, group, masked.report)], group.members[0])
-    shared = shared_places(sweep, ((each.plan, each.members) for each in batches))
+            faults.add([_not_as_data(masked.report.faults[0], values[group.members[0]])], group.members[0])
+    shared = shared_places(values, ((each.plan, each.members) for each in batches))
     in_subfolders = bool(template_files(sweep)) or any(each.place == "inside" for each in shared)
     refusals = [*faults.all, *_refusals(compiler, sweep, batches, shared)]
     remarks = [*warnings.all, *_remarks(sweep, shared, in_subfolders)]
-    how = f"{len(sweep):,} members in {len(batches):,} group{'s' * (len(batches) != 1)}"
+    how = f"{len(sweep):,} members in {len(groups):,} group{'s' * (len(groups) != 1)}"
     how += ", each in a subfolder named by its id" if in_subfolders else ""
     report = replace(first, summary=f"{how}; the first: {first.summary}")
-    return PlannedSweep(sweep, batches, in_subfolders, _with_own(report, sweep, how, refusals, remarks))
+    return PlannedSweep(
+        sweep, batches, in_subfolders, _with_own(report, sweep, how, refusals, remarks), values
+    )
 
 
 class _Findings:
@@ -106,11 +115,9 @@ class _Findings:
                 self.all.append(replace(each, cause=f"in member {member}, {each.cause}"))
 
 
-def _not_as_data(sweep: Sweep, group: Group, report: Report) -> Fault:
+def _not_as_data(found: Fault, values: Sequence[str]) -> Fault:
     """For a document that is right only while a swept text has one value, as where it repeats a variable."""
-    found = report.faults[0]
-    cause = restored(found.cause, Masker(sweep)(group.members[0])[1])
-    return replace(found, cause=f"cannot be swept as it stands: {cause}")
+    return replace(found, cause=f"cannot be swept as it stands: {restored(found.cause, values)}")
 
 
 def _refusals(

@@ -1,7 +1,7 @@
 """A sweep that is planned once, and can then be shown, checked or submitted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ..model.errors import Refused, refusal
@@ -64,10 +64,7 @@ class PreparedSweep:
         return self.earlier or self.submitter.submit_sweep(self.order, self._planned, self._limit)
 
     def _script(self, batch: Batch, name: str) -> str:
-        subfolder = "member" if self._planned.in_subfolders else None
-        return self.compiler.array_script(
-            self.sweep, replace(batch.plan, name=name), batch.members, None, subfolder
-        )
+        return self._planned.script(self.compiler, batch, name, None, "member")
 
     def _limit(self) -> int:
         backend = self.compiler.backend

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from ..model.errors import JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
@@ -118,13 +117,7 @@ class SweepSubmitter(Submitter):
             members=len(array.members),
             cpus=plan.shape.total_cpus,
         )
-        script = self._compiler.array_script(
-            planned.sweep,
-            replace(plan, name=job.name or ""),
-            array.members,
-            ticket,
-            intent.id if planned.in_subfolders else None,
-        )
+        script = planned.script(self._compiler, Batch(plan, array.members), job.name or "", ticket, intent.id)
         environment = self._compiler.job_environment(order.inherit_env)
         transport.write(f"{job.folder}/job.sh", os.fsencode(script))
         uploads.write_uploads(transport, plan.uploads, job.folder)

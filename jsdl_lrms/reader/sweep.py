@@ -20,7 +20,7 @@ from .values import word
 SWEEP = "http://schemas.ogf.org/jsdl/2009/03/sweep"
 FILE_SWEEP = "http://schemas.ogf.org/jsdl/2009/03/file-sweep"
 DRAFT = "http://schemas.ogf.org/jsdl/2007/01/jsdl-sweep"
-MOST_TEXT = 2**30
+MOST_TEXT = 256 * 2**20
 _FUNCTIONS = ("Values", "LoopInteger", "LoopDouble", "Loop")
 # A token is replaced as a whole, whatever stands in for it where it is not swept.
 _WHOLE = 2**31
@@ -73,7 +73,7 @@ def _check_size(node: Node, steps: Steps, reader: "_Reader") -> None:
     if steps.size > MOST_MEMBERS:
         node.refuse(too_many(steps.size).cause, "split the sweep")
     elif text > MOST_TEXT:
-        node.refuse(f"its members' values may pass the limit of {MOST_TEXT >> 30} GiB", "split the sweep")
+        node.refuse(f"its members' values may pass the limit of {MOST_TEXT >> 20} MiB", "split the sweep")
 
 
 class _Reader:

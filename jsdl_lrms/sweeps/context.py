@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..model.plan import Plan
 from ..model.sweep import Sweep
 from ..script.quoting import Code, quote
+from .grouping import Values
 from .masking import Masker
 from .sharing import in_subfolder, is_staged
 
@@ -26,11 +27,11 @@ def template_files(sweep: Sweep) -> list[str]:
 
 
 def array_context(
-    sweep: Sweep, plan: Plan, members: Sequence[int], subfolder: str | None
+    sweep: Sweep, values: Values, plan: Plan, members: Sequence[int], subfolder: str | None
 ) -> tuple[Plan, ArrayContext]:
     mask, files = Masker(sweep), template_files(sweep)
     table = "\n".join(
-        f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, mask(member)[1]))}) ;;"
+        f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, values[member]))}) ;;"
         for index, member in enumerate(members)
     )
     # Longest first, since one token may be a part of another.

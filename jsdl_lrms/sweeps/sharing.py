@@ -7,8 +7,7 @@ from typing import Literal
 
 from ..model.job import InFileSystem, Text
 from ..model.plan import Plan
-from ..model.sweep import Sweep
-from .masking import Masker
+from .grouping import Values
 from .stand_ins import restored
 
 
@@ -22,14 +21,14 @@ class Written:
     place: Literal["inside", "outside", "target"]
 
 
-def shared_places(sweep: Sweep, groups: Iterable[tuple[Plan, Sequence[int]]]) -> list[Written]:
+def shared_places(values: Values, groups: Iterable[tuple[Plan, Sequence[int]]]) -> list[Written]:
     """For each element and kind of place, the first that two members have in common."""
-    mask, seen, shared = Masker(sweep), set[int](), dict[tuple[str, str], Written]()
+    seen, shared = set[int](), dict[tuple[str, str], Written]()
     for plan, members in groups:
         places = list(_written(plan))
         for member in members if places else ():
-            values = mask(member)[1]
-            paths = [restored(each.path, values) for each in places]
+            own = values[member]
+            paths = [restored(each.path, own) for each in places]
             for each, path in zip(places, paths, strict=True):
                 if hash(path) in seen and (each.element, each.place) not in shared:
                     shared[each.element, each.place] = replace(each, path=path)

@@ -1,5 +1,6 @@
 import os
 import pty
+import socket
 
 import pytest
 
@@ -54,3 +55,26 @@ def test_waiting_on_a_terminal_shows_progress(user):
         assert "3 finished" in waiting.communicate(timeout=60)[0]
     os.close(ours)
     assert "━" in shown.decode(errors="replace")
+
+
+def test_shared_credentials_last_until_the_last_member_has_ended(user):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        target = f"<Target><URI>http://me:hush@127.0.0.1:{deaf.getsockname()[1]}/out</URI></Target>"
+        flag = "<CreationFlag>overwrite</CreationFlag>"
+        staging = f"<DataStaging><FileName>out</FileName>{flag}{target}</DataStaging>"
+        code = 'until [ "$0" = 0 -o -e ../go ]; do sleep 0.1; done'
+        id = user.submit(counting(code, 2, rest=staging), "--backend", "local")
+
+        def holders():
+            return [
+                path
+                for path in user.home.glob("store/**/*")
+                if path.is_file() and b"hush" in path.read_bytes()
+            ]
+
+        assert user.wait(f"{id}.0")["reason"] == "stage-out"
+        assert [path.parent.name for path in holders()] == ["credentials"]
+        user.write("go", "")
+        user.jsdl("wait", id, expect=1)
+        assert not holders()

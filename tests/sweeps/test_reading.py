@@ -97,7 +97,7 @@ def test_a_sweep_is_a_lazy_sequence_that_can_be_written_again():
         ([assign(loop(0, "INF", kind="Double"), ONE)], "not a number"),
         ([assign(loop(0, "1e39", "1e-39", kind="Double"), ONE)], "limit is 1,000,000"),
         ([assign(loop(1, 1000), ONE), sweep(assign(loop(0, 1000), TWO))], "1,001,000 members"),
-        ([assign(values("x" * 2000), ONE), sweep(assign(loop(1, 10**6), TWO))], "1 GiB"),
+        ([assign(values("x" * 2000), ONE), sweep(assign(loop(1, 10**6), TWO))], "256 MiB"),
         ([assign(loop(1, 2), ONE), assign(loop(1, 3), TWO)], "has 3 values"),
         ([assign(loop(1, 2), ONE), sweep(assign(loop(1, 2), f"substring({ONE}, 2, 1)"))], "assigned already"),
         ([assign(loop(1, 2), "//p:Argument[3]")], "picks nothing"),
