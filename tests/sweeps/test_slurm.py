@@ -1,7 +1,7 @@
 import shutil
 from dataclasses import replace
 
-from jsdl_lrms import Level, Parallel, Range, Resources, dumps
+from jsdl_lrms import Application, Job, Level, Parallel, Range, Resources, dumps
 
 from ..support import exact, shell_job, until
 from .members import Members, sized
@@ -102,3 +102,18 @@ def test_moldable_members_each_get_a_size_that_their_range_allows(user):
     id = user.submit(swept(plain, sweep(assign(values("a", "b"), ZERO))))
     user.jsdl("wait", id)
     assert user.jsdl("logs", id).stdout.splitlines() == ["a 2 2"] * 2 + ["b 2 2"] * 2
+
+
+def test_a_signal_to_the_member_that_has_the_arrays_own_id_reaches_no_other(user):
+    code = 'trap ": >told-$0" USR1; : >"up-$0"; until [ -e go ]; do sleep 0.1; done'
+    launch = Parallel(type="other", levels=[Level(parallelism=1)])
+    plain = dumps(
+        Job(application=Application(executable="bash", arguments=["-c", code, "X"], parallel=launch))
+    )
+    id = user.submit(swept(plain, sweep(assign(values("a", "b"), ZERO))))
+    until(lambda: len(list(user.home.glob("up-*"))) == 2)
+    user.run("scancel", "--batch", "--signal=USR1", user.status(f"{id}.1")["native_id"])
+    until((user.home / "told-b").exists)
+    user.write("go", "")
+    user.jsdl("wait", id)
+    assert not (user.home / "told-a").exists()
