@@ -9,7 +9,7 @@ from ..model.tracking import NativeId, Sighting
 from .folder import Fields, Traces, moment, number
 from .intent import StoredJob
 
-_CANNOT_WRITE_FOLDER = 73
+_CANNOT_WRITE_FOLDER, _STARTED_BEFORE = 73, 75
 _CLOCK_SKEW = timedelta(seconds=5)
 _FOLDER_HINT = (
     "if the nodes cannot write in the job's folder, "
@@ -104,6 +104,18 @@ def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, e
         if job.rerunnable and evidence.recent and sighting.reason in (Reason.NODE_FAILURE, Reason.PREEMPTED):
             return unsettled
         return _by_adverse_verdict(status, sighting, record, started=bool(evidence.traces.claim))
+    if (
+        job.array
+        and sighting.exit_code == _STARTED_BEFORE
+        and not record.get("reason")
+        and evidence.traces.claim
+    ):
+        message = "the scheduler broke it off to run it again, and it is not Rerunnable"
+        return (
+            unsettled
+            if evidence.recent and not record
+            else replace(status, state=State.FAILED, reason=Reason.SIGNAL, message=message)
+        )
     if record:
         by_record = _by_record(status, record)
         if by_record.state is State.FINISHED and sighting.state is not State.FINISHED:

@@ -13,7 +13,7 @@ from typing import overload
 
 from .job import Job
 from .source import Source
-from .staging import Uri
+from .staging import DataStaging
 
 # Wide enough for any sum of the numbers that a loop may have.
 EXACT = Context(prec=200)
@@ -61,10 +61,11 @@ class Slot:
     # For a token, which is `name`.
     file: str | None = None
 
-    @property
-    def public(self) -> str:
-        """The original text, less any login."""
-        return str(Uri.parse(self.original)._replace(login=None)) if self.use is Use.URI else self.original
+    def public(self, text: str) -> str:
+        """A text for this slot, less any credential."""
+        if self.use is Use.URI:
+            return str(DataStaging(file_name="", source=text).without_credentials().source)
+        return "" if self.name.lower() == "password" else text
 
 
 @dataclass(frozen=True, order=True)
@@ -149,13 +150,13 @@ class Sweep(Sequence[Job]):
             own = [
                 [
                     [[each.slot, each.start, each.end] for each in assignment.targets],
-                    _listed(assignment.values),
+                    _listed(assignment.values, [self._slots[each.slot] for each in assignment.targets]),
                 ]
                 for assignment in steps.assignments
             ]
             return [own, list(map(rules, steps.nested))]
 
-        return [[[slot.place, slot.public] for slot in self._slots], rules(self._steps)]
+        return [[[slot.place, slot.public(slot.original)] for slot in self._slots], rules(self._steps)]
 
     def _texts(self, member: int) -> list[str]:
         texts = [slot.original for slot in self._slots]
@@ -167,7 +168,7 @@ class Sweep(Sequence[Job]):
         return texts
 
 
-def _listed(values: tuple[str, ...] | Loop) -> object:
+def _listed(values: tuple[str, ...] | Loop, slots: Sequence[Slot]) -> object:
     if isinstance(values, Loop):
         return {
             "start": str(values.start),
@@ -175,4 +176,6 @@ def _listed(values: tuple[str, ...] | Loop) -> object:
             "turns": values.turns,
             "gaps": values.gaps,
         }
+    for slot in slots:
+        values = tuple(map(slot.public, values))
     return values

@@ -3,6 +3,8 @@ import subprocess
 import pytest
 
 from jsdl_lrms import Client, Refused, loads
+from jsdl_lrms.client.submitting import Order
+from jsdl_lrms.model.overrides import Overrides
 
 from ..requirements import require
 from ..support import document, exact, posix
@@ -98,3 +100,19 @@ def test_scripts_pass_shellcheck(tmp_path):
         ["shellcheck", "--format=gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
     )
     assert (done.stdout, done.returncode) == ("", 0)
+
+
+def test_a_key_does_not_depend_on_a_swept_password():
+    def digest(second):
+        job = loads(swept(staged(), sweep(assign(values("ftp://example.org/a", second), "//URI"))))
+        return Order(job=job, overrides=Overrides(), key="k", strict=False, inherit_env=False).digest
+
+    assert digest("ftp://me:1@example.org/b") == digest("ftp://me:2@example.org/b")
+    assert digest("ftp://me:1@example.org/b") != digest("ftp://me:1@example.org/c")
+
+
+def test_what_is_no_job_or_no_key_is_a_type_error():
+    with pytest.raises(TypeError, match="use load"):
+        Client("local").submit("job.jsdl")
+    with pytest.raises(TypeError, match="a key is a str"):
+        Client("local").submit(loads(counting("true", 2)), key=17)

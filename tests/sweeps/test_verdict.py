@@ -1,0 +1,35 @@
+"""Endings that only members of arrays have."""
+
+from datetime import UTC, datetime
+
+from jsdl_lrms import State
+from jsdl_lrms.client.folder import Traces
+from jsdl_lrms.client.intent import StoredJob
+from jsdl_lrms.client.verdict import Evidence, judge
+from jsdl_lrms.model.tracking import NativeId, Sighting
+
+NATIVE = NativeId("5[0].head")
+MEMBER = StoredJob(
+    id="s.0",
+    submission="s",
+    name="n",
+    folder="/f/0",
+    created=datetime.now(UTC),
+    rerunnable=False,
+    sizes=None,
+    array="sa0",
+)
+
+
+def ending(state, exit_code, claim):
+    sighting = Sighting(native=NATIVE, state=state, native_state="F", exit_code=exit_code)
+    return judge(MEMBER, Evidence(native=NATIVE, traces=Traces(claim, {}, {}), sighting=sighting))
+
+
+def test_exit_0_of_a_member_that_never_began_is_no_success():
+    assert ending(State.FINISHED, 0, {}).state is State.UNKNOWN
+
+
+def test_a_member_whose_rerun_met_its_own_claim_has_failed():
+    status = ending(State.FAILED, 75, {"job": NATIVE.id})
+    assert (status.state, status.exit_code, "not Rerunnable" in status.message) == (State.FAILED, None, True)
