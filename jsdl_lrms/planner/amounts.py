@@ -112,11 +112,22 @@ def _memory(
             notes.unchecked(element, "this site takes no memory request")
         return None, None
     if site.memory_style == "cpu" and on_a_node:
-        on_a_cpu = ceil_div(on_a_node, shape.least_cpus_on_a_node)
-        on_a_node = None
-        for element in stated:
-            notes.add(element, Fate.ADJUSTED, f"{size(on_a_cpu)} for each CPU, which is how this site counts")
+        return None, _whole_mebibytes(_for_each_cpu(on_a_node, shape, stated, notes))
     return _whole_mebibytes(on_a_node), _whole_mebibytes(on_a_cpu)
+
+
+def _for_each_cpu(on_a_node: int, shape: Shape, stated: list[str], notes: Notes) -> int:
+    if shape.nodes and "IndividualPhysicalMemory" not in stated:
+        share = ceil_div(on_a_node * shape.nodes.least, shape.total_cpus)
+    else:
+        share = ceil_div(on_a_node, shape.least_cpus_on_a_node)
+    for element in stated:
+        notes.add(element, Fate.ADJUSTED, f"{size(share)} for each CPU, which is how this site counts")
+    if "IndividualPhysicalMemory" in stated and not shape.cpus_per_node:
+        in_all = size(share * shape.total_cpus)
+        detail = f"this site counts memory by CPU, so on unequal nodes it comes to {in_all} in all"
+        notes.remark("IndividualPhysicalMemory", detail, "add an IndividualCPUCount")
+    return share
 
 
 def _with_process_limit(

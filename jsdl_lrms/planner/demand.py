@@ -46,6 +46,8 @@ class Demand:
     starts_once: bool = False
     # The processes are malleable, so the job should have smaller sizes to shrink to.
     shrinks: bool = False
+    # The nodes must have equal CPUs, though no element counts them.
+    alike: bool = False
     # The bottoms of the terms whose ranges have no top.
     open_bottoms: Mapping[str, int] = field(default_factory=dict)
 
@@ -72,7 +74,7 @@ class Demand:
             return (ANY if stated is None else stated) & Counts.of(self.per_host)
         if stated is None and self.actual == "threads":
             return ANY if self.total_cpus else ONE
-        return stated
+        return ANY if stated is None and self.alike else stated
 
     @cached_property
     def stated_nodes(self) -> Counts | None:

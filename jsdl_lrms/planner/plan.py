@@ -20,7 +20,7 @@ from .notes import Notes
 from .placement import chosen_queue, decide_placement
 from .room import find_room, may_scatter
 from .shape_notes import note_shape
-from .shaping import decide_shape, largest_free_size
+from .shaping import decide_shape, largest_free_size, on_equal_nodes
 from .site_checks import check_hardware, check_limits, check_virtual_memory, most_nodes, queue_of
 from .staging import decide_staging
 from .staging_jobs import with_transfer_jobs
@@ -53,6 +53,8 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     check_hardware(job, queue.nodes, notes)
 
     demand = gather_demand(job, len(placement.hosts), notes)
+    if site.memory_style == "cpu" and "IndividualPhysicalMemory" in demand.terms:
+        demand = on_equal_nodes(demand)
     room = find_room(job, demand, placement, queue.nodes, setting.cluster)
     reach = [launcher.most_nodes for launcher in launch.launchers.values() if launcher.most_nodes]
     node_limit = min(filter(None, (most_nodes(queue), can.most_nodes, *reach)), default=None)

@@ -44,6 +44,12 @@ def decide_shape(
     return shape
 
 
+def on_equal_nodes(demand: Demand) -> Demand:
+    """Where memory is counted by CPU, only equal nodes can each be given the same."""
+    equal = replace(demand, alike=True)
+    return equal if not leaves_nodes_open(demand) and not demand.fills and satisfiable(equal) else demand
+
+
 def _must_wait(shape: Shape, room: Room) -> bool:
     return shape.nodes is not None and room.nodes_free_with(shape.least_cpus_on_a_node) < shape.nodes.least
 

@@ -26,7 +26,9 @@ BAD = {
     "variable": (document(posix('<posix:Environment name="a-b">1</posix:Environment>')), [3]),
     "the reader's and the planner's faults together": (
         document(
-            posix("<posix:UserName>x</posix:UserName>"), exact("TotalCPUCount", "NaN"), rest="<DataStaging/>"
+            posix("<posix:UserName>x</posix:UserName>"),
+            exact("TotalCPUCount", "NaN"),
+            rest='<t:AllEvents xmlns:t="urn:any"/>',
         ),
         [3, 4, 5],
     ),

@@ -43,7 +43,7 @@ def test_a_pending_job_takes_any_size_of_its_range_and_no_other(user):
     filler = occupy(user, 4)
     id = user.submit(job(PROBE, malleable=False, topology="power2", most=8), "--backend", "slurm")
 
-    assert "allows 1 to 2, 4" in refused(user, id, "--nodes", 3)
+    assert "sizes are 1 to 2, 4" in refused(user, id, "--nodes", 3)
     assert "cannot have 6 processes" in refused(user, id, "--processes", 6)
     assert "give one of them" in refused(user, id)
     user.jsdl("resize", id, "--nodes", 1)

@@ -185,3 +185,12 @@ def test_a_variable_that_something_else_would_override_is_not_reported_as_set():
     )
     entries = Client("slurm").explain(Job(application=application)).entries
     assert [entry.fate for entry in entries if entry.element == "Environment"] == ["refused", "unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("memory", "in_all"),
+    [({"individual_physical_memory": 7 * GIB}, 21 * GIB), ({"total_physical_memory": 5 * GIB}, 5 * GIB)],
+)
+def test_memory_that_is_counted_by_cpu_is_not_multiplied_by_an_uneven_spread(memory, in_all):
+    plan, _ = planned(spmd(40, total_resource_count=3, **memory), memory_style="cpu")
+    assert in_all <= plan.amounts.memory_per_cpu * plan.shape.total_cpus < in_all + 42 * MIB

@@ -16,6 +16,7 @@ from ..support import User, shell_job, until
 from .support import await_output, folder, native_id, output, queue, site, statuses, submit_all
 
 SETTINGS = [
+    "ReturnToService=0",  # Or a node that was set down could come back before it is resumed.
     "PreemptType=preempt/partition_prio",
     "PreemptMode=CANCEL",
     "PartitionName=main Nodes=n1,n2 Default=YES",
