@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -14,8 +14,8 @@ from ..model.cluster import Cluster, Identity
 from ..model.errors import Refused, Unreachable, refusal
 from ..model.job import Job
 from ..model.overrides import Overrides
-from ..model.plan import Plan
-from ..model.report import Report
+from ..model.plan import Note, Plan
+from ..model.report import Fate, Report
 from ..model.source import Source
 from ..model.tracking import Ticket
 from ..planner.plan import Setting, make_plan
@@ -69,7 +69,7 @@ class Compiler:
         notes += missing_uploads(plan, offline=offline) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
-        report = make_report(source, summary, [*notes, *request.notes], _options(request), strict)
+        report = make_report(source, summary, _joined(notes, request.notes), _options(request), strict)
         return Planned(job, plan, report)
 
     def script(self, plan: Plan, ticket: Ticket | None) -> str:
@@ -116,6 +116,17 @@ class Compiler:
         except Unreachable as error:
             _log.warning("%s; planning without knowing the nodes", error)
             return None
+
+
+def _joined(planned: Sequence[Note], requested: Sequence[Note]) -> list[Note]:
+    additions = {note.element: note.detail for note in requested if not (note.fate or note.warn)}
+    extended = (
+        replace(note, detail=f"{note.detail}; {additions[note.element]}")
+        if note.element in additions and note.fate not in (None, Fate.REFUSED)
+        else note
+        for note in planned
+    )
+    return [*extended, *requested]
 
 
 def _options(request: Request) -> Mapping[str, list[str]]:

@@ -265,7 +265,7 @@ class Note:
     """The fate of the elements of one name, or of the one among them that `of` picks. Later notes prevail."""
 
     element: str | None
-    # None for a warning that leaves the element's fate as it is.
+    # None leaves the fate as it is: the note is a warning, or a back end's addition to the planner's detail.
     fate: Fate | None
     detail: str
     mend: str = ""

@@ -34,6 +34,8 @@ def differences(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
     if plan.launch.malleable_processes and plan.shape.moldable and not shrinks(plan):
         detail = "the job can be resized only while it waits, since its launcher would not outlive a host"
         yield Note("LevelDescription", Fate.ADJUSTED, detail, of="1", warn=True)
+    for element in ("WallTime", "WallTimeLimit"):
+        yield Note(element, None, "PBS has the same limit, so its own TERM and KILL can cut the grace short")
     if plan.launch.resize_signal:
         cause = "PBS signals every process of a job, its own shell too, which ends the job"
         yield Note("ResizeSignal", Fate.REFUSED, cause, "have the application watch JSDL_SIZE_FILE")
