@@ -6,10 +6,14 @@ from contextlib import suppress
 
 from .. import plugins
 from ..backends.base import Backend
+from ..backends.pbs import options as pbs_options
+from ..backends.slurm import options as slurm_options
 from ..model.errors import Refused
 from ..model.site import Site
 from .building import Problem, hint
 from .rules import Invalid
+
+_DIRECTIVE_FAULTS = {"pbs": pbs_options.directive_fault, "slurm": slurm_options.directive_fault}
 
 
 def cross_check(site: Site) -> Iterator[Problem]:
@@ -22,9 +26,21 @@ def cross_check(site: Site) -> Iterator[Problem]:
             ("transfer_queue",),
             Invalid("it is used only where nodes have no network", "set network = false"),
         )
+    if site.ssh and (site.backend or "").lower() == "local":
+        cause = "the local back end runs jobs on this machine, and not over ssh"
+        yield ("ssh",), Invalid(cause, "remove ssh from the site profile, or run jsdl on that machine")
+    yield from _refused_directives(site)
     yield from _missing_launchers(site)
     yield from _incomplete_commands(site)
     yield from _variables_read_as_options(site)
+
+
+def _refused_directives(site: Site) -> Iterator[Problem]:
+    """Where the profile names no back end, planning finds these."""
+    if fault_of := _DIRECTIVE_FAULTS.get((site.backend or "").lower()):
+        for text in site.directives or ():
+            if text and (cause := fault_of(site, text)):
+                yield ("directives",), Invalid(cause, "mend it, or remove it")
 
 
 def _missing_launchers(site: Site) -> Iterator[Problem]:

@@ -46,6 +46,8 @@ class Invalid(Exception):
 def number(setting: str, value: object) -> int:
     if isinstance(value, str) and setting in TIMES | SIZES:
         value = _parsed(parse_duration if setting in TIMES else _parse_bytes, value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if type(value) is not int:
         kind = '"90m"' if setting in TIMES else '"64G"' if setting in SIZES else "4, with no quotes"
         raise Invalid(f"{shown(value)} is not a whole number", f"write it like {kind}")

@@ -127,6 +127,20 @@ def test_processes_on_other_hosts_get_the_directory_and_the_environment(user, va
     assert all(user.environment["PATH"] in text for text in saw)
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_plain_copies_write_to_the_jobs_output_and_error(user, nodes):
+    code = 'echo "out $JSDL_RANK $(uname -n)"; echo "error $JSDL_RANK" >&2'
+    spmd = Spmd(variation="other", processes=2, processes_per_host=2 // nodes)
+    application = Application(executable="bash", arguments=["-c", code], output="o", error="e", spmd=spmd)
+
+    status = user.outcome(Job(application=application), *ON_SITE)
+
+    assert status["state"] == "finished", status
+    rows = sorted(line.rpartition(" ") for line in (user.home / "o").read_text().splitlines())
+    assert ([row[0] for row in rows], len({row[2] for row in rows})) == (["out 0", "out 1"], nodes)
+    assert sorted((user.home / "e").read_text().splitlines()) == ["error 0", "error 1"]
+
+
 def test_folders_with_names_that_qsub_refuses_and_the_callers_umask(user):
     place = user.home / "é a:b,'c'"
     user.run("mkdir", place)

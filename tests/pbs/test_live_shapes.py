@@ -76,7 +76,7 @@ def test_pbs_is_told_the_amounts_the_account_and_a_legal_name(user):
         individual_physical_memory=2**30 + 1,
         wall_time=90_061,
         exclusive_execution=True,
-        scheduler_options=["-h", "-p -5"],
+        scheduler_options=["-h", "-p -5", "-m n -M me@localhost"],
     )
     job = Job(
         application=Application(executable="true"), resources=resources, name="my job/é", projects=[account]
@@ -87,6 +87,7 @@ def test_pbs_is_told_the_amounts_the_account_and_a_legal_name(user):
     assert got["Resource_List.select"] == "2:ncpus=3:mpiprocs=1:ompthreads=3:mem=1025mb"
     assert (got["Resource_List.place"], got["Resource_List.walltime"]) == ("scatter:exclhost", "25:01:01")
     assert (got["Job_Name"], got["Rerunable"], got["Priority"]) == ("my_job__", "False", "-5")
+    assert (got["Mail_Points"], got["Mail_Users"]) == ("n", "me@localhost")
     assert got["Account_Name"].startswith(account[:-1])
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jsdl_lrms import Application, Fate, Job, Range, Refused, Resources, Spmd, load
-from jsdl_lrms.model.site import NodeFacts
+from jsdl_lrms.model.site import Defaults, NodeFacts
 from jsdl_lrms.model.tracking import Ticket
 
 from ..requirements import require
@@ -70,7 +70,7 @@ def test_the_moldable_case_asks_for_what_is_free_and_says_so(down, nodes):
         (plain(constraint="bigmem&a=b"), "1:ncpus=1:mpiprocs=1:ompthreads=1:bigmem=True:a=b"),
         (
             spmd(3, 2, total_physical_memory=3 * GIB),
-            "1:ncpus=2:mpiprocs=2:ompthreads=1:mem=2048mb+1:ncpus=1:mpiprocs=1:ompthreads=1:mem=1024mb",
+            "1:ncpus=2:mpiprocs=2:ompthreads=1:mem=1536mb+1:ncpus=1:mpiprocs=1:ompthreads=1:mem=1536mb",
         ),
     ],
 )
@@ -211,6 +211,9 @@ def test_options_of_the_document_come_before_those_of_the_site():
             "-W block=true",
             "-W Output_Path=x",
             "-h -J 1-9",
+            "-m abe -l select=9",
+            "-m abe -b 3",
+            "-P 'a -m b'",
             "--nodes=2",
         ),
     ],
@@ -223,6 +226,76 @@ def test_an_option_that_clashes_or_hides_another_is_refused(option):
 
 def test_a_sites_directive_cannot_change_the_shape():
     assert "change the site profile" in Planned(plain(), directives=["-l place=pack"]).faults
+
+
+def test_a_line_may_hold_several_options():
+    line = "-m abe -M me@example.org -p -5"
+    options = ["-m abe", "-M me@example.org", "-p -5"]
+
+    assert Planned(plain(scheduler_options=[line])).options[-3:] == options
+    assert Planned(plain(), directives=[line]).options[-3:] == options
+    assert Planned(plain(scheduler_options=["-m n"]), directives=[line]).options[-3:] == [
+        "-m n",
+        *options[1:],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("option", "setting", "element"),
+    [
+        ("-l walltime=9", "wall_time", "WallTime"),
+        ("-q b", "queue", "Queue"),
+        ("-A b", "account", "JobProject"),
+    ],
+)
+def test_a_clash_with_a_default_names_it_and_the_element_to_use(option, setting, element):
+    defaults = Defaults(queue="workq", account="a", wall_time=60)
+    stated = replace(plain(scheduler_options=[option], queue="workq", wall_time=60), projects=["a"])
+
+    (of_default,) = Planned(plain(scheduler_options=[option]), defaults=defaults).report.faults
+    (of_element,) = Planned(stated, defaults=defaults).report.faults
+
+    assert f"{setting} under [defaults]" in of_default.cause
+    assert "[defaults]" not in of_element.cause
+    assert element in of_default.mend
+    assert element in of_element.mend
+
+
+def test_the_wall_time_keeps_its_fate_and_says_that_pbs_can_cut_the_grace_short():
+    job = plain(wall_time=90)
+    limits = replace(job.application.limits, wall_time=60)
+
+    planned = Planned(replace(job, application=replace(job.application, limits=limits)))
+
+    longer, shorter = planned.entry("WallTime"), planned.entry("WallTimeLimit")
+    assert (longer.fate, shorter.fate, planned.warned) == (Fate.ADJUSTED, Fate.SCRIPT, set())
+    assert re.fullmatch("60 seconds: a shorter limit prevails; PBS .* grace short", longer.detail)
+    assert re.fullmatch("TERM after 60 seconds, KILL 30 later; PBS .* grace short", shorter.detail)
+    assert "-l walltime=00:01:00" in planned.options
+
+
+def test_check_says_what_it_cannot_judge_of_a_job_wide_request():
+    several = Planned(plain(total_resource_count=3), **JOB_WIDE).check()
+
+    assert "whether PBS has hosts for it was not checked" in several
+    assert "PBS has hosts for the job" not in several
+    assert "PBS has hosts for the job" in Planned(plain(), **JOB_WIDE).check()
+    with pytest.raises(Refused, match=r"ncpus=64, and .* 48 in all"):
+        Planned(plain(total_resource_count=4), **JOB_WIDE).check()
+
+
+@pytest.mark.parametrize(
+    "planned",
+    [lambda line: Planned(plain(scheduler_options=[line])), lambda line: Planned(plain(), directives=[line])],
+    ids=["the document's", "the site's"],
+)
+def test_check_judges_the_queue_and_the_time_that_an_option_sets(planned):
+    assert "limits of the queue short" in planned("-q short").check()
+    assert "nothing was checked" in planned("-q short@other").check()
+    with pytest.raises(Refused, match="no queue absent"):
+        planned("-q absent").check()
+    with pytest.raises(Refused, match="walltime=00:10:01"):
+        planned("-q short -l walltime=00:10:01").check()
 
 
 def test_check_takes_busy_hosts_for_hosts():

@@ -131,6 +131,22 @@ def test_a_sites_directive_yields_to_the_job_and_cannot_change_its_shape(client)
     assert "--nodes=2" in client('directives = ["--nodes=2"]').explain(asking()).faults[0].cause
 
 
+def test_a_directive_may_hold_several_options(client):
+    script = client('directives = ["--mail-user=me --mail-type END"]').script(asking())
+    assert "#SBATCH --mail-user=me\n#SBATCH --mail-type=END\n" in script
+
+
+@pytest.mark.parametrize(
+    ("option", "setting", "element"),
+    [("--time=5", "wall_time", "WallTime"), ("--part=b", "queue", "Queue"), ("--qos=b", "qos", "QoS")],
+)
+def test_a_clash_with_a_default_names_it_and_the_element_to_use(client, option, setting, element):
+    site = client('defaults = { queue = "a", qos = "a", wall_time = "1h" }\nqueues.a.max_wall_time = "10m"')
+    (fault,) = site.explain(asking(scheduler_options=[option])).faults
+    assert f"{setting} under [defaults]" in fault.cause
+    assert element in fault.mend
+
+
 @pytest.fixture
 def header(tmp_path):
     """The site's own header, in the folder `parts`."""

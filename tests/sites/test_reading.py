@@ -145,6 +145,14 @@ def test_a_file_saved_on_windows_means_the_same(tmp_path):
         ('cpu_time_is_wall_time = "no"', "is not true or false"),
         ("range_cap = true", "true is not a whole number"),
         ("nodes.cpus = 1.5", "not a whole number"),
+        ("nodes.cpu_speed = inf", "not a whole number"),
+        ("nodes.cpu_speed = 1e300", "out of range"),
+        ('ssh = "login"\nbackend = "Local"', "not over ssh"),
+        ('directives = ["-m abe -l place=free"]\nbackend = "pbs"', "has -l place"),
+        ('directives = ["--nice"]\nbackend = "pbs"', "not an option"),
+        ('directives = ["--nice --nodes=2"]\nbackend = "slurm"', "has --nodes"),
+        ('directives = ["-m abe"]\nbackend = "slurm"', "not a long option"),
+        ('directives = [1]\nbackend = "pbs"', "is not text"),
         ("nodes.cpus = 0", "out of range"),
         ("nodes.gpus = -1", "out of range"),
         ('queues.a.max_wall_time = "0s"', "out of range"),
@@ -183,6 +191,16 @@ def test_a_wrong_setting_is_named_with_its_line_and_mend(profile, text, said):
     assert str(fault).startswith(f"{path}:2: ")
     assert said in str(fault)
     assert fault.mend
+
+
+def test_a_whole_number_may_be_written_as_a_float(profile):
+    speed = load_site(profile("nodes.cpu_speed = 2.4e9")).nodes.cpu_speed
+    assert (speed, type(speed)) == (2_400_000_000, int)
+
+
+def test_show_refuses_a_profile_that_no_job_could_use(profile, jsdl):
+    path = profile('backend = "pbs"\ndirectives = ["-r y"]\n')
+    assert jsdl("site", "show", path, expect=2).stderr.startswith(f"{path}:2: ")
 
 
 def test_all_faults_show_at_once_each_on_its_own_line(profile, jsdl):

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from ...model.plan import Note, Plan
 from ...model.report import Fate
+from ...model.site import Site
 from ..base import Directive
+from ..options import explain_clash, split_options
 
 _OPTION = re.compile(r"(-[A-Za-z])\s*(.*)")
 _SETTING = re.compile(r"[A-Za-z][\w-]*=.+", re.ASCII)
@@ -18,7 +20,7 @@ _OF_THE_SHAPE = ("select", "place", "nodes", "nodect", "ncpus", "mpiprocs", "omp
 _OF_THE_SUBMISSION = "-C -e -f -G -I -j -J -k -o -r -R -S -u -v -V -X -z"
 _ATTRIBUTES = ("depend", "group_list", "umask", "tolerate_node_failures", "create_resv_from_job")
 _ALTERNATIVES = {"-l min_walltime": "-l walltime", "-l max_walltime": "-l walltime"}
-_HOW = "write one option of qsub, such as -m abe or -l name=value"
+_HOW = "write options of qsub, such as -m abe or -l name=value; one with quotes must stand alone"
 
 
 def is_feature(text: str) -> bool:
@@ -29,35 +31,51 @@ def is_feature(text: str) -> bool:
 
 def extra_directives(plan: Plan, planned: Sequence[Directive]) -> tuple[list[Directive], list[Note]]:
     """The document's options, and those of the site's that the job does not settle itself."""
-    always = {*_OF_THE_SUBMISSION.split(), *(f"-l {name}" for name in _OF_THE_SHAPE)}
-    if plan.site.resource_style == "chunks":
-        # PBS refuses these beside select.
-        always |= {"-l mem", "-l vmem", "-l ngpus", "-l arch"}
-    taken = always | _settings(planned)
+    taken = _reserved(plan.site) | _settings(planned)
     directives, refusals = [], []
     for place, text in enumerate(plan.placement.options):
         if not (parsed := _parse(text, ("SchedulerOption",))):
             cause, mend = f"{text!r} is not an option that can be passed to PBS", _HOW
         elif clashes := _settings(parsed) & taken:
-            cause, mend = f"{min(clashes)} clashes with what the plan sets", "say it with the JSDL element"
+            rivals = (each for each in planned if min(clashes) in _settings([each]))
+            cause, mend = explain_clash(plan, min(clashes), rivals)
         else:
             directives += parsed
             continue
         refusals.append(Note("SchedulerOption", Fate.REFUSED, cause, mend, str(place)))
     taken |= _settings(directives)
     for text in plan.site.directives:
-        parsed = _parse(text, ())
-        if not parsed or _settings(parsed) & always:
-            cause = f"the site's directive {text!r} is not an option of qsub, or is one that the plan sets"
-            refusals.append(Note(None, Fate.REFUSED, cause, "change the site profile"))
+        if fault := directive_fault(plan.site, text):
+            refusals.append(Note(None, Fate.REFUSED, fault, "change the site profile"))
         else:
-            directives += [each for each in parsed if not _settings([each]) & taken]
+            directives += [each for each in _parse(text, ()) if not _settings([each]) & taken]
     return directives, refusals
 
 
-def _parse(text: str, because: tuple[str, ...]) -> list[Directive]:
+def directive_fault(site: Site, text: str) -> str | None:
+    """Why every job would be refused for this directive of the site's."""
+    if not (parsed := _parse(text, ())):
+        return f"the site's directive {text!r} is not an option that can be passed to PBS"
+    if clashes := _settings(parsed) & _reserved(site):
+        return f"the site's directive {text!r} has {min(clashes)}, which only the plan may set"
+    return None
+
+
+def _reserved(site: Site) -> set[str]:
+    # PBS refuses these beside select.
+    of_chunks = ("mem", "vmem", "ngpus", "arch") if site.resource_style == "chunks" else ()
+    return {*_OF_THE_SUBMISSION.split(), *(f"-l {name}" for name in (*_OF_THE_SHAPE, *of_chunks))}
+
+
+def _parse(line: str, because: tuple[str, ...]) -> list[Directive]:
+    """None at all if any option on the line cannot be passed on."""
+    options = [_parse_option(text, because) for text in split_options(line)]
+    return [each for option in options for each in option] if line.isprintable() and all(options) else []
+
+
+def _parse_option(text: str, because: tuple[str, ...]) -> list[Directive]:
     """One directive for each thing that the option sets; none if it cannot be passed on."""
-    if not (text.isprintable() and (found := _OPTION.fullmatch(text.strip()))):
+    if not (found := _OPTION.fullmatch(text)):
         return []
     option, value = found.groups()
     if option not in (_WITH_A_VALUE if value else _ALONE).split():

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...model.plan import Note, Plan
 from ...model.report import Fate
+from ...model.site import Site
 from ..base import Directive
+from ..options import explain_clash, split_options
 
 _LONG_OPTION = re.compile(r"(--[a-z][a-z0-9-]*)(?:[= ]\s*(.*))?")
 # These would change the shape or the limits behind the plan's back.
@@ -20,6 +22,7 @@ _OF_THE_SUBMISSION = """
     --chdir --input --output --error --open-mode --export --export-file --get-user-env --requeue --no-requeue
 """
 _OF_THE_LAUNCH = "--mpi --multi-prog --jobid --chdir --export --nodelist --exclude --relative --test-only"
+_RESERVED = {*_OF_THE_SHAPE.split(), *_OF_THE_SUBMISSION.split()}
 _ALTERNATIVES = (
     {"--mem", "--mem-per-cpu", "--mem-per-gpu"},
     {"--gres", "--gpus", "--gpus-per-node", "--gpus-per-socket", "--gpus-per-task"},
@@ -33,29 +36,36 @@ _COMPLETE = {"--exclusive", "--gres", "--gpus", "--mem", "--time", "--core", "--
 
 def extra_directives(plan: Plan, planned: Sequence[Directive]) -> tuple[list[Directive], list[Note]]:
     """The document's options, and those of the site's that the job does not settle itself."""
-    always = {*_OF_THE_SHAPE.split(), *_OF_THE_SUBMISSION.split()}
-    taken = always | _with_alternatives({directive.option for directive in planned})
+    taken = _RESERVED | _with_alternatives({directive.option for directive in planned})
     taken |= {"--exclusive"} if "ExclusiveExecution" in plan.elements else set()
     directives, refusals = [], []
     for place, text in enumerate(plan.placement.options):
-        parsed = _LONG_OPTION.fullmatch(text)
-        if not parsed:
-            cause, mend = f"{text!r} is not one long option", "write --name or --name=value"
-        elif clash := _clash(parsed[1], taken):
-            cause, mend = f"{clash} clashes with what the plan sets", "say it with the JSDL element"
+        if not (parsed := _parse(text, ("SchedulerOption",))):
+            cause = f"{text!r} is not one long option, or several without quotes"
+            mend = "write --name or --name=value"
+        elif clash := _first_clash(parsed, taken):
+            rivals = (each for each in planned if clash in _with_alternatives({each.option}))
+            cause, mend = explain_clash(plan, clash, rivals)
         else:
-            directives.append(Directive(parsed[1], parsed[2], ("SchedulerOption",)))
+            directives += parsed
             continue
         refusals.append(Note("SchedulerOption", Fate.REFUSED, cause, mend, str(place)))
     taken |= _with_alternatives({directive.option for directive in directives})
     for text in plan.site.directives:
-        parsed = _LONG_OPTION.fullmatch(text)
-        if not parsed or _clash(parsed[1], always):
-            cause = f"the site's directive {text!r} is not a long option, or is one that the plan sets"
-            refusals.append(Note(None, Fate.REFUSED, cause, "change the site profile"))
-        elif not _clash(parsed[1], taken):
-            directives.append(Directive(parsed[1], parsed[2]))
+        if fault := directive_fault(plan.site, text):
+            refusals.append(Note(None, Fate.REFUSED, fault, "change the site profile"))
+        else:
+            directives += [each for each in _parse(text, ()) if not _clash(each.option, taken)]
     return directives, refusals
+
+
+def directive_fault(site: Site, text: str) -> str | None:
+    """Why every job would be refused for this directive of the site's."""
+    if not (parsed := _parse(text, ())):
+        return f"the site's directive {text!r} is not a long option"
+    if clash := _first_clash(parsed, _RESERVED):
+        return f"the site's directive {text!r} has {clash}, which only the plan may set"
+    return None
 
 
 def refused_launcher_options(plan: Plan) -> Iterator[Note]:
@@ -74,6 +84,17 @@ def refused_launcher_options(plan: Plan) -> Iterator[Note]:
         else:
             continue
         yield Note("LauncherOption", Fate.REFUSED, cause, mend, str(place))
+
+
+def _parse(line: str, because: tuple[str, ...]) -> list[Directive]:
+    """None at all if any option on the line is not a long one."""
+    options = [_LONG_OPTION.fullmatch(text) for text in split_options(line)]
+    directives = [Directive(found[1], found[2], because) for found in options if found]
+    return directives if all(options) and "\n" not in line else []
+
+
+def _first_clash(directives: Sequence[Directive], taken: Collection[str]) -> str | None:
+    return next(filter(None, (_clash(each.option, taken) for each in directives)), None)
 
 
 def _with_alternatives(options: set[str]) -> set[str]:
