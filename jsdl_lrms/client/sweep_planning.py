@@ -9,9 +9,10 @@ from ..model.plan import Plan
 from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
 from ..model.tracking import Ticket
+from ..sweeps.clashes import Sent, Written, shared_file, shared_target
 from ..sweeps.context import array_context, template_files
 from ..sweeps.grouping import Values, group_members, sweep_fault
-from ..sweeps.sharing import Written, shared_places
+from ..sweeps.sharing import keeps_a_file, unfilled_template
 from ..sweeps.stand_ins import restored
 from .compiler import Compiler, Planned
 
@@ -90,10 +91,19 @@ def plan_sweep(
             batches.append(Batch(masked.plan, group.members))
         else:
             faults.add([_not_as_data(masked.report.faults[0], values[group.members[0]])], group.members[0])
-    shared = shared_places(values, ((each.plan, each.members) for each in batches))
-    in_subfolders = bool(template_files(sweep)) or any(each.place == "inside" for each in shared)
-    refusals = [*faults.all, *_refusals(compiler, sweep, batches, shared)]
-    remarks = [*warnings.all, *_remarks(sweep, shared, in_subfolders)]
+    plans, backend = [(each.plan, each.members) for each in batches], compiler.backend
+    # Over ssh it takes a connection to know, and submission looks again.
+    start = "/$HOME" if offline and backend.site.ssh else backend.transport.directory()
+    shared, target = shared_file(values, plans, start, inside=True), shared_target(values, plans)
+    outside = shared and shared_file(values, plans, start, inside=False)
+    in_subfolders = bool(template_files(sweep) or shared)
+    refusals = [*faults.all, *_refusals(compiler, sweep, batches, outside, target)]
+    remarks = [*warnings.all]
+    if in_subfolders and not outside:
+        remarks += _subfolder_remarks(sweep, batches, shared)
+    if target and not target.at_risk:
+        cause = "members stage out to the same Target, where only one's file will stay"
+        remarks.append(sweep_fault(sweep, cause, "sweep a part of the URI"))
     how = f"{len(sweep):,} members in {len(groups):,} group{'s' * (len(groups) != 1)}"
     how += ", each in a subfolder named by its id" if in_subfolders else ""
     report = replace(first, summary=f"{how}; the first: {first.summary}")
@@ -121,27 +131,33 @@ def _not_as_data(found: Fault, values: Sequence[str]) -> Fault:
 
 
 def _refusals(
-    compiler: Compiler, sweep: Sweep, batches: Sequence[Batch], shared: Sequence[Written]
+    compiler: Compiler, sweep: Sweep, batches: Sequence[Batch], outside: Written | None, target: Sent | None
 ) -> Iterator[Fault]:
     if not compiler.backend.capabilities.array_size:
         yield sweep_fault(sweep, "this back end has no arrays", "submit the members one by one")
     if any(each.plan.transfer_queue for each in batches):
         cause = "a sweep cannot stage files through the site's transfer queue"
         yield sweep_fault(sweep, cause, "copy them to the cluster first, and use file: URIs")
-    for each in shared:
-        if each.place == "outside":
-            cause = f"members would overwrite each other's {each.element} {each.path}"
-            yield sweep_fault(sweep, cause, "sweep a part of the name, or put it in the working directory")
+    if outside:
+        cause = f"members would overwrite each other's {outside.element} {outside.path}"
+        yield sweep_fault(sweep, cause, "sweep a part of the name, or put it in the working directory")
+    if target and target.at_risk:
+        cause = "members stage out to the same Target and delete their files, so all but one would be lost"
+        yield sweep_fault(sweep, cause, "sweep a part of the URI, or remove DeleteOnTermination")
 
 
-def _remarks(sweep: Sweep, shared: Sequence[Written], in_subfolders: bool) -> Iterator[Fault]:
-    if in_subfolders:
-        what = next((each.path for each in shared if each.place == "inside"), "a template file")
-        cause = f"members would share {what}, so each runs in a subfolder named by its id"
-        yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
-    if any(each.place == "target" for each in shared):
-        cause = "members stage out to the same Target, where only one's file will stay"
-        yield sweep_fault(sweep, cause, "sweep a part of the URI")
+def _subfolder_remarks(sweep: Sweep, batches: Sequence[Batch], shared: Written | None) -> Iterator[Fault]:
+    what, templates = shared.path if shared else "a template file", template_files(sweep)
+    cause = f"members would share {what}, so each runs in a subfolder named by its id"
+    yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
+    if any(keeps_a_file(each.plan) for each in batches):
+        cause = "dontOverwrite and append look in the new subfolder, and miss a file in the working directory"
+        yield sweep_fault(sweep, cause, "to start from such a file, make it the Source")
+    if found := next(filter(None, (unfilled_template(each.plan, templates) for each in batches)), None):
+        cause = f"the {found[0]} names a {found[1]} outside the member's subfolder, which is not filled in"
+        yield sweep_fault(
+            sweep, cause, f"for the member's copy write just {found[1]}, with no filesystemName"
+        )
 
 
 def _with_own(

@@ -64,7 +64,7 @@ class Slot:
     def public(self, text: str) -> str:
         """A text for this slot, less any credential."""
         if self.use is Use.URI:
-            return str(DataStaging(file_name="", source=text).without_credentials().source)
+            return str(DataStaging(file_name="", source=text.strip()).without_credentials().source)
         return "" if self.name.lower() == "password" else text
 
 
@@ -150,7 +150,7 @@ class Sweep(Sequence[Job]):
             own = [
                 [
                     [[each.slot, each.start, each.end] for each in assignment.targets],
-                    _listed(assignment.values, [self._slots[each.slot] for each in assignment.targets]),
+                    [_listed(assignment.values, self._slots[each.slot], each) for each in assignment.targets],
                 ]
                 for assignment in steps.assignments
             ]
@@ -168,7 +168,7 @@ class Sweep(Sequence[Job]):
         return texts
 
 
-def _listed(values: tuple[str, ...] | Loop, slots: Sequence[Slot]) -> object:
+def _listed(values: tuple[str, ...] | Loop, slot: Slot, target: Target) -> object:
     if isinstance(values, Loop):
         return {
             "start": str(values.start),
@@ -176,6 +176,9 @@ def _listed(values: tuple[str, ...] | Loop, slots: Sequence[Slot]) -> object:
             "turns": values.turns,
             "gaps": values.gaps,
         }
-    for slot in slots:
-        values = tuple(map(slot.public, values))
-    return values
+    if slot.use is Use.URI:
+        # Only in its place can a part of a URI be known for a password.
+        return [
+            slot.public(slot.original[: target.start] + each + slot.original[target.end :]) for each in values
+        ]
+    return list(map(slot.public, values))

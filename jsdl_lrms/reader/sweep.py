@@ -51,6 +51,9 @@ def read_sweep(root: Node, read_member: Callable[[Xml], Job]) -> Sweep | None:
     steps = Steps((), tuple(reader.steps(node, ()) for node in nodes))
     if not reading.faults:
         _check_size(nodes[0], steps, reader)
+    else:
+        # Reading stops at an element's fault, so an attribute that is unread may well be known.
+        reading.visited = []
     slots, source = reader.slots, reading.finish()
     sweep = Sweep(
         slots.settled(),

@@ -20,6 +20,7 @@ class ArrayContext:
     program: str | None
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
     templates: Sequence[tuple[str, str, Sequence[str]]]
+    tokens: Sequence[str]
 
 
 def template_files(sweep: Sweep) -> list[str]:
@@ -45,4 +46,5 @@ def array_context(
         for file in files
     ]
     plan, program = in_subfolder(plan, files) if subfolder else (plan, None)
-    return plan, ArrayContext(Code(table), subfolder, program, templates)
+    tokens = list(dict.fromkeys(slot.name for slot in sweep._slots if slot.file))
+    return plan, ArrayContext(Code(table), subfolder, program, templates, tokens)

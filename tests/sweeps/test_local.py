@@ -6,7 +6,7 @@ import pytest
 
 from ..support import User, exact, until
 from .members import Members, sized
-from .support import counting, states, statuses
+from .support import counting, fill, shell, states, statuses, sweep, swept, values
 
 CPUS = len(os.sched_getaffinity(0))
 
@@ -78,3 +78,12 @@ def test_shared_credentials_last_until_the_last_member_has_ended(user):
         user.write("go", "")
         user.jsdl("wait", id, expect=1)
         assert not holders()
+
+
+@pytest.mark.parametrize(("token", "reason"), [("T*", None), ("T?", "setup")])
+def test_a_token_must_be_in_one_of_the_templates(user, token, reason):
+    user.write("with", "v=T*")
+    user.write("without", "v=1")
+    parts = (fill(values(1, 2), file, token) for file in ("with", "without"))
+    ended = statuses(user, "wait", user.submit(swept(shell("true"), sweep(*parts)), "--backend", "local"))
+    assert [(each["reason"], token in each["message"]) for each in ended] == [(reason, bool(reason))] * 2

@@ -111,6 +111,16 @@ def test_a_key_does_not_depend_on_a_swept_password():
     assert digest("ftp://me:1@example.org/b") != digest("ftp://me:1@example.org/c")
 
 
+def test_a_key_does_not_depend_on_a_password_that_is_swept_as_a_part_of_a_uri():
+    def digest(start, second):
+        part = assign(values("a", second), f"substring(//URI, {start}, 1)")
+        job = loads(swept(staged(source="ftp://me:P@example.org/F"), sweep(part)))
+        return Order(job=job, overrides=Overrides(), key="k", strict=False, inherit_env=False).digest
+
+    assert digest(10, "b") == digest(10, "c")
+    assert digest(24, "b") != digest(24, "c")
+
+
 def test_what_is_no_job_or_no_key_is_a_type_error():
     with pytest.raises(TypeError, match="use load"):
         Client("local").submit("job.jsdl")

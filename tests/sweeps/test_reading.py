@@ -117,3 +117,10 @@ def test_faults_name_their_line(parts, cause):
     with pytest.raises(Refused) as refused:
         loads(swept(PLAIN, sweep(*parts)))
     assert [(fault.line, cause in fault.cause) for fault in refused.value.faults] == [(6, True)]
+
+
+@pytest.mark.parametrize("part", [fill(loop(1, 2), "../deck", "T"), assign(loop("x", 2), ONE)])
+def test_a_refused_element_is_not_also_said_to_have_unknown_attributes(part):
+    with pytest.raises(Refused) as refused:
+        loads(swept(PLAIN, sweep(part)), strict=True)
+    assert ["not known" in fault.cause for fault in refused.value.faults] == [False]
