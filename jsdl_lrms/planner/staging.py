@@ -1,12 +1,13 @@
 """Which files travel, and what becomes of those that are in the way or left over."""
 
 import posixpath
+from urllib.parse import unquote
 
-from ..model.job import Job
+from ..model.job import InFileSystem, Job
 from ..model.plan import Transfer, Upload
 from ..model.report import Fate
 from ..model.site import Site
-from ..model.staging import DataStaging
+from ..model.staging import DataStaging, Uri
 from .notes import Notes
 from .staging_ends import Ends
 
@@ -24,6 +25,8 @@ def decide_staging(job: Job, site: Site, notes: Notes) -> tuple[tuple[Transfer, 
     ends = Ends(site, (job._source and job._source.folder) or posixpath.abspath("."), notes)
     transfers = [_transfer(each, str(place), ends, notes) for place, each in enumerate(job.data_staging)]
     _check_rivals(transfers, notes)
+    _check_targets(job, transfers, notes)
+    _check_streams(job, transfers, notes)
     return tuple(transfers), tuple(ends.uploads)
 
 
@@ -92,3 +95,40 @@ def _check_rivals(transfers: list[Transfer], notes: Notes) -> None:
                 detail = f"{transfer.name} is fetched twice, and the later file replaces the earlier"
                 notes.remark("FileName", detail, of=str(place))
             fetched.add(file)
+
+
+def _check_targets(job: Job, transfers: list[Transfer], notes: Notes) -> None:
+    """What only the node can tell, such as the names inside a directory, the script checks."""
+    senders: dict[object, Transfer] = {}
+    for place, (staging, transfer) in enumerate(zip(job.data_staging, transfers, strict=True)):
+        if not (transfer.target and transfer.target.address):
+            continue
+        given, uri = Uri.parse(staging.target or ""), Uri.parse(transfer.target.address)
+        path = unquote(uri.path) or "/"
+        if path.endswith("/"):
+            path += posixpath.basename(transfer.name)
+        where = (uri._replace(path=posixpath.normpath(path)), given.login, given.query, staging.user_name)
+        first = senders.setdefault(where, transfer)
+        appends = transfer.flag == "append" and not transfer.source
+        if (first.file_system, first.name) != (transfer.file_system, transfer.name) and not appends:
+            cause = f"{first.name} and {transfer.name} go to the same place, where only one can be"
+            notes.refuse("URI", cause, "give each a Target of its own", f"Target {place}")
+
+
+def _check_streams(job: Job, transfers: list[Transfer], notes: Notes) -> None:
+    """The script catches the other ways of naming one file."""
+    for element, stream in (("Output", job.application.output), ("Error", job.application.error)):
+        if not stream:
+            continue
+        base, path = (
+            (stream.file_system, stream.path.lstrip("/"))
+            if isinstance(stream, InFileSystem)
+            else (None, stream)
+        )
+        for place, transfer in enumerate(transfers):
+            if transfer.source and (transfer.file_system, transfer.name) == (base, posixpath.normpath(path)):
+                cause = f"{transfer.name} is the {element} too, and would be emptied once it was staged in"
+                mend = (
+                    f"give the {element} another name; to add it to a file, send it with append and no Source"
+                )
+                notes.refuse("FileName", cause, mend, str(place))

@@ -137,6 +137,7 @@ def test_the_scripts_pass_shellcheck(tmp_path):
     site = Site(backend="slurm", schemes={"s3": Scheme(fetch=command, send=command)})
     ticket = Ticket(token="t", folder="/jobs/t", directory="/work")
     cases = [(site, each, ticket) for each in (everything, *singles)]
+    cases += [(site, job("true", *some, output="o"), ticket) for some in (sources[:1], targets[:2], [FULL])]
     cases += [(site, job("true", *sources[:4], sources[-1], *targets[:4]), None)]
     cases += [(replace(site, network=False, transfer_queue="q"), everything, ticket)]
     for number, (its_site, each, its_ticket) in enumerate(cases):

@@ -117,6 +117,17 @@ def test_transfer_jobs_stage_for_nodes_with_no_network(cluster, far):
     assert until(cluster.is_clear)
 
 
+def test_a_transfer_job_keeps_a_file_that_is_its_own_target(cluster, far):
+    far.chmod(0o777)
+    stagings = [
+        DataStaging(file_name=name, target=f"{cluster.public}/{to}", **DELETE) for name, to in ("oo", "pq")
+    ]
+    looping = job("printf 1 | tee o p", *stagings, working_directory=str(far))
+    assert cluster.user.outcome(looping, *cluster.offline)["state"] == "finished"
+    assert contents(far) == {"o": "1", "q": "1"}
+    assert until(cluster.is_clear)
+
+
 @pytest.mark.parametrize(("source", "reason"), [("absent", "stage-in"), ("in", "stage-out")])
 def test_a_failed_transfer_job_fails_the_job(source, reason, cluster, far):
     fill(far, {"in": "given"})
