@@ -42,7 +42,7 @@ def test_only_what_the_job_made_and_is_safe_elsewhere_is_deleted(far, work, run)
                 for name in ("scratch", "folder", "tree", "nest", "never")
             ),
             DataStaging(file_name="unsent", target=f"{far}/blocked/x", **DELETE),
-            DataStaging(file_name="tree/unsent", target=f"{far}/blocked/x"),
+            DataStaging(file_name="tree/unsent", target=f"{far}/blocked/y"),
             DataStaging(file_name="sent", target=f"{far}/sent", **DELETE),
             DataStaging(file_name="stays", target="", **DELETE),
             DataStaging(file_name="itself", target=f"{work}/itself", **DELETE),
