@@ -110,6 +110,10 @@ def run(folder: Path | None, gpus: int, smt: bool, command: tuple[str, ...]) -> 
     from jsdl_lrms.testing import Sandbox
 
     with _clean_endings(), Sandbox.start(folder, gpus=gpus, smt=smt) as slurm:
+        # A signal that comes as the command starts is kept for it, or it would be left behind.
+        early: list[int] = []
+        for number in TERMINATING_SIGNALS:
+            signal.signal(number, lambda received, _: early.append(received))
         try:
             child = subprocess.Popen(command, env=os.environ | slurm.environment)
         except OSError as error:
@@ -118,6 +122,8 @@ def run(folder: Path | None, gpus: int, smt: bool, command: tuple[str, ...]) -> 
         signal.signal(signal.SIGINT, lambda *_: None)
         for number in TERMINATING_SIGNALS:
             signal.signal(number, lambda received, _: child.send_signal(received))
+        for pending in early:
+            child.send_signal(pending)
         code = child.wait()
     sys.exit(code if code >= 0 else 128 - code)
 

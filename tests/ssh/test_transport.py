@@ -198,8 +198,13 @@ def test_a_reply_that_is_cut_off_or_late_is_no_reply(ssh, server):
         server.cut()
         assert isinstance(call.exception(), NoReply)
 
-    with pytest.raises(NoReply, match="did not answer"):
-        ssh.run(["sleep", "600"], PATH, 0.2)
+    def too_late():
+        # On a busy machine the time can pass while connecting, which is a plain Unreachable.
+        with pytest.raises(Unreachable) as raised:
+            ssh.run(["sleep", "600"], PATH, 1)
+        return raised.type is NoReply and raised.value
+
+    assert "did not answer" in str(until(too_late))
     server.write("home/go", "")
     assert ssh.run(["echo", "again"], PATH, 60).stdout == "again\n"
 
