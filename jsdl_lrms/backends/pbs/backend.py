@@ -13,11 +13,11 @@ from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request
+from ..logs import last_words
 from . import arrays, check, chunks, pbsnodes, qstat, qsub, states
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
-_LOG_TAIL = 16384
 _MOST_IDS = 1000
 _WRONG_STATE = 168
 
@@ -114,10 +114,7 @@ class Pbs(Backend):
         path = self.log_path(job)
         if not (job.native and path):
             return None
-        _, size = self.transport.read_part(path, 0, 0)
-        tail, _ = self.transport.read_part(path, max(0, size - _LOG_TAIL), _LOG_TAIL)
-        # The log of a job that was requeued also has the endings of its earlier attempts.
-        verdict = states.logged_verdict(tail.decode(errors="replace").rpartition("jsdl: attempt")[2])
+        verdict = states.logged_verdict(last_words(self.transport, path))
         if verdict is None:
             return None
         state, reason, message = verdict

@@ -15,12 +15,12 @@ from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request
+from ..logs import last_words
 from . import arrays, checking, queries, sbatch, sinfo, states
 from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
 
 _log = logging.getLogger(__name__)
-_LOG_TAIL = 16384
 _MOST_IDS = 2000
 _ALREADY_ENDED = re.compile(r"already completing or completed|Invalid job id specified|already finished")
 _NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge")
@@ -126,10 +126,7 @@ class Slurm(Backend):
         path = self.log_path(job)
         if not (job.native and path):
             return None
-        _, size = self.transport.read_part(path, 0, 0)
-        tail, _ = self.transport.read_part(path, max(0, size - _LOG_TAIL), _LOG_TAIL)
-        # The log of a job that was requeued also has the endings of its earlier attempts.
-        native_state = states.logged_state(tail.decode(errors="replace").rpartition("jsdl: attempt")[2])
+        native_state = states.logged_state(last_words(self.transport, path))
         if native_state is None:
             return None
         state, reason, message = states.interpret(native_state, "", 0)
