@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from string import Template
 from typing import Any
 
@@ -78,7 +78,7 @@ class Submitter:
                 self._attempt(order, plan, intent, script, 1)
                 return intent, planned.report.warnings
             self._store.remove(intent)
-            if earlier := self._resume(order, plan, *holder):
+            if earlier := self._resume(order, *holder, partial(self._try_again, order, plan)):
                 return earlier, planned.report.warnings
 
     def queued_before(self, order: Order) -> Intent | None:
@@ -124,16 +124,22 @@ class Submitter:
     def _script(self, plan: Plan, intent: Intent) -> str:
         return self._compiler.script(plan, self._ticket(intent))
 
-    def _resume(self, order: Order, plan: Plan, submission: str, its_digest: str) -> Intent | None:
+    def _try_again(self, order: Order, plan: Plan, intent: Intent, number: int) -> None:
+        self._attempt(order, plan, intent, self._script(plan, intent), number)
+
+    def _resume(
+        self, order: Order, submission: str, its_digest: str, send: Callable[[Intent, int], None]
+    ) -> Intent | None:
         """Sees an earlier call with this key through. None if that call was refused, and freed the key."""
         self._check_digest(order, submission, its_digest)
         while intent := self._still_named(order, submission):
             number, caller = self._store.last_attempt(submission)
-            if self._store.receipt(intent.jobs[0]):
+            if self._is_queued(intent):
                 return intent
             if is_alive(caller):
                 time.sleep(RIVAL_POLL)
-            elif self._is_known(intent):
+            # A sweep's arrays are looked up one by one, as each is about to be sent.
+            elif not intent.arrays and self._is_known(intent):
                 return intent
             elif intent.access != access_of(self._backend.site):
                 raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
@@ -142,7 +148,7 @@ class Submitter:
                 if not self._still_named(order, submission):
                     self._store.remove(intent)
                     break
-                self._attempt(order, plan, intent, self._script(plan, intent), number + 1)
+                send(intent, number + 1)
                 return intent
         self._check_not_cleaned(order, submission, its_digest)
         return None

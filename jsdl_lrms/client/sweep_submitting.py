@@ -2,19 +2,18 @@
 
 import logging
 import os
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from ..model.errors import JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
 from ..model.plan import Plan
 from ..model.status import Reason
 from ..model.tracking import Ticket
 from . import uploads
-from .callers import is_alive
 from .intent import Intent, Sizes, StoredArray, StoredJob, access_of, new_id
-from .submitting import RIVAL_POLL, Order, Submitter
+from .submitting import Order, Submitter
 from .sweep_planning import Batch, PlannedSweep
 
 _log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class SweepSubmitter(Submitter):
                 self._send_all(order, planned, intent, 1)
                 return intent
             self._store.remove(intent)
-            if earlier := self._take_over(order, planned, *holder):
+            if earlier := self._resume(order, *holder, partial(self._send_all, order, planned)):
                 return earlier
 
     def _sweep_intent(self, order: Order, planned: PlannedSweep, limit: int) -> Intent:
@@ -59,27 +58,6 @@ class SweepSubmitter(Submitter):
         return Intent(
             id=submission, access=access_of(self._backend.site), jobs=(), arrays=arrays, key=order.key
         )
-
-    def _take_over(self, order: Order, planned: PlannedSweep, submission: str, digest: str) -> Intent | None:
-        """Sees an earlier call with this key through. None if that call was refused, and freed the key."""
-        self._check_digest(order, submission, digest)
-        while intent := self._still_named(order, submission):
-            number, caller = self._store.last_attempt(submission)
-            if self._is_queued(intent):
-                return intent
-            if is_alive(caller):
-                time.sleep(RIVAL_POLL)
-            elif intent.access != access_of(self._backend.site):
-                raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
-            elif self._store.begin_attempt(submission, number + 1, self._caller()):
-                # The rival may have withdrawn it since the last look; from here on it cannot.
-                if not self._still_named(order, submission):
-                    self._store.remove(intent)
-                    break
-                self._send_all(order, planned, intent, number + 1)
-                return intent
-        self._check_not_cleaned(order, submission, digest)
-        return None
 
     def _send_all(self, order: Order, planned: PlannedSweep, intent: Intent, attempt: int) -> None:
         plans = {member: group.plan for group in planned.groups for member in group.members}
