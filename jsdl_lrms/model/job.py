@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
+from .freezing import freeze_lists
 from .ranges import Range, as_range
 from .source import Source
 from .staging import DataStaging
+from .temporal import Event, ExecutionIncrementStep, ExecutionTimes
 from .vocabulary import RESOURCE_RANGES
 
 Amount = Range | float | None
-
-
-def _freeze_lists(model: object, *names: str) -> None:
-    for name in names:
-        items = getattr(model, name)
-        if isinstance(items, str | bytes):
-            raise TypeError(f"{name} takes a list, not one string: write [{items!r}]")
-        object.__setattr__(model, name, tuple(items))
 
 
 def _widen_numbers(model: object, *names: str) -> None:
@@ -110,7 +105,7 @@ class Parallel:
     levels: Sequence[Level]
 
     def __post_init__(self) -> None:
-        _freeze_lists(self, "levels")
+        freeze_lists(self, "levels")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +128,7 @@ class Application:
     version: str | None = None
 
     def __post_init__(self) -> None:
-        _freeze_lists(self, "arguments")
+        freeze_lists(self, "arguments")
         object.__setattr__(self, "environment", _Variables(self.environment))
 
 
@@ -173,6 +168,12 @@ class Resources:
     total_virtual_memory: Amount = None
     total_disk_space: Amount = None
     total_resource_count: Amount = None
+    # The temporal extension. A deadline is seconds from submission, or a time with an offset.
+    waiting_time: int | None = None
+    deadline: int | datetime | None = None
+    time_to_repair: int | None = None
+    execution_times: ExecutionTimes | None = None
+    execution_increment_step: ExecutionIncrementStep | None = None
     # The rest are the elements of urn:jsdl-lrms:1.
     queue: str | None = None
     qos: str | None = None
@@ -192,8 +193,8 @@ class Resources:
     launcher_options: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        _freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
-        _freeze_lists(self, "scheduler_options", "launcher_options")
+        freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
+        freeze_lists(self, "scheduler_options", "launcher_options")
         _widen_numbers(self, *RESOURCE_RANGES.values())
 
 
@@ -208,11 +209,12 @@ class Job:
     annotations: Sequence[str] = ()
     projects: Sequence[str] = ()
     data_staging: Sequence[DataStaging] = ()
+    events: Sequence[Event] = ()
     # Not an argument, so `dataclasses.replace` drops it, and the changed job is checked afresh.
     _source: Source | None = field(default=None, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        _freeze_lists(self, "annotations", "projects", "data_staging")
+        freeze_lists(self, "annotations", "projects", "data_staging", "events")
 
 
 def stated_ranges(resources: Resources) -> dict[str, Range]:

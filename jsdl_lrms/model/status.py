@@ -24,11 +24,14 @@ class Reason(StrEnum):
     NODE_FAILURE = "node-failure"
     PREEMPTED = "preempted"
     DEADLINE = "deadline"
+    WAITING_TIME = "waiting-time"
     STAGE_IN = "stage-in"
     STAGE_OUT = "stage-out"
     SETUP = "setup"
     USER = "user"
     DEPENDENCY = "dependency"
+    EVENT = "event"
+    NOT_NEEDED = "not-needed"
 
 
 WAITING = frozenset({State.PENDING, State.HELD})
