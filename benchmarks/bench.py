@@ -1,4 +1,4 @@
-"""What the experiments share: a sandbox to submit to, and a plot."""
+"""What the experiments share: a sandbox to submit to, documents, and a plot."""
 
 import os
 import tempfile
@@ -7,27 +7,44 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from statistics import median
 
-import matplotlib
-from matplotlib.figure import Figure
-
 from jsdl_lrms import Client, State, Submission
 from jsdl_lrms.testing import Sandbox
 
 FOLDER = Path(__file__).resolve().parent
 # For each series, the measurements at each place on the x axis.
 Results = Mapping[str, Mapping[int, Sequence[float]]]
+# Nothing starts in a partition that is down, so that submission is measured alone.
+PARKED = ("PartitionName=main Nodes=ALL Default=YES State=DOWN", "MaxJobCount=100000")
 _COLOURS = ("#d55e00", "#0072b2")
 
 
 @contextmanager
-def cluster(cpus: Sequence[int]) -> Iterator[Client]:
+def cluster(cpus: Sequence[int], settings: Sequence[str] = ()) -> Iterator[Client]:
     """A client of a new sandbox, in a temporary working directory."""
-    with Sandbox.start(cpus=cpus) as sandbox, tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with (
+        Sandbox.start(cpus=cpus, settings=settings) as sandbox,
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+    ):
         os.environ.update(sandbox.environment)
         # An empty profile, so that the user's own cannot lead to a real cluster.
         Path("sandbox.toml").touch()
         with Client(backend="slurm", site=Path(folder, "sandbox.toml"), home=Path(folder, "store")) as client:
             yield client
+
+
+def document(number: int) -> str:
+    """One of many distinct documents of one shape: one CPU for ten minutes."""
+    return f"""<JobDefinition xmlns="http://schemas.ggf.org/jsdl/2005/11/jsdl"
+    xmlns:posix="http://schemas.ggf.org/jsdl/2005/11/jsdl-posix"><JobDescription>
+  <JobIdentification><JobName>job-{number}</JobName></JobIdentification>
+  <Application><posix:POSIXApplication>
+    <posix:Executable>/bin/echo</posix:Executable>
+    <posix:Argument>{number}</posix:Argument>
+    <posix:WallTimeLimit>600</posix:WallTimeLimit>
+  </posix:POSIXApplication></Application>
+  <Resources><TotalCPUCount><Exact>1</Exact></TotalCPUCount></Resources>
+</JobDescription></JobDefinition>"""
 
 
 def output_of(client: Client, submission: Submission) -> str:
@@ -39,6 +56,9 @@ def output_of(client: Client, submission: Submission) -> str:
 
 def plot(name: str, title: str, x_label: str, panels: Mapping[str, Results]) -> None:
     """Writes NAME.svg: a bar for each median, and a dot for each measurement."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(max(7, 4.5 * len(panels)), 3.6), layout="constrained")
     figure.suptitle(title)
     for axes, (y_label, results) in zip(
