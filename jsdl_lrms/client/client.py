@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from ..model.errors import Fault, Unreachable, refusal
-from ..model.job import Job
-from ..model.overrides import Overrides
 from ..model.report import Report
 from ..model.status import State, Status
-from ..model.sweep import Sweep
-from . import cleaning, connecting, control, resizing
-from .directory import Directory, ask, by_tracker, in_order, survey
+from . import cleaning, control, resizing
+from .destination import Destination
+from .directory import Directory, Found, ask, by_tracker, in_order, survey
 from .logs import read_log
+from .options import PlanOptions, SubmitOptions, Submittable
+from .scope import Scope
 from .store import Store
 from .verdict import unasked
 from .waiting import watch
@@ -58,9 +58,10 @@ class Client:
         site: str | os.PathLike[str] | None = None,
         home: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._backend_name, self._site_name = backend, site
         self._store = Store(home)
         self._directory = Directory(self._store)
+        self._destination = Destination(backend, site, self._directory)
+        self._scope = Scope()
 
     def __enter__(self) -> Self:
         return self
@@ -72,105 +73,66 @@ class Client:
         """Releases connections. Jobs go on."""
         self._directory.close()
 
-    def explain(
-        self,
-        job: Job | Sweep,
-        *,
-        strict: bool = False,
-        queue: str | None = None,
-        account: str | None = None,
-        wall_time: int | None = None,
-    ) -> Report:
-        """What would become of each element. Submits nothing, and needs no scheduler."""
-        return self._prepare(
-            job, offline=True, strict=strict, queue=queue, account=account, wall_time=wall_time
-        ).report()
+    def scoped(self, owner: str | None = None, *, labels: Mapping[str, str] | None = None) -> Self:
+        """A client whose submissions bear this owner and these labels, and which sees no others.
 
-    def check(
-        self,
-        job: Job | Sweep,
-        *,
-        strict: bool = False,
-        queue: str | None = None,
-        account: str | None = None,
-        wall_time: int | None = None,
-    ) -> str:
+        It has keys of its own, and shares this one's connections, so make one for each request.
+        """
+        view = copy(self)
+        view._scope = self._scope.narrowed(owner, labels or {})
+        return view
+
+    def explain(self, job: Submittable, **options: Unpack[PlanOptions]) -> Report:
+        """What would become of each element. Submits nothing, and needs no scheduler."""
+        return self._prepare(job, offline=True, **options).report()
+
+    def check(self, job: Submittable, **options: Unpack[PlanOptions]) -> str:
         """Asks the scheduler whether the job could ever run, and submits nothing.
 
         Returns the answer, for people to read, or raises `Refused` or `Unreachable`.
         """
-        return self._prepare(job, strict=strict, queue=queue, account=account, wall_time=wall_time).check()
+        return self._prepare(job, **options).check()
 
-    def script(
-        self,
-        job: Job | Sweep,
-        *,
-        strict: bool = False,
-        queue: str | None = None,
-        account: str | None = None,
-        wall_time: int | None = None,
-    ) -> str:
+    def script(self, job: Submittable, **options: Unpack[PlanOptions]) -> str:
         """A script for the scheduler's own submit command, which runs with no store."""
-        return self._prepare(
-            job, offline=True, strict=strict, queue=queue, account=account, wall_time=wall_time
-        ).script()
+        return self._prepare(job, offline=True, **options).script()
 
     def submit(
-        self,
-        job: Job | Sweep,
-        *,
-        key: str | None = None,
-        strict: bool = False,
-        queue: str | None = None,
-        account: str | None = None,
-        wall_time: int | None = None,
-        inherit_env: bool = False,
+        self, job: Submittable, *, key: str | None = None, **options: Unpack[SubmitOptions]
     ) -> Submission:
         """Queues a job or a sweep. The same `key` again returns the same submission, and queues nothing."""
-        return self._submit(
-            self._prepare(
-                job,
-                key=key,
-                inherit_env=inherit_env,
-                strict=strict,
-                queue=queue,
-                account=account,
-                wall_time=wall_time,
-            )
-        )
+        return self._submit(self._prepare(job, key=key, **options))
 
     def status(self, *ids: str) -> list[Status]:
         """One status for each job. If the scheduler does not answer, raises `Unreachable`."""
-        return ask(self._directory.find(ids))
+        return ask(self._find(ids))
 
     def watch(self, *ids: str, timeout: float | None = None) -> Iterator[Status]:
         """Yields each job's status, and then each change, until all have ended or are `unknown`."""
-        return (
-            status for changes in watch(by_tracker(self._directory.find(ids)), timeout) for status in changes
-        )
+        return (status for changes in watch(by_tracker(self._find(ids)), timeout) for status in changes)
 
     def wait(self, *ids: str, timeout: float | None = None) -> list[Status]:
         """The jobs' last statuses. After `timeout` seconds it raises `TimeoutError`, and the jobs go on."""
-        return in_order(self.watch(*ids, timeout=timeout), self._directory.find(ids))
+        return in_order(self.watch(*ids, timeout=timeout), self._find(ids))
 
     def cancel(self, *ids: str) -> None:
         """A job that has ended keeps its ending."""
-        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
+        for tracker, jobs in by_tracker(self._find(ids)).items():
             control.cancel(tracker, self._store, jobs)
 
     def hold(self, *ids: str) -> None:
-        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
+        for tracker, jobs in by_tracker(self._find(ids)).items():
             control.hold(tracker, jobs)
 
     def release(self, *ids: str) -> None:
-        for tracker, jobs in by_tracker(self._directory.find(ids)).items():
+        for tracker, jobs in by_tracker(self._find(ids)).items():
             control.release(tracker, jobs)
 
     def resize(
         self, id: str, *, nodes: int | None = None, processes: int | None = None, notice: float = 10
     ) -> None:
         """Resizes a waiting job, or shrinks a running malleable one `notice` seconds after telling it."""
-        for tracker, job in self._directory.find([id]):
+        for tracker, job in self._find([id]):
             resizing.resize(tracker, job, nodes, processes, notice)
 
     def logs(
@@ -183,45 +145,23 @@ class Client:
 
     def jobs(self) -> list[Status]:
         """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
-        return survey(self._directory.everything(), self._store)
+        return survey(self._directory.everything(self._scope), self._store)
 
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
 
         Files that a document named stay. `force` also takes jobs whose state is unknown.
         """
-        jobs = self._directory.find(ids) if ids else self._directory.everything()
+        jobs = self._find(ids) if ids else self._directory.everything(self._scope)
         return cleaning.clean(jobs, self._store, named=bool(ids), older_than=older_than, force=force)
 
     def _prepare(
-        self,
-        job: Job | Sweep,
-        *,
-        offline: bool = False,
-        key: str | None = None,
-        strict: bool = False,
-        inherit_env: bool = False,
-        queue: str | None = None,
-        account: str | None = None,
-        wall_time: int | None = None,
+        self, job: Submittable, *, offline: bool = False, **options: Any
     ) -> Prepared | PreparedSweep:
-        from .preparing import Prepared
-        from .submitting import Order, Submitter
+        from .ordering import make_order, prepare
 
-        if not isinstance(job, Job | Sweep):
-            raise TypeError(f"a Job or a Sweep is wanted, not {type(job).__name__}: use load() or loads()")
-        if not isinstance(key, str | None):
-            raise TypeError(f"a key is a str, not {type(key).__name__}")
-        overrides = Overrides(queue=queue, account=account, wall_time=wall_time)
-        order = Order(job=job, overrides=overrides, key=key, strict=strict, inherit_env=inherit_env)
-        if isinstance(job, Sweep):
-            from .sweep_preparing import PreparedSweep
-            from .sweep_submitting import SweepSubmitter
-
-            sender = SweepSubmitter(self._compiler, self._store, self._directory.tracker_for)
-            return PreparedSweep(job, order, self._compiler, sender, offline)
-        submitter = Submitter(self._compiler, self._store, self._directory.tracker_for)
-        return Prepared(job, order, self._compiler, submitter, offline)
+        order = make_order(job, self._scope, **options)
+        return prepare(order, self._compiler, self._store, self._directory, offline)
 
     def _submit(self, prepared: Prepared | PreparedSweep) -> Submission:
         intent = prepared.submit()
@@ -229,28 +169,26 @@ class Client:
         return Submission(intent.id, intent.ids(), warnings, self)
 
     def _logs(self, ids: Sequence[str], stream: str, follow: bool) -> dict[str, Iterator[bytes]]:
-        return {job.id: read_log(tracker, job, stream, follow) for tracker, job in self._directory.find(ids)}
+        return {job.id: read_log(tracker, job, stream, follow) for tracker, job in self._find(ids)}
 
     def _job_ids(self, *ids: str) -> list[str]:
-        return [job.id for _, job in self._directory.find(ids)]
+        return [job.id for _, job in self._find(ids)]
 
     def _as_submitted(self, id: str) -> list[Status]:
         """For the command line, which must print an id even if the scheduler answers no query."""
         try:
             return self.status(id)
         except Unreachable as error:
-            receipts = [(job, self._store.receipt(job)) for _, job in self._directory.find([id])]
+            receipts = [(job, self._store.receipt(job)) for _, job in self._find([id])]
             return [
                 unasked(job, native, State.PENDING if native else State.UNKNOWN, str(error))
                 for job, native in receipts
             ]
 
-    @cached_property
-    def _compiler(self) -> Compiler:
-        # Imported here, so that asking for a state loads neither lxml nor Jinja.
-        from ..sites.loading import load_site
-        from .compiler import Compiler
+    def _find(self, ids: Sequence[str]) -> list[Found]:
+        """Every call by id comes through here, so that none reaches outside the scope."""
+        return self._directory.find(ids, self._scope)
 
-        site = connecting.settled(load_site(self._site_name, self._backend_name), self._backend_name)
-        backend = connecting.open_backend(site, self._directory.tracker(site).backend.transport)
-        return Compiler(backend)
+    @property
+    def _compiler(self) -> Compiler:
+        return self._destination.compiler()

@@ -11,6 +11,7 @@ from ..model.site import Site
 from ..model.status import State, Status
 from . import connecting
 from .intent import Intent, StoredJob, access_of
+from .scope import Scope
 from .store import Store
 from .tracker import Tracker
 from .verdict import unasked
@@ -28,7 +29,9 @@ class Directory:
         self._lock = threading.Lock()
 
     def close(self) -> None:
-        for tracker in self._trackers.values():
+        with self._lock:
+            trackers = list(self._trackers.values())
+        for tracker in trackers:
             tracker.backend.transport.close()
 
     def tracker(self, site: Site) -> Tracker:
@@ -41,9 +44,9 @@ class Directory:
     def tracker_for(self, intent: Intent) -> Tracker:
         return self.tracker(Site(**intent.access))
 
-    def find(self, ids: Sequence[str]) -> list[Found]:
+    def find(self, ids: Sequence[str], scope: Scope) -> list[Found]:
         submissions = {id: id.partition(".")[0] for id in ids}
-        intents = {each: intent for each in set(submissions.values()) if (intent := self._store.find(each))}
+        intents = {each: intent for each in set(submissions.values()) if (intent := self._seen(each, scope))}
         cleaned = {id for intent in intents.values() for id in self._store.cleaned(intent)}
         named = {
             id: [job for job in intents[each].named(id) if job.id not in cleaned] if each in intents else []
@@ -58,14 +61,17 @@ class Directory:
         unique = {job.id: job for jobs in named.values() for job in jobs}
         return [(trackers[job.submission], job) for job in unique.values()]
 
-    def everything(self) -> list[Found]:
+    def everything(self, scope: Scope) -> list[Found]:
         jobs = []
         for id in self._store.ids():
             try:
-                jobs += self.find([id]) if self._store.find(id) else []
+                jobs += self.find([id], scope) if self._seen(id, scope) else []
             except (Refused, Unreachable) as error:
                 _log.warning("%s is left out: %s", id, error)
         return sorted(jobs, key=lambda found: found[1].created)
+
+    def _seen(self, submission: str, scope: Scope) -> Intent | None:
+        return self._store.find(submission)
 
 
 def by_tracker(jobs: Iterable[Found]) -> dict[Tracker, list[StoredJob]]:

@@ -1,0 +1,47 @@
+"""From a call's arguments to an order, and to what carries out an order of its kind."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..model.overrides import Overrides
+from ..model.sweep import Sweep
+from .compiler import Compiler
+from .directory import Directory
+from .options import Submittable
+from .preparing import Prepared
+from .scope import Scope
+from .store import Store
+from .submitting import Order, Submitter
+
+if TYPE_CHECKING:
+    from .sweep_preparing import PreparedSweep
+
+
+def make_order(
+    job: Submittable,
+    scope: Scope,
+    *,
+    key: str | None = None,
+    strict: bool = False,
+    inherit_env: bool = False,
+    **overrides: Any,
+) -> Order:
+    if not isinstance(job, Submittable):
+        raise TypeError(f"a Job or a Sweep is wanted, not {type(job).__name__}: use load() or loads()")
+    if not isinstance(key, str | None):
+        raise TypeError(f"a key is a str, not {type(key).__name__}")
+    return Order(job=job, overrides=Overrides(**overrides), key=key, strict=strict, inherit_env=inherit_env)
+
+
+def prepare(
+    order: Order, compiler: Compiler, store: Store, directory: Directory, offline: bool
+) -> Prepared | PreparedSweep:
+    job, tracker_for = order.job, directory.tracker_for
+    if isinstance(job, Sweep):
+        # Imported here, so that a plain job does not pay for them.
+        from .sweep_preparing import PreparedSweep
+        from .sweep_submitting import SweepSubmitter
+
+        return PreparedSweep(job, order, compiler, SweepSubmitter(compiler, store, tracker_for), offline)
+    return Prepared(job, order, compiler, Submitter(compiler, store, tracker_for), offline)
