@@ -18,7 +18,7 @@ from .destination import Destination
 from .directory import Directory, Found, ask, by_tracker, in_order, survey
 from .logs import read_log
 from .options import PlanOptions, SubmitOptions, Submittable
-from .scope import Scope
+from .scope import EVERYTHING
 from .store import Store
 from .verdict import unasked
 from .waiting import watch
@@ -61,7 +61,7 @@ class Client:
         self._store = Store(home)
         self._directory = Directory(self._store)
         self._destination = Destination(backend, site, self._directory)
-        self._scope = Scope()
+        self._scope = EVERYTHING
 
     def __enter__(self) -> Self:
         return self

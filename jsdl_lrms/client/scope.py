@@ -41,9 +41,12 @@ class Scope:
 
     def key_bytes(self, key: str) -> bytes:
         """Differs for any two keys or scopes, since no text's encoding holds the byte 255."""
-        prefix = b"" if self == Scope() else json.dumps([self.owner, self.labels]).encode() + b"\xff"
+        prefix = b"" if self == EVERYTHING else json.dumps([self.owner, self.labels]).encode() + b"\xff"
         return prefix + key.encode(errors="surrogatepass")
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Scope:
         return cls(data.get("owner"), tuple(map(tuple, data.get("labels", ()))))
+
+
+EVERYTHING = Scope()
