@@ -5,12 +5,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .model.errors import Fault, JsdlError, OutcomeUnknown, Refused, TryLater, Unreachable
+from .model.flow import Flow
 from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd
 from .model.ranges import Interval, Range
 from .model.report import Entry, Fate, Report
 from .model.staging import DataStaging
 from .model.status import Reason, State, Status
 from .model.sweep import Sweep
+from .model.temporal import Event, ExecutionIncrementStep, ExecutionTimes
 
 if TYPE_CHECKING:
     from .client.client import Client, Submission
@@ -36,9 +38,13 @@ __all__ = [
     "Client",
     "DataStaging",
     "Entry",
+    "Event",
+    "ExecutionIncrementStep",
+    "ExecutionTimes",
     "Fate",
     "Fault",
     "FileSystem",
+    "Flow",
     "InFileSystem",
     "Interval",
     "Job",

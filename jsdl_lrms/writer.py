@@ -2,42 +2,65 @@
 
 import math
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import TypeVar, cast
 
 from lxml import etree
 
 from .model import vocabulary
 from .model.errors import Fault, Refused
+from .model.flow import Flow
 from .model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
 from .model.ranges import Interval, as_range, spell
 from .model.staging import DataStaging
 from .model.sweep import Sweep
-from .model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, WS_SECURITY, XSI
-from .reader.document import accepted, read
+from .model.temporal import Event
+from .model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL, WS_SECURITY, XSI
+from .reader.document import accepted, read_any
 
 Xml = etree._Element
+Written = TypeVar("Written", bound=Job | Flow)
 _PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": LRMS, "xsi": XSI}
-_PREFIXES |= {"ac": CREDENTIAL, "wsse": WS_SECURITY}
+_PREFIXES |= {"t": TEMPORAL, "ac": CREDENTIAL, "wsse": WS_SECURITY}
 
 
-def dumps(job: Job | Sweep) -> str:
+def dumps(job: Job | Sweep | Flow) -> str:
     """The job as a schema-valid JSDL document. Raises `Refused` if it cannot be one.
 
-    A sweep is given as it was read.
+    A sweep is given as it was read. A flow has several JobDescriptions, which the schema does not foresee.
     """
     if isinstance(job, Sweep):
         return job._document
     return _document(accepted(read_back(job)))
 
 
-def read_back(job: Job) -> Job:
+def read_back(job: Written) -> Written:
     """The job as the reader sees it, so that one built in code is checked like any document."""
-    return read(_document(job), None)
+    return cast(Written, read_any(_document(job), None))
 
 
-def _document(job: Job) -> str:
+def _document(whole: Job | Flow) -> str:
     root = etree.Element(f"{{{CORE}}}JobDefinition", nsmap=_PREFIXES)
-    description = _add(root, CORE, "JobDescription")
+    if isinstance(whole, Flow):
+        _flow(_add(root, TEMPORAL, "ApplicationJob"), whole)
+    for job in whole.jobs if isinstance(whole, Flow) else [whole]:
+        _description(_add(root, CORE, "JobDescription"), job)
+    etree.cleanup_namespaces(root)
+    text = etree.tostring(root, encoding="unicode", pretty_print=True)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
+
+
+def _flow(parent: Xml, flow: Flow) -> None:
+    identification = _add(parent, TEMPORAL, "ApplicationIdentification")
+    _values(identification, TEMPORAL, ApplicationName=flow.name)
+    _repeat(identification, TEMPORAL, "ApplicationAnnotation", flow.annotations)
+    _repeat(identification, TEMPORAL, "ApplicationProject", flow.projects)
+    _values(identification, TEMPORAL, Description=flow.description)
+    _values(parent, TEMPORAL, JobsFlow=flow.order)
+
+
+def _description(description: Xml, job: Job) -> None:
     identification = _add(description, CORE, "JobIdentification")
     _values(identification, CORE, JobName=job.name, Description=job.description)
     _repeat(identification, CORE, "JobAnnotation", job.annotations)
@@ -46,10 +69,16 @@ def _document(job: Job) -> str:
     _resources(_add(description, CORE, "Resources"), job.resources)
     for staging in job.data_staging:
         _staging(_add(description, CORE, "DataStaging"), staging)
+    events = _add(description, TEMPORAL, "AllEvents")
+    for event in job.events:
+        _event(_add(events, TEMPORAL, "Event"), event)
     description[:] = [section for section in description if len(section)]
-    etree.cleanup_namespaces(root)
-    text = etree.tostring(root, encoding="unicode", pretty_print=True)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
+
+
+def _event(parent: Xml, event: Event) -> None:
+    _repeat(parent, TEMPORAL, "MessageEvent", event.messages)
+    _repeat(parent, TEMPORAL, "Condition", event.conditions)
+    _repeat(parent, TEMPORAL, "EventHandler", event.handlers)
 
 
 def _application(parent: Xml, application: Application) -> None:
@@ -62,7 +91,7 @@ def _application(parent: Xml, application: Application) -> None:
     _values(process, POSIX, WorkingDirectory=application.working_directory)
     for name, value in application.environment.items():
         _add(process, POSIX, "Environment", _present(value, "Environment"), name=name)
-    limits = {name: getattr(application.limits, field) for name, field in vocabulary.LIMITS.items()}
+    limits = _fields(application.limits, vocabulary.LIMITS)
     if spmd:
         _values(process, POSIX, UserName=application.user_name)
         _spmd(process, spmd)
@@ -117,10 +146,21 @@ def _resources(parent: Xml, resources: Resources) -> None:
         _add(_add(parent, CORE, "CPUArchitecture"), CORE, "CPUArchitectureName", resources.cpu_architecture)
     for name, field in vocabulary.RESOURCE_RANGES.items():
         _range(parent, CORE, name, getattr(resources, field))
-    values = {name: getattr(resources, field) for name, field in vocabulary.EXTENSION_VALUES.items()}
+    values = _fields(resources, vocabulary.EXTENSION_VALUES)
     _values(parent, LRMS, **values | {"Wrapper": shlex.join(map(str, resources.wrapper)) or None})
     for name, field in vocabulary.EXTENSION_LISTS.items():
         _repeat(parent, LRMS, name, getattr(resources, field))
+    _times(parent, resources)
+
+
+def _times(parent: Xml, resources: Resources) -> None:
+    _values(parent, TEMPORAL, **_fields(resources, vocabulary.TIMES))
+    for name, times, fields in (
+        ("ExecutionTimes", resources.execution_times, vocabulary.EXECUTION_TIMES),
+        ("ExecutionIncrementStep", resources.execution_increment_step, vocabulary.EXECUTION_STEPS),
+    ):
+        if times:
+            _values(_add(parent, TEMPORAL, name), TEMPORAL, **_fields(times, fields))
 
 
 def _file_system(parent: Xml, file_system: FileSystem) -> None:
@@ -167,6 +207,10 @@ def _bound(parent: Xml, name: str, value: float, exclusive: bool) -> None:
     _add(parent, CORE, name, value, **({"exclusiveBound": "true"} if exclusive else {}))
 
 
+def _fields(model: object, fields: Mapping[str, str]) -> dict[str, object]:
+    return {name: getattr(model, field) for name, field in fields.items()}
+
+
 def _values(parent: Xml, namespace: str, /, **values: object) -> None:
     for name, value in values.items():
         if value is not None:
@@ -198,6 +242,8 @@ def _add(parent: Xml, namespace: str, tag: str, value: object = None, /, **attri
 def _text(value: object) -> str | None:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, datetime):
+        return value.isoformat()
     if isinstance(value, float):
         return spell(value)
     return None if value is None else str(value)

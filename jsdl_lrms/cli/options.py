@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from ..model.errors import Refused
+from ..model.errors import Refused, refusal
+from ..model.flow import Flow
 from ..model.job import Job
 from ..model.ranges import Range
 from ..model.sweep import Sweep
@@ -79,9 +80,11 @@ def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep:
     """With its faults still in it, so that they are reported together with the planner's."""
     from ..reader.document import MOST_BYTES, file_bytes, read_any
 
-    if file == "-":
-        return read_any(sys.stdin.buffer.read(MOST_BYTES + 1), "<stdin>", strict=strict, ignore=ignore)
-    return read_any(file_bytes(file), file, strict=strict, ignore=ignore)
+    content = sys.stdin.buffer.read(MOST_BYTES + 1) if file == "-" else file_bytes(file)
+    job = read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
+    if isinstance(job, Flow):
+        raise refusal("this version does not run flows")
+    return job
 
 
 def in_file(refused: Refused, file: str) -> Refused:

@@ -6,6 +6,7 @@ HPCPA = "http://schemas.ggf.org/jsdl/2006/07/jsdl-hpcpa"
 SPMD = "http://schemas.ogf.org/jsdl/2007/02/jsdl-spmd"
 PARALLEL = "http://schemas.example.org/2005/11/jsdl-par"
 LRMS = "urn:jsdl-lrms:1"
+TEMPORAL = "urn:jsdl-lrms:temporal:1"
 CREDENTIAL = "http://schemas.ogf.org/hpcp/2007/11/ac"
 WS_SECURITY = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"
 UNICORE = "http://www.unicore.eu/unicore/jsdl-extensions"
@@ -64,6 +65,18 @@ EXTENSION_LISTS = {
     "Module": "modules",
     "SchedulerOption": "scheduler_options",
     "LauncherOption": "launcher_options",
+}
+
+TIMES = {"WaitingTime": "waiting_time", "Deadline": "deadline", "TimeToRepair": "time_to_repair"}
+EXECUTION_TIMES = {
+    "OptimalExecutionTime": "optimal",
+    "PreferredExecutionTime": "preferred",
+    "WorstExecutionTime": "worst",
+}
+EXECUTION_STEPS = {
+    "LowerBoundExecutionTime": "lower",
+    "UpperBoundExecutionTime": "upper",
+    "IncrementStep": "step",
 }
 
 CREATION_FLAGS = ("overwrite", "append", "dontOverwrite")

@@ -1,9 +1,12 @@
 """JobDefinition and its sections."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..model.job import Application, Job
-from ..model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD
+from ..model.order import flow_name
+from ..model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD, TEMPORAL
+from .events import read_events
 from .nodes import Children, Node, only
 from .parallel import read_parallel
 from .process import read_hpcpa, read_posix
@@ -27,8 +30,10 @@ _APPLICATIONS = {
     "ParallelApplication": PARALLEL,
 } | gridsam.APPLICATIONS
 _DEFINITION = {"JobDescription": CORE} | _APPLICATIONS
-_DESCRIPTION = (
-    dict.fromkeys(("JobIdentification", "Application", "Resources", "DataStaging"), CORE) | _APPLICATIONS
+DESCRIPTION = (
+    dict.fromkeys(("JobIdentification", "Application", "Resources", "DataStaging"), CORE)
+    | _APPLICATIONS
+    | {"AllEvents": TEMPORAL}
 )
 _IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
 _SEQUENCE = ("ApplicationName", "ApplicationVersion", "Description")
@@ -39,20 +44,33 @@ def read_definition(node: Node) -> Job:
     node.attribute("id")
     definition = node.children(_DEFINITION, requirements=False)
     definition.require("JobDescription", "describe the job in one")
-    description = definition.inside("JobDescription", _DESCRIPTION, requirements=False)
+    for extra in definition.named("JobDescription")[1:]:
+        extra.refuse(
+            "is not the first, and only one may appear", "remove it, or order the jobs in an ApplicationJob"
+        )
+        definition.nodes.remove(extra)
+    description = definition.inside("JobDescription", DESCRIPTION, requirements=False)
+    return read_description(description, definition.named(*_APPLICATIONS))
+
+
+def read_description(description: Children, strays: list[Node], names: Collection[str] = ()) -> Job:
+    """`names` are those of the jobs in its flow."""
     identification = description.inside("JobIdentification", _IDENTIFICATION, requirements=False)
-    strays = definition.named(*_APPLICATIONS) + description.named(*_APPLICATIONS)
+    strays = strays + description.named(*_APPLICATIONS)
     application = description.inside("Application", _APPLICATION, sequence=_SEQUENCE)
+    name = identification.value("JobName", trimmed)
+    own = flow_name(name or "")
     job = Job(
-        name=identification.value("JobName", trimmed),
+        name=name,
         description=identification.value("Description", trimmed),
         annotations=identification.values("JobAnnotation", trimmed),
         projects=identification.without_empty("JobProject").values("JobProject", word),
         application=_application(application, strays),
         resources=read_resources(description, application.named(*grisu.APPLICATION)),
         data_staging=read_stagings(description.named("DataStaging")),
+        events=read_events(description, own, names or [own]),
     )
-    return with_synonyms(job, node.reading.synonyms)
+    return with_synonyms(job, description.parent.reading.synonyms)
 
 
 def _application(children: Children, strays: list[Node]) -> Application:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..model import vocabulary
-from ..model.vocabulary import CORE, CREDENTIAL, HPCPA, LRMS, PARALLEL, POSIX, SPMD
+from ..model.vocabulary import CORE, CREDENTIAL, HPCPA, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL
 from .vendors import remarks
 
 _VARIANT = re.compile(
@@ -18,7 +18,7 @@ _BY_LAST_WORD = {
     "jsdl-spmd": SPMD,
     "jsdl-par": PARALLEL,
 }
-_OTHERS = {LRMS: LRMS, "http://schemas.ogf.org/hpcp/2007/01/fs": CREDENTIAL}
+_OTHERS = {LRMS: LRMS, TEMPORAL: TEMPORAL, "http://schemas.ogf.org/hpcp/2007/01/fs": CREDENTIAL}
 
 
 @lru_cache(maxsize=64)
@@ -29,14 +29,6 @@ def standard_namespace(namespace: str) -> str | None:
     return _OTHERS.get(namespace)
 
 
-_FEATURES = {
-    "parameter sweeps": "Sweep",
-    "flows": "ApplicationJob JobsFlow",
-    "events": "AllEvents Event",
-    "temporal limits": "WaitingTime Deadline TimeToRepair ExecutionTimes ExecutionIncrementStep",
-}
-NOT_YET_SUPPORTED = {name.lower(): feature for feature, names in _FEATURES.items() for name in names.split()}
-
 # Misplaced, or inside something unknown, these would be lost; so they are refused wherever they stand.
 REQUIREMENTS = frozenset(
     name.lower()
@@ -46,6 +38,11 @@ REQUIREMENTS = frozenset(
         *vocabulary.LIMITS,
         *vocabulary.EXTENSION_VALUES,
         *vocabulary.EXTENSION_LISTS,
+        *vocabulary.TIMES,
+        *vocabulary.EXECUTION_TIMES,
+        *vocabulary.EXECUTION_STEPS,
+        *("ExecutionTimes", "ExecutionIncrementStep", "AllEvents", "Event", "ApplicationJob", "JobsFlow"),
+        *("ApplicationProject", "Sweep"),
         *("Resources", "CandidateHosts", "FileSystem", "ExclusiveExecution", "JobProject"),
         *("OperatingSystem", "CPUArchitecture", "UserName", "GroupName", "DataStaging"),
         *("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment"),

@@ -8,28 +8,33 @@ from typing import TypeVar
 from lxml import etree
 
 from ..model.errors import Fault, Refused, by_line
+from ..model.flow import Flow
 from ..model.job import Job
 from ..model.sweep import Sweep
 from ..model.vocabulary import CORE
 from .core import read_definition
 from .dialects import standard_namespace
+from .flow import is_flow, read_flow
 from .nodes import Node, Reading, local_name, namespace_of, nearest
 from .parsing import MOST_BYTES as MOST_BYTES
 from .parsing import parse
 from .sweep import read_sweep
 
-Read = TypeVar("Read", bound=Job | Sweep)
+Read = TypeVar("Read", bound=Job | Sweep | Flow)
 
 
-def load(path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep:
-    """Reads a JSDL file, or raises `Refused` with all its faults. One with a parameter sweep is a `Sweep`.
+def load(
+    path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()
+) -> Job | Sweep | Flow:
+    """Reads a JSDL file, or raises `Refused` with all its faults.
 
+    One with a parameter sweep is a `Sweep`, and one with an ApplicationJob a `Flow`.
     `strict` refuses deviations that are otherwise warnings. `ignore` names elements to pass over.
     """
     return accepted(read_any(file_bytes(path), os.fspath(path), strict=strict, ignore=ignore))
 
 
-def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep:
+def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep | Flow:
     """Reads a JSDL document from memory, as `load` does from a file."""
     return accepted(read_any(document, "<document>", strict=strict, ignore=ignore))
 
@@ -48,20 +53,16 @@ def file_bytes(path: str | os.PathLike[str]) -> bytes:
         raise Refused(Fault(file=os.fspath(path), cause=f"cannot be read: {error.strerror}")) from None
 
 
-def read(
-    document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
-) -> Job:
-    """As much of the job as can be read. Its faults travel with it, for the planner to add its own."""
-    root, reading, names = _opened(document, file, strict, ignore)
-    return _job(_definition(root, reading), root, names)
-
-
 def read_any(
     document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
-) -> Job | Sweep:
-    """As `read`, but it knows sweeps. The first member's faults travel with the sweep's own."""
-    root, reading, names = _opened(document, file, strict, ignore)
+) -> Job | Sweep | Flow:
+    """As much as can be read. Its faults travel with it, for the planner to add its own."""
+    names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
+    root, far_lines = parse(document, file)
+    reading = Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines)
     definition = _definition(root, reading)
+    if is_flow(definition):
+        return _with_source(read_flow(definition), definition, root, names)
 
     def read_member(xml: etree._Element) -> Job:
         node = Node(xml, definition.name, Reading(file, strict, reading.ignored))
@@ -71,16 +72,11 @@ def read_any(
     return read_sweep(definition, read_member) or _job(definition, root, names)
 
 
-def _opened(
-    document: str | bytes, file: str | None, strict: bool, ignore: Collection[str]
-) -> tuple[etree._Element, Reading, list[str]]:
-    names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
-    root, far_lines = parse(document, file)
-    return root, Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines), names
-
-
 def _job(definition: Node, root: etree._Element, ignored: list[str]) -> Job:
-    job = read_definition(definition)
+    return _with_source(read_definition(definition), definition, root, ignored)
+
+
+def _with_source(job: Read, definition: Node, root: etree._Element, ignored: list[str]) -> Read:
     _point_out_near_misses(ignored, root, definition.reading)
     object.__setattr__(job, "_source", definition.reading.finish())
     return job

@@ -13,6 +13,7 @@ from lxml import etree
 
 from ..model.errors import MOST_FAULTS, Fault, Refused, by_line
 from ..model.source import Element, Source
+from ..model.vocabulary import TEMPORAL
 from .dialects import standard_namespace
 from .staging_secrets import public_text
 from .unread import judge
@@ -212,6 +213,9 @@ class Node:
         name = spellings.get(spelling.lower())
         if name is None or self.reading.ignores(name):
             return None
+        # The temporal extension was published with no namespace.
+        if grammar[name] == TEMPORAL:
+            namespace = TEMPORAL
         if namespace and namespace != grammar[name] and not standard_namespace(namespace):
             return None
         node = Node(xml, name, self.reading)

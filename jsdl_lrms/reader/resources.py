@@ -7,11 +7,12 @@ from ..model.vocabulary import ARCHITECTURES, CORE, FILE_SYSTEM_TYPES, OPERATING
 from .extension import EXTENSION_CHILDREN, read_extension
 from .nodes import Children, Invalid, Node
 from .ranges import range_value
+from .times import TIME_CHILDREN, read_times
 from .values import boolean, one_of, word, xml_name
 from .vendors import arc, genesis, unicore
 
 _MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
-_CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN
+_CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN | TIME_CHILDREN
 _VENDORS_CHILDREN = arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
 
 
@@ -38,7 +39,7 @@ def read_resources(description: Children, strays: list[Node]) -> Resources:
         operating_system=system_type.value("OperatingSystemName", one_of(OPERATING_SYSTEMS)),
         operating_system_version=system.value("OperatingSystemVersion", word),
         cpu_architecture=architecture.value("CPUArchitectureName", one_of(ARCHITECTURES)),
-        **(read_extension(children) | ranges),
+        **(read_extension(children) | read_times(children) | ranges),
     )
 
 

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from .dialects import NOT_YET_SUPPORTED, REQUIREMENTS, standard_namespace
+from .dialects import REQUIREMENTS, standard_namespace
 from .vendors.jsaga import repeats_nothing
 from .vendors.namespaces import VENDORS
 from .vendors.remarks import why_harmless
-
-_NEVER_PASSED_OVER = REQUIREMENTS | NOT_YET_SUPPORTED.keys()
 
 
 class Verdict(NamedTuple):
@@ -20,10 +18,8 @@ class Verdict(NamedTuple):
 def judge(xml: etree._Element, parent: str, requirements: bool) -> Verdict:
     """`requirements` says that any unknown child of this parent could matter to the job."""
     namespace, name = _split(xml)
-    if feature := NOT_YET_SUPPORTED.get(name.lower()):
-        return Verdict(f"this version does not support {feature}", refused=True)
     within = (_split(each)[1] for each in xml.iter() if not repeats_nothing(each))
-    required = next((each for each in within if each.lower() in _NEVER_PASSED_OVER), None)
+    required = next((each for each in within if each.lower() in REQUIREMENTS), None)
     if not required and (why := why_harmless(namespace, name, xml.text or "")):
         return Verdict(f"has no effect: {why}", refused=False)
     what = _what_it_is(namespace, parent)

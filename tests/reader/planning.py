@@ -8,7 +8,7 @@ from jsdl_lrms.client.compiler import Compiler
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.report import Report
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.reader.document import read
+from jsdl_lrms.reader.document import read_any
 from jsdl_lrms.transports.local import LocalTransport
 
 
@@ -23,7 +23,7 @@ def compiler():
 
 
 def planned(xml, file="job.jsdl", strict=False, ignore=()):
-    job = read(xml, file, strict=strict, ignore=ignore)
+    job = read_any(xml, file, strict=strict, ignore=ignore)
     return compiler().plan(job, Overrides(), strict=strict, offline=True)
 
 
