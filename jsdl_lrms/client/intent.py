@@ -15,6 +15,7 @@ from ..model.counts import Counts
 from ..model.plan import Plan
 from ..model.site import Site
 from ..model.tracking import member_token
+from .scope import EVERYTHING, Scope
 
 # No vowels, so that no id spells a word, and nothing that looks like another character.
 _ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz"
@@ -109,6 +110,7 @@ class Intent:
     jobs: tuple[StoredJob, ...]
     arrays: tuple[StoredArray, ...] = ()
     key: str | None = None
+    scope: Scope = EVERYTHING
 
     @property
     def size(self) -> int:
@@ -140,7 +142,10 @@ class Intent:
     def from_json(cls, data: dict[str, Any]) -> Intent:
         arrays = tuple(StoredArray(**each | {"job": _job(each["job"])}) for each in data.get("arrays", ()))
         jobs = tuple(map(_job, data["jobs"]))
-        return cls(id=data["id"], access=data["access"], key=data["key"], jobs=jobs, arrays=arrays)
+        scope = Scope.from_json(data.get("scope", {}))
+        return cls(
+            id=data["id"], access=data["access"], key=data["key"], scope=scope, jobs=jobs, arrays=arrays
+        )
 
 
 def _job(data: dict[str, Any]) -> StoredJob:

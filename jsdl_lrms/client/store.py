@@ -51,7 +51,7 @@ class Store:
             self._path(intent.id, "intent").unlink(missing_ok=True)
             shutil.rmtree(self.home / "submissions" / intent.id, ignore_errors=True)
 
-    def bind_key(self, key: str, submission: str, digest: str) -> tuple[str, str] | None:
+    def bind_key(self, key: bytes, submission: str, digest: str) -> tuple[str, str] | None:
         """Gives a key to a submission; if it is taken, returns the submission and digest that have it."""
         path = self._key_path(key)
         while not files.create(path, _encoded({"submission": submission, "digest": digest})):
@@ -59,10 +59,10 @@ class Store:
                 return holder
         return None
 
-    def key_holder(self, key: str) -> tuple[str, str] | None:
+    def key_holder(self, key: bytes) -> tuple[str, str] | None:
         return _read(self._key_path(key), lambda data: (data["submission"], data["digest"]))
 
-    def free_key(self, key: str) -> None:
+    def free_key(self, key: bytes) -> None:
         with files.reaching(self.home):
             self._key_path(key).unlink(missing_ok=True)
 
@@ -131,8 +131,8 @@ class Store:
     def _path(self, submission: str, name: str) -> Path:
         return self.home / "submissions" / submission / f"{name}.json"
 
-    def _key_path(self, key: str) -> Path:
-        return self.home / "keys" / f"{hashlib.sha256(key.encode(errors='surrogatepass')).hexdigest()}.json"
+    def _key_path(self, key: bytes) -> Path:
+        return self.home / "keys" / f"{hashlib.sha256(key).hexdigest()}.json"
 
 
 def _encoded(data: Json) -> bytes:

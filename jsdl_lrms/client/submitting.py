@@ -21,14 +21,17 @@ from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.sweep import Sweep
 from ..model.tracking import Ticket
+from ..transports.base import Transport
 from ..writer import dumps
 from . import uploads
 from .callers import is_alive
 from .chaining import Chain
 from .compiler import Compiler, Planned
 from .intent import Intent, Sizes, StoredJob, access_of, new_id
+from .scope import EVERYTHING, Scope
 from .store import Store
 from .tracker import Tracker
+from .workspace import Workspace, workspace_in
 
 _log = logging.getLogger(__name__)
 RIVAL_POLL = 0.05
@@ -41,12 +44,28 @@ class Order:
     key: str | None
     strict: bool
     inherit_env: bool
+    scope: Scope = EVERYTHING
+    # None where the job runs in the caller's directory.
+    workspace: Workspace | None = None
+
+    @property
+    def scoped_key(self) -> bytes:
+        return self.scope.key_bytes(self.key or "")
+
+    def directory(self, transport: Transport, intent: Intent) -> str:
+        return workspace_in(intent.folder) if self.workspace else transport.directory()
+
+    def furnish(self, transport: Transport, intent: Intent) -> None:
+        """Comes before the first of its jobs is queued, and not again once one may be running."""
+        if self.workspace:
+            self.workspace.furnish(transport, intent.folder)
 
     @cached_property
     def digest(self) -> str:
         """The same for two documents that differ only in how they are written."""
         stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
-        return hashlib.sha256(f"{_essence(self.job)}{json.dumps(stated)}".encode()).hexdigest()
+        files = self.workspace.digest if self.workspace else ""
+        return hashlib.sha256(f"{_essence(self.job)}{json.dumps(stated)}{files}".encode()).hexdigest()
 
 
 def _essence(job: Job | Sweep) -> str:
@@ -69,11 +88,11 @@ class Submitter:
         plan = planned.accepted()
         while True:
             intent = self._intent(order, plan)
-            script = self._script(plan, intent)
+            script = self._script(order, plan, intent)
             # A key must never name a submission that is not there, so it comes after the intent.
             self._store.begin_attempt(intent.id, 1, self._caller())
             self._store.add(intent)
-            holder = self._store.bind_key(order.key, intent.id, order.digest) if order.key else None
+            holder = self._store.bind_key(order.scoped_key, intent.id, order.digest) if order.key else None
             if holder is None:
                 self._attempt(order, plan, intent, script, 1)
                 return intent, planned.report.warnings
@@ -83,7 +102,7 @@ class Submitter:
 
     def queued_before(self, order: Order) -> Intent | None:
         """The submission that this key made, if it is surely queued; the cluster need not answer for that."""
-        holder = self._store.key_holder(order.key) if order.key else None
+        holder = self._store.key_holder(order.scoped_key) if order.key else None
         intent = self._store.find(holder[0]) if holder and holder[1] == order.digest else None
         return intent if intent and self._is_queued(intent) else None
 
@@ -103,7 +122,7 @@ class Submitter:
             has_credentials=uploads.has_credentials(plan),
             transfer_jobs=" ".join(each.side for each in plan.transfer_jobs),
         )
-        return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key)
+        return Intent(id=submission, access=access_of(site), jobs=(job,), key=order.key, scope=order.scope)
 
     def _job_folders(self) -> str:
         site, variables = self._backend.site, self._backend.environment()
@@ -117,15 +136,16 @@ class Submitter:
             raise refusal(cause, "set JSDL_LRMS_HOME, or job_folders in the site profile")
         return folders.rstrip("/")
 
-    def _ticket(self, intent: Intent) -> Ticket:
+    def _ticket(self, order: Order, intent: Intent) -> Ticket:
         job = intent.jobs[0]
-        return Ticket(token=job.id, folder=job.folder, directory=self._backend.transport.directory())
+        directory = order.directory(self._backend.transport, intent)
+        return Ticket(token=job.id, folder=job.folder, directory=directory)
 
-    def _script(self, plan: Plan, intent: Intent) -> str:
-        return self._compiler.script(plan, self._ticket(intent))
+    def _script(self, order: Order, plan: Plan, intent: Intent) -> str:
+        return self._compiler.script(plan, self._ticket(order, intent))
 
     def _try_again(self, order: Order, plan: Plan, intent: Intent, number: int) -> None:
-        self._attempt(order, plan, intent, self._script(plan, intent), number)
+        self._attempt(order, plan, intent, self._script(order, plan, intent), number)
 
     def _resume(
         self, order: Order, submission: str, its_digest: str, send: Callable[[Intent, int], None]
@@ -158,14 +178,14 @@ class Submitter:
             raise refusal(f"the key {order.key!r} was used for another job, {submission}", "use a new key")
 
     def _check_not_cleaned(self, order: Order, submission: str, its_digest: str) -> None:
-        if self._store.key_holder(order.key or "") == (submission, its_digest):
+        if self._store.key_holder(order.scoped_key) == (submission, its_digest):
             raise refusal(
                 f"the key {order.key!r} was used for {submission}, which ran and has been cleaned",
                 "use a new key",
             )
 
     def _still_named(self, order: Order, submission: str) -> Intent | None:
-        holder = self._store.key_holder(order.key or "")
+        holder = self._store.key_holder(order.scoped_key)
         return self._store.find(submission) if holder and holder[0] == submission else None
 
     def _attempt(self, order: Order, plan: Plan, intent: Intent, script: str, number: int) -> None:
@@ -174,7 +194,11 @@ class Submitter:
             self._backend.transport.write(f"{job.folder}/job.sh", os.fsencode(script))
             sent = True
             uploads.write_uploads(self._backend.transport, plan.uploads, job.folder)
-            ticket, environment = self._ticket(intent), self._compiler.job_environment(order.inherit_env)
+            order.furnish(self._backend.transport, intent)
+            ticket, environment = (
+                self._ticket(order, intent),
+                self._compiler.job_environment(order.inherit_env),
+            )
             if plan.transfer_jobs:
                 chain = Chain(self._compiler, self._tracker_for(intent), self._store, environment)
                 accepted = chain.submit(job, plan, ticket, again=number > 1)
@@ -224,7 +248,7 @@ class Submitter:
 
     def _withdraw(self, intent: Intent, *, folder_exists: bool) -> None:
         if intent.key is not None:
-            self._store.free_key(intent.key)
+            self._store.free_key(intent.scope.key_bytes(intent.key))
         self._store.remove(intent)
         if folder_exists:
             # The refusal is the news, not a folder left behind.

@@ -28,7 +28,7 @@ class SweepSubmitter(Submitter):
             intent = self._sweep_intent(order, planned, limit())
             self._store.begin_attempt(intent.id, 1, self._caller())
             self._store.add(intent)
-            holder = self._store.bind_key(order.key, intent.id, order.digest) if order.key else None
+            holder = self._store.bind_key(order.scoped_key, intent.id, order.digest) if order.key else None
             if holder is None:
                 self._send_all(order, planned, intent, 1)
                 return intent
@@ -56,7 +56,12 @@ class SweepSubmitter(Submitter):
 
         arrays = tuple(stored(number, *each) for number, each in enumerate(planned.arrays(limit)))
         return Intent(
-            id=submission, access=access_of(self._backend.site), jobs=(), arrays=arrays, key=order.key
+            id=submission,
+            access=access_of(self._backend.site),
+            jobs=(),
+            arrays=arrays,
+            key=order.key,
+            scope=order.scope,
         )
 
     def _send_all(self, order: Order, planned: PlannedSweep, intent: Intent, attempt: int) -> None:
@@ -91,7 +96,7 @@ class SweepSubmitter(Submitter):
         ticket = Ticket(
             token=job.id,
             folder=job.folder,
-            directory=transport.directory(),
+            directory=order.directory(transport, intent),
             members=len(array.members),
             cpus=plan.shape.total_cpus,
         )
@@ -99,6 +104,8 @@ class SweepSubmitter(Submitter):
         environment = self._compiler.job_environment(order.inherit_env)
         transport.write(f"{job.folder}/job.sh", os.fsencode(script))
         uploads.write_uploads(transport, plan.uploads, job.folder)
+        if array is intent.arrays[0]:
+            order.furnish(transport, intent)
         if earlier is None and not self._store.mark_sending(job, {}):
             return
         try:

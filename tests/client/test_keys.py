@@ -23,7 +23,7 @@ def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
         raise OutcomeUnknown("silence")
 
     def withdraw():
-        scheduler.store.free_key("k")
+        scheduler.store.free_key(b"k")
         scheduler.store.remove(scheduler.store.find(doubt.value.submission))
 
     scheduler.submit = lose_the_reply
