@@ -11,7 +11,9 @@ from .counts import Counts, ceil_div
 from .job import Text
 from .launcher import Launcher
 from .report import Fate
+from .rules import Rule
 from .site import Site
+from .timing import Company, Timing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -234,6 +236,7 @@ class Plan:
     shape: Shape
     amounts: Amounts
     placement: Placement
+    # The scheduler's limit.
     wall_time: int | None
     command: Command
     launch: Launch
@@ -250,6 +253,23 @@ class Plan:
     transfer_jobs: tuple[TransferJob, ...] = ()
     # In the plan of a transfer job: which of the two it is.
     side: Literal["in", "out"] | None = None
+    timing: Timing = field(default_factory=Timing)
+    rules: tuple[Rule, ...] = ()
+    company: Company = field(default_factory=Company)
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the script watches the application for times, events and orders."""
+        return bool(self.rules) or self.company.ordered or self.timing != Timing()
+
+    @property
+    def kept_wall_time(self) -> int | None:
+        """The limit that the script keeps for the whole job."""
+        return None if self.timing.padded else self.wall_time
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(event for rule in self.rules for event in rule.events))
 
     @property
     def transfer_queue(self) -> str | None:

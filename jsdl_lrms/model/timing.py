@@ -1,0 +1,96 @@
+"""The times and events of a job, as they are planned and stored. Times are in seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+from .rules import Rule
+
+if TYPE_CHECKING:
+    from .plan import Plan
+
+# The events that the product raises, as `event_name` spells them. The script does not outlive the first kind.
+FATAL = ("node failure", "out of memory", "preempted")
+OF_THE_SCRIPT = (
+    *("finished", "process failure", "stage in failure", "stage out failure"),
+    *("time limit", "optimal time", "preferred time", "increment step", "deadline", "waiting time"),
+)
+BUILT_IN = (*OF_THE_SCRIPT, *FATAL)
+USUAL_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    waiting: int | None = None
+    # From submission, or a time.
+    deadline: int | datetime | None = None
+    repair: int = 0
+    # The application's own seconds: the events on the way, and where it is stopped.
+    marks: tuple[tuple[int, str], ...] = ()
+    steps: range = range(0)
+    worst: int | None = None
+    # What the application is sure to get, which backfilling makes less than the worst time.
+    sure: int | None = None
+    # The least limit that the scheduler may grant, where that is less than the plan's wall time.
+    least_wall_time: int | None = None
+    # Whether the wall time was derived from these times, and so is not for the script to keep.
+    padded: bool = False
+    # How long before the scheduler's limit the application must be told to stop.
+    reserve: int = 0
+
+    def last_second(self, submitted: datetime) -> int | None:
+        """When the job is stopped for its deadline, since the epoch."""
+        if isinstance(self.deadline, datetime):
+            return ceil(self.deadline.timestamp()) + self.repair
+        return None if self.deadline is None else ceil(submitted.timestamp()) + self.deadline + self.repair
+
+
+@dataclass(frozen=True, kw_only=True)
+class Company:
+    """What a job's script knows of the other jobs of its flow."""
+
+    # Of those that its handlers name, by name.
+    folders: Mapping[str, str] = field(default_factory=dict)
+    # Whether another job's handler may terminate, complete or restart it.
+    ordered: bool = False
+    # Whether it waits for others, so that its WaitingTime does not count from submission.
+    follows: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What the client keeps of a job's times and events."""
+
+    waiting: int | None
+    last_second: int | None
+    # The folders of the jobs from whose end the waiting counts.
+    predecessors: tuple[str, ...]
+    events: tuple[str, ...]
+
+    @classmethod
+    def of(cls, plan: Plan, submitted: datetime, predecessors: Sequence[str] = ()) -> Terms | None:
+        if not plan.supervised:
+            return None
+        return cls(
+            waiting=plan.timing.waiting,
+            last_second=plan.timing.last_second(submitted),
+            predecessors=tuple(predecessors) if plan.timing.waiting else (),
+            events=plan.events,
+        )
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Terms:
+        return cls(**data | {"predecessors": tuple(data["predecessors"]), "events": tuple(data["events"])})
+
+
+def most_attempts(rule: Rule) -> int:
+    """Where the rule's `restart` gives up."""
+    conditions = [(each.operator, int(each.value)) for each in rule.conditions if each.subject == "attempt"]
+    if tops := [value + (operator != "<") for operator, value in conditions if operator in ("<", "<=", "=")]:
+        return min(tops)
+    bottoms = [value + 1 + (operator == ">") for operator, value in conditions if operator in (">", ">=")]
+    return max([USUAL_ATTEMPTS, *bottoms])
