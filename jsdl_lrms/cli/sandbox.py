@@ -6,12 +6,14 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
+
+from .options import F
 
 REFUSED = 2
 NOT_UP = 3
@@ -23,10 +25,27 @@ folder_option = click.option(
     default=lambda: Path(tempfile.gettempdir(), f"jsdl-sandbox-{os.geteuid()}"),
     help="Where the sandbox keeps its files.  [default: jsdl-sandbox-UID in the temporary folder]",
 )
-gpus_option = click.option(
-    "--gpus", type=click.IntRange(0, 64), default=0, metavar="N", help="Give each node N dummy GPUs."
+_CLUSTER_OPTIONS = (
+    click.option(
+        "--gpus", type=click.IntRange(0, 64), default=0, metavar="N", help="Give each node N dummy GPUs."
+    ),
+    click.option("--smt", is_flag=True, help="Give n4 two threads a core."),
+    click.option("--slurm", metavar="PREFIX", help="Use the build of Slurm that is installed there."),
+    click.option(
+        "--settings",
+        "settings_file",
+        type=click.File(errors="surrogateescape"),
+        metavar="FILE",
+        help="Lines of slurm.conf, which outrank the sandbox's own.",
+    ),
+    click.option("--setting", "lines", metavar="LINE", multiple=True, help="One such line; repeatable."),
 )
-smt_option = click.option("--smt", is_flag=True, help="Give n4 two threads a core.")
+
+
+def cluster_options(command: F) -> F:
+    for option in reversed(_CLUSTER_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.group()
@@ -36,10 +55,9 @@ def sandbox() -> None:
 
 @sandbox.command()
 @folder_option
-@gpus_option
-@smt_option
-def start(folder: Path, gpus: int, smt: bool) -> None:
-    """Start the sandbox, and print the line that points Slurm's commands at it.
+@cluster_options
+def start(folder: Path, **cluster: Any) -> None:
+    """Start the sandbox, and print the lines that point Slurm's commands at it.
 
     \b
     Use it as: eval "$(jsdl sandbox start)"
@@ -58,7 +76,7 @@ def start(folder: Path, gpus: int, smt: bool) -> None:
             for daemon in daemons.of(slurm.folder):
                 slurm.start_daemon(daemon.name)
         else:
-            slurm = Sandbox.start(folder, gpus=gpus, smt=smt)
+            slurm = Sandbox.start(folder, **_chosen(**cluster))
             _say(f"Slurm is up in {slurm.folder}, with nodes n1 to n4. `jsdl sandbox stop` removes it.")
     for name, value in slurm.environment.items():
         click.echo(f"export {name}={shlex.quote(value)}")
@@ -102,14 +120,13 @@ def status(folder: Path) -> None:
     type=click.Path(path_type=Path, readable=False),
     help="Where the sandbox keeps its files.  [default: a new temporary folder]",
 )
-@gpus_option
-@smt_option
+@cluster_options
 @click.argument("command", nargs=-1, required=True)
-def run(folder: Path | None, gpus: int, smt: bool, command: tuple[str, ...]) -> None:
+def run(folder: Path | None, command: tuple[str, ...], **cluster: Any) -> None:
     """Run COMMAND with a sandbox of its own, remove the sandbox, and exit as COMMAND did."""
     from jsdl_lrms.testing import Sandbox
 
-    with _clean_endings(), Sandbox.start(folder, gpus=gpus, smt=smt) as slurm:
+    with _clean_endings(), Sandbox.start(folder, **_chosen(**cluster)) as slurm:
         # A signal that comes as the command starts is kept for it, or it would be left behind.
         early: list[int] = []
         for number in TERMINATING_SIGNALS:
@@ -126,6 +143,10 @@ def run(folder: Path | None, gpus: int, smt: bool, command: tuple[str, ...]) -> 
             child.send_signal(pending)
         code = child.wait()
     sys.exit(code if code >= 0 else 128 - code)
+
+
+def _chosen(settings_file: TextIO | None, lines: Sequence[str], **others: Any) -> dict[str, Any]:
+    return {"settings": [*(settings_file.read().splitlines() if settings_file else ()), *lines], **others}
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import socket
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,6 +16,11 @@ MEMORY_MIB = 32768
 DISK_MIB = 102400
 # Slurm listens either everywhere or, with this line, at the address that the host's name has.
 BIND_TO_HOST_NAME = "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
+# Copied from a real cluster's slurm.conf, these would point the sandbox at that cluster's daemons and state.
+_OWN_KEYS = {
+    *("slurmctldhost", "slurmctldaddr", "controlmachine", "controladdr", "backupcontroller", "backupaddr"),
+    *("statesavelocation", "slurmdspooldir", "slurmctldpidfile", "slurmdpidfile", "nodename"),
+}
 
 # Nodes that share a host collide in shared memory, and their ranks outnumber the real cores.
 MPI_ENVIRONMENT = {
@@ -45,6 +51,11 @@ class Cluster:
             raise Refused("gpus cannot be negative")
         if isinstance(self.settings, str):
             raise Refused("settings is a list of slurm.conf lines, not one string")
+        for line in self.settings:
+            if taken := [key for key in _keys(line) if key.lower() in _OWN_KEYS]:
+                raise Refused(
+                    f"{taken[0]} would lead the sandbox out of its folder or its machine; remove it"
+                )
 
     @property
     def nodes(self) -> list[str]:
@@ -140,6 +151,10 @@ def _node_line(cluster: Cluster, index: int, port: int) -> str:
     if cluster.gpus:
         fields.append(f"Gres=gpu:dummy:{cluster.gpus}")
     return " ".join(fields)
+
+
+def _keys(line: str) -> list[str]:
+    return re.findall(r"(?:^|\s)(\w+)\s*=", line.partition("#")[0])
 
 
 def _subject(line: str) -> str:

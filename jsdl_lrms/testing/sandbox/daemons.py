@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jsdl_lrms.testing.sandbox import configuration, processes
-from jsdl_lrms.testing.sandbox.errors import SandboxError
+from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
 from jsdl_lrms.testing.sandbox.processes import Process
 
 KEEPER = Path(__file__).with_name("keeper.py")
@@ -23,19 +23,38 @@ PACKAGES = {
     "slurmd": "slurmd",
     "scontrol": "slurm-client",
 }
+BUILD_LINK = "slurm-build"
+BUILD_PROGRAMS = (
+    *("sbin/slurmctld", "sbin/slurmd"),
+    *("bin/sbatch", "bin/scancel", "bin/scontrol", "bin/sinfo", "bin/squeue", "bin/srun"),
+)
 # The daemons listen at the address of the host's name, so they are told that the name is localhost.
 AS_LOCALHOST = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTNAME": "localhost"}
 
 
-def search_path() -> str:
+def search_path(build: Path | None = None) -> str:
     """Debian keeps daemons off an ordinary user's PATH."""
-    return os.pathsep.join([*os.get_exec_path(), "/usr/local/sbin", "/usr/sbin"])
+    own = [f"{build}/sbin", f"{build}/bin"] if build else []
+    return os.pathsep.join([*own, *os.get_exec_path(), "/usr/local/sbin", "/usr/sbin"])
 
 
-def check_installed() -> None:
-    missing = {
-        name: package for name, package in PACKAGES.items() if not shutil.which(name, path=search_path())
-    }
+def build_of(folder: Path) -> Path | None:
+    """The prefix of the Slurm that a sandbox was started from, if that is not the installed one."""
+    link = folder / BUILD_LINK
+    return link.readlink() if link.is_symlink() else None
+
+
+def check_build(build: Path) -> None:
+    """For a program that it lacks, the installed Slurm's would be run, and nobody would know."""
+    if os.pathsep in str(build):
+        raise Refused(f"{build} has {os.pathsep!r} in it, and so cannot be put on PATH")
+    if missing := [program for program in BUILD_PROGRAMS if not shutil.which(build / program)]:
+        raise Refused(f"{build} has no {', '.join(missing)}; name the --prefix that Slurm was installed to")
+
+
+def check_installed(build: Path | None) -> None:
+    path = search_path(build)
+    missing = {name: package for name, package in PACKAGES.items() if not shutil.which(name, path=path)}
     if subprocess.run(["/bin/true"], env=AS_LOCALHOST, capture_output=True).stderr:  # The loader complains.
         missing["libnss_wrapper.so"] = "libnss-wrapper"
     if missing:
@@ -74,10 +93,11 @@ class Daemon:
 
     def start(self) -> None:
         self.pid_file.unlink(missing_ok=True)
+        path = search_path(build_of(self.folder))
         with self.output.open("ab") as output:
             subprocess.run(
                 [sys.executable, "-I", "-S", KEEPER, *self.command],
-                env={"PATH": search_path(), "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST},
+                env={"PATH": path, "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST},
                 cwd="/",
                 umask=0o022,
                 start_new_session=True,

@@ -39,19 +39,26 @@ class Sandbox:
         gpus: int = 0,
         smt: bool = False,
         settings: Sequence[str] = (),
+        slurm: str | os.PathLike[str] | None = None,
     ) -> Self:
         """Start a sandbox in a new or empty folder, and return once all its nodes are idle.
 
         `cpus` has the cores of each node, n1 first. Every node gets `gpus` dummy GPUs. With `smt` the last
         node has two threads a core. `settings` are lines of slurm.conf, and override the defaults.
+        `slurm` is the prefix of a build of Slurm, to be used in place of the installed one.
         """
         cluster = configuration.Cluster(cpus, gpus, smt, settings)
-        daemons.check_installed()
+        build = None if slurm is None else Path(slurm).resolve()
+        if build:
+            daemons.check_build(build)
+        daemons.check_installed(build)
         path = folders.locate(folder or Path(tempfile.gettempdir(), f"jsdl-sandbox-{secrets.token_hex(4)}"))
         folders.claim(path)
         sandbox = cls(path)
         try:
             configuration.write(path, cluster)
+            if build:
+                (path / daemons.BUILD_LINK).symlink_to(build)
             sandbox._daemons = daemons.of(path)
             for names in (["munged"], ["slurmctld"], cluster.nodes):
                 sandbox._launch(names)
@@ -64,7 +71,10 @@ class Sandbox:
     @property
     def environment(self) -> dict[str, str]:
         """The variables that point Slurm's commands at this sandbox."""
-        return {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        variables = {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        if build := daemons.build_of(self.folder):
+            variables["PATH"] = os.pathsep.join([f"{build}/bin", *os.get_exec_path()])
+        return variables
 
     def stop(self) -> None:
         """End every daemon and job, and delete every file. Stopping twice is harmless."""
