@@ -13,6 +13,10 @@ class Capabilities:
     starts_processes: bool = False
     # It heeds the `held` and `after` of a ticket.
     dependencies: bool = False
+    # It heeds the `held` and `dependencies` of a ticket, and has the template fate.sh.j2.
+    flows: bool = False
+    # A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
+    removal_cascades: bool = False
     most_nodes: int | None = None
     # The most members in an array as the scheduler comes; 0 if it has no arrays, and so runs no sweeps.
     array_size: int = 0
