@@ -5,7 +5,7 @@ DEMO_PACKAGES := python3 munge slurmctld slurmd slurm-client slurm-wlm-basic-plu
 
 TEST_PACKAGES := $(DEMO_PACKAGES) shellcheck git iproute2 mpich libmpich-dev \
 	gfortran libcoarrays-openmpi-dev libcaf-openmpi-3 pvm pvm-dev \
-	environment-modules openssh-server openssh-client tcsh procps curl rsync openssl
+	slurmrestd slurm-wlm-jwt-plugin environment-modules openssh-server openssh-client tcsh procps curl rsync openssl
 
 WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 

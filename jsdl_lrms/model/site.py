@@ -69,6 +69,16 @@ class Site:
     # The destination as `ssh` takes it; unset, commands run on this machine.
     ssh: str | None = None
     ssh_options: Sequence[str] = ()
+    # How Slurm is called.
+    interface: Literal["commands", "rest", "pyslurm"] = "commands"
+    rest_url: str | None = None
+    rest_ca_file: str | None = None
+    # Unset, the newest that both sides know.
+    rest_version: str | None = None
+    # Whom slurmrestd is to act for; unset, the token's user.
+    rest_user: str | None = None
+    # A user's home on a cluster whose files this machine cannot reach. It may hold $USER.
+    remote_home: str | None = None
     job_folders: str | None = None
     # Set for the scheduler's commands, and so for the job: SLURM_CONF, or a PATH that has qsub.
     environment: Mapping[str, str] = field(default_factory=dict)

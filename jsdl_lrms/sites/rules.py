@@ -34,6 +34,14 @@ _FORMS = {
         rf"/.*|\$(?:{_VARIABLE}|\{{{_VARIABLE}\}})(?:/.*)?",
         "write a path from /, or from a variable, as in $SCRATCH/runs",
     ),
+    "rest_url": (
+        r"https?://[^\s/?#@]+(?:/[^\s?#]*)?|unix:/.+",
+        "write https://HOST:PORT or unix:/PATH, with no login and no query",
+    ),
+    "rest_ca_file": ("/.+", "write a path from /"),
+    "rest_version": (r"v0\.0\.\d\d", "write one like v0.0.42, or leave it out"),
+    "rest_user": (r"(?a:\w[\w.@-]*)", "write one user's name"),
+    "remote_home": (r"/[^\\]*", "write a path from /, as in /home/$USER"),
     "job_folders": (r"(?:[/$]|~/)[^\\]*", "write a path from /, ~/ or a variable, with no backslash"),
 }
 
