@@ -183,13 +183,11 @@ BOTH_ACTUAL += '<spmd:ThreadsPerProcess actualIndividualCPUCount="true"/>'
             "did you mean Resources?",
         ),
         (document(posix(), rest="<DataStaging/>"), "DataStaging", 5, "has no FileName"),
-        (document(posix(), TEMPORAL), "Deadline", 4, "does not support"),
-        (document(posix(), rest='<t:AllEvents xmlns:t="urn:any"/>'), "AllEvents", 5, "does not support"),
         (
             PLAIN.replace("</JobDefinition>", '<s:Sweep xmlns:s="urn:any"/></JobDefinition>'),
             "Sweep",
             5,
-            "does not support",
+            "unknown namespace",
         ),
         (
             PLAIN.replace("</JobDefinition>", "<JobDescription/></JobDefinition>"),

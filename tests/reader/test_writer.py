@@ -1,5 +1,6 @@
 import pickle
 from dataclasses import fields, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,11 @@ from jsdl_lrms import (
     Application,
     Client,
     DataStaging,
+    Event,
+    ExecutionIncrementStep,
+    ExecutionTimes,
     FileSystem,
+    Flow,
     InFileSystem,
     Interval,
     Job,
@@ -46,6 +51,7 @@ EVERYTHING = Job(
     annotations=["one", "two"],
     projects=["p1"],
     data_staging=[STAGED],
+    events=[Event(messages=["deadline", "new machine"], conditions=["attempt < 2"], handlers=["restart"])],
     application=Application(
         name="app",
         version="1",
@@ -79,6 +85,11 @@ EVERYTHING = Job(
         binding="cores",
         rerunnable=True,
         resize_signal="USR1",
+        waiting_time=60,
+        deadline=datetime(2030, 6, 1, tzinfo=UTC),
+        time_to_repair=0,
+        execution_times=ExecutionTimes(optimal=1, preferred=2, worst=3),
+        execution_increment_step=ExecutionIncrementStep(lower=1, upper=5, step=2),
     ),
 )
 LAUNCHES = [
@@ -118,6 +129,17 @@ def test_every_field_survives_being_written_and_read_strictly(spmd):
 def test_what_is_written_is_valid_by_the_standard_schemas(spmd):
     standard = schema(*(reference("xsd", f"{name}.xsd") for name in ("jsdl", "jsdl-posix", "jsdl-spmd")))
     standard.assertValid(etree.fromstring(dumps(launched(spmd)).encode()))
+
+
+def test_the_temporal_schema_accepts_what_is_written():
+    ours = schema(PROJECT / "docs/jsdl-lrms-temporal-1.xsd")
+    flow = Flow(jobs=[EVERYTHING], order=EVERYTHING.name, name="n", description="d", projects=["p"])
+    written = etree.fromstring(dumps(flow).encode()).xpath(
+        "//t:*[not(parent::t:*)]", namespaces={"t": vocabulary.TEMPORAL}
+    )
+    assert len(written) == 7
+    for element in written:
+        ours.assertValid(element)
 
 
 def test_our_schema_has_exactly_our_elements_and_accepts_what_is_written():
