@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from math import prod
 from typing import Literal, Self
 
@@ -266,6 +267,16 @@ class Plan:
     def kept_wall_time(self) -> int | None:
         """The limit that the script keeps for the whole job."""
         return None if self.timing.padded else self.wall_time
+
+    def latest_start(self, submitted: datetime | None) -> int | None:
+        """For how many seconds after its submission the job may still start, where that is known."""
+        timing = self.timing
+        bounds = [None if self.company.follows else timing.waiting]
+        if isinstance(timing.deadline, int):
+            bounds.append(timing.deadline + timing.repair)
+        elif submitted and (last := timing.last_second(submitted)):
+            bounds.append(max(1, last - int(submitted.timestamp())))
+        return min(filter(None, bounds), default=None)
 
     @property
     def events(self) -> tuple[str, ...]:

@@ -21,6 +21,8 @@ OF_THE_SCRIPT = (
 )
 BUILT_IN = (*OF_THE_SCRIPT, *FATAL)
 USUAL_ATTEMPTS = 3
+WORST_TIME_ELEMENTS = ("WorstExecutionTime", "UpperBoundExecutionTime")
+LEAST_TIME_ELEMENTS = ("PreferredExecutionTime", "LowerBoundExecutionTime")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,11 @@ class Timing:
     padded: bool = False
     # How long before the scheduler's limit the application must be told to stop.
     reserve: int = 0
+
+    @property
+    def limit_elements(self) -> tuple[str, ...]:
+        """Those that lead to the scheduler's limit."""
+        return WORST_TIME_ELEMENTS if self.padded else ("WallTime", "WallTimeLimit")
 
     def last_second(self, submitted: datetime) -> int | None:
         """When the job is stopped for its deadline, since the epoch."""
@@ -84,7 +91,8 @@ class Terms:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Terms:
-        return cls(**data | {"predecessors": tuple(data["predecessors"]), "events": tuple(data["events"])})
+        lists: dict[str, Any] = {name: tuple(data[name]) for name in ("predecessors", "events")}
+        return cls(**data | lists)
 
 
 def most_attempts(rule: Rule) -> int:
