@@ -10,7 +10,7 @@ from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits
 from .model.ranges import Interval, Range
 from .model.report import Entry, Fate, Report
 from .model.staging import DataStaging
-from .model.status import Reason, State, Status
+from .model.status import Happening, Reason, State, Status
 from .model.sweep import Sweep
 from .model.temporal import Event, ExecutionIncrementStep, ExecutionTimes
 
@@ -45,6 +45,7 @@ __all__ = [
     "Fault",
     "FileSystem",
     "Flow",
+    "Happening",
     "InFileSystem",
     "Interval",
     "Job",

@@ -70,6 +70,11 @@ def planning(command: F) -> F:
             click.option(
                 "--walltime", "wall_time", type=DURATION, help="In place of the document's: 90m, 2h, 1:30:00."
             ),
+            click.option(
+                "--time-policy",
+                type=click.Choice(["worst", "backfill"]),
+                help="Ask for the worst execution time, or accept less to start sooner.",
+            ),
         ]
     ):
         command = option(command)

@@ -118,3 +118,6 @@ class Site:
     max_array_size: int | None = None
     # From TERM to KILL, at the time limit.
     grace: int = 30
+    # What the scheduler's limit adds to a job's execution time, if the job stages files or loads modules.
+    staging_allowance: int = 300
+    time_policy: Literal["worst", "backfill"] = "worst"

@@ -50,6 +50,17 @@ _BES_STATES = {
 
 
 @dataclass(frozen=True, kw_only=True)
+class Happening:
+    """One entry in the history of a job that has times or events."""
+
+    time: datetime
+    attempt: int
+    # attempt, mark, event or handler.
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Status:
     """One job's state. Times are in UTC; `nodes`, `processes` and `threads` are what it really got."""
 
@@ -69,6 +80,10 @@ class Status:
     nodes: int | None = None
     processes: int | None = None
     threads: int | None = None
+    # What a handler made of it: terminated, completed or replaced; and the JobName of its replacement.
+    outcome: str | None = None
+    replaced_by: str | None = None
+    history: tuple[Happening, ...] = ()
 
     @property
     def bes_state(self) -> str | None:
@@ -77,8 +92,12 @@ class Status:
 
     def as_dict(self) -> dict[str, object]:
         """The fields as `--json` prints them."""
-        fields = asdict(self) | {"bes_state": self.bes_state}
-        return {
-            name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-            for name, value in fields.items()
-        }
+        history = [_with_plain_times(asdict(each)) for each in self.history]
+        return _with_plain_times(asdict(self)) | {"history": history, "bes_state": self.bes_state}
+
+
+def _with_plain_times(fields: dict[str, object]) -> dict[str, object]:
+    return {
+        name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        for name, value in fields.items()
+    }

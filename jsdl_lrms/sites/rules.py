@@ -10,9 +10,17 @@ from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from ..model.vocabulary import MOST_SECONDS
 from ..units import parse_duration, parse_size
 
-TIMES = {"command_timeout", "patience", "file_lag", "grace", "wall_time", "max_wall_time"}
+TIMES = {
+    "command_timeout",
+    "patience",
+    "file_lag",
+    "grace",
+    "staging_allowance",
+    "wall_time",
+    "max_wall_time",
+}
 SIZES = {"memory", "virtual_memory", "disk"}
-_MAY_BE_ZERO = {"gpus", "disk", "file_lag", "patience"}
+_MAY_BE_ZERO = {"gpus", "disk", "file_lag", "patience", "staging_allowance"}
 _MOST = {
     **dict.fromkeys(TIMES, MOST_SECONDS),
     **dict.fromkeys(("count", "cpus", "gpus", "max_nodes", "range_cap", "threads_per_core"), 10**6),
