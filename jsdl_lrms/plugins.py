@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
 from typing import TypeVar
 
 from .backends.base import Backend
@@ -12,32 +12,37 @@ from .model.launcher import Launcher
 
 T = TypeVar("T")
 _OURS = "jsdl_lrms."
+# As their entry points have them. To use one of these, no installed package need be read.
+_OUR_BACKENDS = {name: f"{_OURS}backends.{name}.backend:{name.title()}" for name in ("local", "pbs", "slurm")}
 
 
 class Plugins(Mapping[str, T]):
     """By name in lower case. One that fails to load is refused, and spoils no other."""
 
-    def __init__(self, group: str, is_valid: Callable[[object], bool]) -> None:
-        self._group, self._is_valid = group, is_valid
+    def __init__(self, group: str, is_valid: Callable[[object], bool], known: Mapping[str, str]) -> None:
+        self._group, self._is_valid, self._known = group, is_valid, known
 
     @cached_property
-    def _entries(self) -> dict[str, EntryPoint]:
+    def _entries(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
         # Ours come last and so prevail: no package takes over the name that stored jobs go by.
         entries = sorted(entry_points(group=self._group), key=lambda entry: entry.value.startswith(_OURS))
-        return {entry.name.lower(): entry for entry in entries}
+        return {entry.name.lower(): entry.value for entry in entries}
 
     def __getitem__(self, name: str) -> T:
-        entry = self._entries[name]
+        place = self._known.get(name) or self._entries[name]
         try:
-            plugin: T = entry.load()
+            # An entry point may end in [extras].
+            plugin: T = resolve_name(place.partition("[")[0].replace(" ", ""))
         except (Exception, SystemExit) as error:
-            raise refusal(f"the plugin {name} ({entry.value}) cannot be loaded: {error!r}") from error
+            raise refusal(f"the plugin {name} ({place}) cannot be loaded: {error!r}") from error
         if not self._is_valid(plugin):
-            raise refusal(f"the plugin {name} ({entry.value}) is not a whole one for {self._group}")
+            raise refusal(f"the plugin {name} ({place}) is not a whole one for {self._group}")
         return plugin
 
     def __contains__(self, name: object) -> bool:
-        return name in self._entries
+        return name in self._known or name in self._entries
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)
@@ -55,11 +60,11 @@ class _Launchers(Plugins[Launcher]):
 
 
 def backends() -> Mapping[str, type[Backend]]:
-    return Plugins("jsdl_lrms.backends", _is_whole_backend)
+    return Plugins("jsdl_lrms.backends", _is_whole_backend, _OUR_BACKENDS)
 
 
 def launchers() -> Mapping[str, Launcher]:
-    return _Launchers("jsdl_lrms.launchers", lambda plugin: isinstance(plugin, Launcher))
+    return _Launchers("jsdl_lrms.launchers", lambda plugin: isinstance(plugin, Launcher), {})
 
 
 def _is_whole_backend(plugin: object) -> bool:

@@ -14,6 +14,7 @@ from ..model.launcher import Launcher
 from ..model.plan import Plan
 from ..model.tracking import Ticket
 from ..planner.launch import option_words, started_by_scheduler
+from .cache import template_cache
 from .quoting import Code, quote
 
 _SHARED = Path(__file__).parents[1] / "templates"
@@ -38,7 +39,10 @@ class Renderer:
         self._jinja = jinja2.Environment(
             loader=jinja2.ChoiceLoader(loaders),
             undefined=jinja2.StrictUndefined,
-            finalize=quote,
+            # Nothing is evaluated while compiling, so only this file decides what a template compiles to.
+            finalize=jinja2.pass_context(lambda _, value: quote(value)),
+            optimized=False,
+            bytecode_cache=template_cache(Path(__file__).read_bytes()),
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
