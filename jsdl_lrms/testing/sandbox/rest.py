@@ -1,0 +1,72 @@
+"""What a sandbox needs for slurmrestd, which listens on a Unix socket in its folder and takes only JWTs."""
+
+import os
+import re
+import socket
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from jsdl_lrms.testing.sandbox.errors import SandboxError
+
+NAME = "slurmrestd"
+_KEY, _SOCKET = "state/jwt.key", "rest.socket"
+_TOKEN_SECONDS = 30 * 86400
+
+
+def is_in(folder: Path) -> bool:
+    return (folder / _KEY).exists()
+
+
+def url(folder: Path) -> str:
+    return f"unix:{folder / _SOCKET}"
+
+
+def settings(folder: Path) -> list[str]:
+    return ["AuthAltTypes=auth/jwt", f"AuthAltParameters=jwt_key={folder / _KEY}"]
+
+
+def write_key(folder: Path) -> None:
+    (folder / _KEY).touch(0o600, exist_ok=False)
+    (folder / _KEY).write_bytes(os.urandom(32))
+
+
+def command(folder: Path) -> tuple[str, ...]:
+    return (NAME, "-a", "rest_auth/jwt", "-f", f"{folder}/daemons.conf", url(folder))
+
+
+def prepare(folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """Clears the way for a start, and returns the variables that it needs beyond `environment`."""
+    (folder / _SOCKET).unlink(missing_ok=True)
+    variables = {
+        "SLURM_JWT": "daemon",
+        # Like every daemon here, it runs as whoever starts the sandbox.
+        "SLURMRESTD_SECURITY": "disable_user_check,disable_unshare_files,disable_unshare_sysv",
+    }
+    version = subprocess.run([NAME, "-V"], env={**environment, **variables}, capture_output=True, text=True)
+    # Left to itself it also loads the part for accounting, and ends for want of a database.
+    is_old = re.search(r"\b(22\.|23\.02)", version.stdout)
+    return variables | {"SLURMRESTD_OPENAPI_PLUGINS": "openapi/v0.0.38" if is_old else "openapi/slurmctld"}
+
+
+def listens(folder: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(folder / _SOCKET)) == 0
+
+
+def open_to_all(folder: Path) -> None:
+    """The sandbox's folder and the token say who may call, as for its commands."""
+    (folder / _SOCKET).chmod(0o666)
+
+
+def token(user: str | None, environment: Mapping[str, str]) -> str:
+    argv = ["scontrol", "token", f"lifespan={_TOKEN_SECONDS}", *([f"username={user}"] if user else [])]
+    reply = subprocess.run(argv, env=environment, capture_output=True, text=True)
+    if not reply.stdout.startswith("SLURM_JWT="):
+        raise SandboxError(f"Slurm gave no token; was the sandbox started with rest? {reply.stderr.strip()}")
+    return reply.stdout.removeprefix("SLURM_JWT=").strip()
+
+
+def write_profile(folder: Path) -> None:
+    (folder / "rest.toml").write_text(f'backend = "slurm"\ninterface = "rest"\nrest_url = "{url(folder)}"\n')
+    (folder / "rest.toml").chmod(0o644)
