@@ -22,6 +22,8 @@ _ID_CHARACTERS = "23456789bcdfghjkmnpqrstvwxz"
 ID_PATTERN = re.compile(f"[{_ID_CHARACTERS}]{{12}}")
 # The part of a site that is needed to reach a job again, whatever becomes of the profile.
 _ACCESS = ("backend", "ssh", "ssh_options", "environment", "command_timeout", "patience", "file_lag")
+# These are stored only where they are set, so that a site equals its records from before they existed.
+_NATIVE_ACCESS = ("interface", "rest_url", "rest_ca_file", "rest_version", "rest_user", "remote_home")
 
 
 def new_id() -> str:
@@ -30,7 +32,8 @@ def new_id() -> str:
 
 
 def access_of(site: Site) -> dict[str, Any]:
-    access = {name: getattr(site, name) for name in _ACCESS}
+    native = [name for name in _NATIVE_ACCESS if getattr(site, name) != getattr(Site, name)]
+    access = {name: getattr(site, name) for name in (*_ACCESS, *native)}
     return access | {"ssh_options": list(site.ssh_options), "environment": dict(site.environment)}
 
 
