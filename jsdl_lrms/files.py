@@ -39,12 +39,17 @@ def replace(path: Path, data: bytes) -> None:
 def create(path: Path, data: bytes) -> bool:
     """Writes a file unless it exists. Of callers that race, exactly one is told True."""
     with _draft(path, data) as draft:
-        try:
-            os.link(draft, path)
-        except FileExistsError:
-            # NFS can report a link that it made as one that was there before.
-            return draft.stat().st_nlink > 1
-        return True
+        return link(draft, path)
+
+
+def link(only_name: Path, path: Path) -> bool:
+    """Gives a file a second name, unless that is taken."""
+    try:
+        os.link(only_name, path)
+    except FileExistsError:
+        # NFS can report a link that it made as one that was there before.
+        return only_name.stat().st_nlink > 1
+    return True
 
 
 @contextmanager

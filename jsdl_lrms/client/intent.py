@@ -82,6 +82,13 @@ class StoredJob:
     # For a member of an array: the array's token, and its place there.
     array: str | None = None
     index: int = 0
+    # In a batch, where each member is a submission of its own.
+    batched: bool = False
+
+    @property
+    def submitted_as(self) -> str:
+        """The id of the submission that its caller was given."""
+        return self.id if self.batched else self.submission
 
     @property
     def token(self) -> str:
@@ -96,6 +103,8 @@ class StoredArray:
     members: list[int]
     # None where all have the array's name.
     names: list[str] | None
+    # Those of a batch's members, if they have any.
+    keys: list[str] | None = None
 
     def jobs(self) -> Iterator[StoredJob]:
         return map(self.member, range(len(self.members)))
@@ -123,6 +132,22 @@ class Intent:
     def folder(self) -> str:
         """Holds all that it has on the cluster."""
         return self.arrays[0].job.folder.rpartition("/")[0] if self.arrays else self.jobs[0].folder
+
+    @property
+    def is_batch(self) -> bool:
+        return bool(self.arrays) and self.arrays[0].job.batched
+
+    def scoped_keys(self) -> list[bytes]:
+        keys = [self.key, *(key for array in self.arrays for key in array.keys or ())]
+        return [self.scope.key_bytes(key) for key in keys if key]
+
+    def id_for(self, key: str | None) -> str:
+        """The id of the submission that has one of its keys."""
+        return f"{self.id}.{(self.arrays[0].keys or []).index(key or '')}" if self.is_batch else self.id
+
+    def seen_as(self, id: str) -> Intent:
+        """For the id of a batch's member, that member as a submission of its own."""
+        return self if id == self.id else replace(self, id=id, jobs=tuple(self.named(id)), arrays=())
 
     def ids(self) -> tuple[str, ...]:
         members = sorted(member for array in self.arrays for member in array.members)

@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import platformdirs
 
@@ -21,6 +22,13 @@ from .intent import ID_PATTERN, Intent, StoredJob
 FORMAT = 1
 Json = dict[str, Any]
 T = TypeVar("T")
+
+
+class Holder(NamedTuple):
+    """The submission that has a key, and the digest of its order."""
+
+    submission: str
+    digest: str
 
 
 class Store:
@@ -51,20 +59,33 @@ class Store:
             self._path(intent.id, "intent").unlink(missing_ok=True)
             shutil.rmtree(self.home / "submissions" / intent.id, ignore_errors=True)
 
-    def bind_key(self, key: bytes, submission: str, digest: str) -> tuple[str, str] | None:
-        """Gives a key to a submission; if it is taken, returns the submission and digest that have it."""
-        path = self._key_path(key)
-        while not files.create(path, _encoded({"submission": submission, "digest": digest})):
-            if holder := self.key_holder(key):
-                return holder
-        return None
+    def withdraw(self, intent: Intent) -> None:
+        """Forgets what was never queued, and frees its keys. For the caller that has the last attempt."""
+        for key in intent.scoped_keys():
+            if (holder := self.key_holder(key)) and holder.submission.partition(".")[0] == intent.id:
+                with files.reaching(self.home):
+                    self._key_path(key).unlink()
+        self.remove(intent)
 
-    def key_holder(self, key: bytes) -> tuple[str, str] | None:
-        return _read(self._key_path(key), lambda data: (data["submission"], data["digest"]))
+    def bind_keys(self, intent: Intent, keys: Mapping[bytes, Holder]) -> bool:
+        """Stops at the first that is taken. Rivals go in the same order, so that one of them gets all."""
+        paths = {self._key_path(key): keys[key] for key in sorted(keys)}
+        return all(files.create(path, _encoded(holder._asdict())) for path, holder in paths.items())
 
-    def free_key(self, key: bytes) -> None:
-        with files.reaching(self.home):
-            self._key_path(key).unlink(missing_ok=True)
+    def key_holder(self, key: bytes) -> Holder | None:
+        return _read(self._key_path(key), lambda data: Holder(data["submission"], data["digest"]))
+
+    def held_by(self, holder: Holder) -> Intent | None:
+        """None if it has been cleaned."""
+        submission, is_member, _ = holder.submission.partition(".")
+        cleaned = is_member and files.read(self._path(submission, f"cleaned/{holder.submission}"))
+        return None if cleaned else self.find(submission)
+
+    def keep(self, batch: Intent) -> None:
+        files.create(self._path(batch.id, "kept"), _encoded({}))
+
+    def is_kept(self, batch: Intent) -> bool:
+        return _read(self._path(batch.id, "kept"), dict) is not None
 
     def begin_attempt(self, submission: str, number: int, caller: Json) -> bool:
         return files.create(self._path(submission, f"attempt-{number}"), _encoded(caller))
@@ -73,13 +94,22 @@ class Store:
         files.replace(self._path(submission, f"attempt-{number}"), _encoded(caller))
 
     def end_attempt(self, submission: str, number: int) -> None:
-        files.replace(self._path(submission, f"attempt-{number}"), _encoded({"over": True}))
+        """By emptying its file, which works on a full disk too. At worst the attempt times out."""
+        with suppress(OSError):
+            os.truncate(self._path(submission, f"attempt-{number}"), 0)
+
+    def shut_out_rivals(self, submission: str) -> bool:
+        """For the first caller: takes the second attempt too, unless a rival has. It needs no free space."""
+        first, second = (self._path(submission, f"attempt-{number}") for number in (1, 2))
+        with files.reaching(second):
+            return not first.exists() or files.link(first, second)
 
     def last_attempt(self, submission: str) -> tuple[int, Json]:
-        number, caller = 0, {"over": True}
-        while found := _read(self._path(submission, f"attempt-{number + 1}"), dict):
-            number, caller = number + 1, found
-        return number, caller
+        number, content = 0, b""
+        while (found := files.read(self._path(submission, f"attempt-{number + 1}"))) is not None:
+            number, content = number + 1, found
+        path = self._path(submission, f"attempt-{number}")
+        return number, _parsed(path, content, dict) if content else {"over": True}
 
     def save_receipt(self, job: StoredJob, native: NativeId) -> None:
         files.create(self._path(job.submission, f"{job.array or job.id}.receipt"), _encoded(asdict(native)))
@@ -140,8 +170,10 @@ def _encoded(data: Json) -> bytes:
 
 
 def _read(path: Path, parse: Callable[[Json], T]) -> T | None:
-    if (content := files.read(path)) is None:
-        return None
+    return None if (content := files.read(path)) is None else _parsed(path, content, parse)
+
+
+def _parsed(path: Path, content: bytes, parse: Callable[[Json], T]) -> T:
     try:
         data: Json = json.loads(content)
         if data["format"] <= FORMAT:

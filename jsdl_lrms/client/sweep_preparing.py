@@ -9,7 +9,7 @@ from ..model.report import Report
 from ..model.sweep import Sweep
 from .compiler import Compiler
 from .intent import Intent
-from .submitting import Order
+from .order import Order
 from .sweep_planning import Batch, PlannedSweep, plan_sweep
 from .sweep_submitting import SweepSubmitter
 from .uploads import check_standalone

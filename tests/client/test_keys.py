@@ -4,7 +4,8 @@ import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused
 from jsdl_lrms.client.compiler import Compiler
-from jsdl_lrms.client.submitting import Order, Submitter
+from jsdl_lrms.client.order import Order
+from jsdl_lrms.client.submitting import Submitter
 from jsdl_lrms.model.errors import refusal
 from jsdl_lrms.model.overrides import Overrides
 
@@ -23,8 +24,7 @@ def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
         raise OutcomeUnknown("silence")
 
     def withdraw():
-        scheduler.store.free_key(b"k")
-        scheduler.store.remove(scheduler.store.find(doubt.value.submission))
+        scheduler.store.withdraw(scheduler.store.find(doubt.value.submission))
 
     scheduler.submit = lose_the_reply
     with pytest.raises(OutcomeUnknown) as doubt:

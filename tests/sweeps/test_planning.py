@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from jsdl_lrms import Client, Refused, loads
-from jsdl_lrms.client.submitting import Order
+from jsdl_lrms.client.order import Order
 from jsdl_lrms.model.overrides import Overrides
 
 from ..requirements import require

@@ -1,0 +1,53 @@
+"""What one call asks to be queued, and how a key knows it again."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from ..model.job import Job
+from ..model.overrides import Overrides
+from ..model.sweep import Sweep
+from ..transports.base import Transport
+from ..writer import dumps
+from . import uploads
+from .intent import Intent
+from .scope import EVERYTHING, Scope
+from .workspace import Workspace, workspace_in
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    job: Job | Sweep
+    overrides: Overrides
+    key: str | None
+    strict: bool
+    inherit_env: bool
+    scope: Scope = EVERYTHING
+    # None where the job runs in the caller's directory.
+    workspace: Workspace | None = None
+
+    @property
+    def scoped_key(self) -> bytes:
+        return self.scope.key_bytes(self.key or "")
+
+    def directory(self, transport: Transport, intent: Intent) -> str:
+        return workspace_in(intent.folder) if self.workspace else transport.directory()
+
+    def furnish(self, transport: Transport, intent: Intent) -> None:
+        """Comes before the first of its jobs is queued, and not again once one may be running."""
+        if self.workspace:
+            self.workspace.furnish(transport, intent.folder)
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two documents that differ only in how they are written."""
+        stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
+        files = self.workspace.digest if self.workspace else ""
+        return hashlib.sha256(f"{_essence(self.job)}{json.dumps(stated)}{files}".encode()).hexdigest()
+
+
+def _essence(job: Job | Sweep) -> str:
+    if isinstance(job, Sweep):
+        return _essence(job[0]) + json.dumps(job._rules())
+    return dumps(uploads.without_credentials(job))
