@@ -1,6 +1,6 @@
 """What the client's methods take."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from ..model.job import Job
 from ..model.sweep import Sweep
@@ -15,6 +15,7 @@ class PlanOptions(TypedDict, total=False):
     queue: str | None
     account: str | None
     wall_time: int | None
+    time_policy: Literal["worst", "backfill"] | None
 
 
 class SubmitOptions(PlanOptions, total=False):
