@@ -3,9 +3,8 @@
 import logging
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..backends.base import Backend
@@ -14,6 +13,7 @@ from ..model.status import ENDED, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
 from .intent import StoredJob
+from .pace import Pace
 from .store import Store
 from .transfer_jobs import overall, with_parts
 from .unsent import unsent_statuses
@@ -37,32 +37,31 @@ class Tracker:
     def __init__(self, backend: Backend, store: Store) -> None:
         self.backend, self._store = backend, store
         self._lock = threading.Lock()
-        self._watched: Counter[StoredJob] = Counter()
+        # Its jobs are in every query, so that callers who wait side by side share the answers.
+        self.pace = Pace()
+        # When the last query that was answered was put.
+        self.last_asked = float("-inf")
+        self._receipts: dict[str, NativeId] = {}
         self._answers: dict[str, _Answer] = {}
         self._claimants: dict[str, str] = {}
-
-    @contextmanager
-    def watching(self, jobs: Sequence[StoredJob]) -> Iterator[None]:
-        """Includes these jobs in every query, so that callers who wait side by side share the answers."""
-        with self._lock:
-            self._watched.update(jobs)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._watched -= Counter(jobs)
 
     def traces(self, jobs: Sequence[StoredJob]) -> list[Traces]:
         return read_traces(self.backend.transport, [job.folder for job in jobs])
 
     def statuses(self, jobs: Sequence[StoredJob], max_age: float = 0) -> list[Status]:
         """From an answer of the scheduler's that is at most `max_age` seconds old."""
+        oldest = time.monotonic() - max_age
         finals = {job.id: final for job in jobs if (final := self._store.final(job))}
+        # Another process may have stored them.
+        if known := [id for id in finals if id in self._answers]:
+            self._drop(known)
         finals |= unsent_statuses(self._store, [job for job in jobs if job.id not in finals])
         open_jobs = [job for job in jobs if job.id not in finals]
         if open_jobs:
-            looks = self._sure_looks(open_jobs, max_age)
-            finals |= {job.id: self._weigh(job, *looks[job.id], max_age) for job in open_jobs}
+            looks = self._sure_looks(open_jobs, time.monotonic() - oldest)
+            finals |= {
+                job.id: self._weigh(job, *looks[job.id], time.monotonic() - oldest) for job in open_jobs
+            }
             self._clear_arrays([job for job in open_jobs if finals[job.id].state in ENDED])
         return [finals[job.id] for job in jobs]
 
@@ -70,6 +69,18 @@ class Tracker:
         """All that the scheduler has under each job's token now, twins included."""
         looks = self._sure_looks(jobs, 0)
         return [looks[job.id][0].sightings for job in jobs]
+
+    def listed(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, Sequence[Sighting]]:
+        """What the scheduler says of each job, with no look at its folder."""
+        answers = self._ask(jobs, max_age)
+        return {job.id: answer.sightings for job, answer in zip(jobs, answers, strict=True)}
+
+    def sole_grounds(self, job: StoredJob, status: Status) -> Sequence[Sighting]:
+        """The scheduler's last words on a waiting job, if its status rests on nothing else."""
+        answer = self._answers.get(job.id)
+        sightings = answer.sightings if answer and not job.transfer_jobs else ()
+        said = [(each.state, each.message) for each in sightings]
+        return sightings if said == [(status.state, status.message)] else ()
 
     def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
         """For after a command that changes the jobs."""
@@ -79,13 +90,19 @@ class Tracker:
                     self._answers[job.id] = replace(answer, asked=float("-inf"))
 
     def handle(self, job: StoredJob, traces: Traces | None = None) -> Handle:
-        native = self._store.receipt(job)
-        if native and job.array:
-            native = self.backend.member_id(native, job.index)
+        native = self._receipt(job)
         if claimant := traces.claim.get("job") if traces else self._claimants.get(job.id):
             native = NativeId(claimant, native.cluster if native else None)
         index = job.index if job.array else None
         return Handle(token=job.token, folder=job.folder, submitted=job.created, native=native, index=index)
+
+    def _receipt(self, job: StoredJob) -> NativeId | None:
+        native = self._receipts.get(job.id)
+        if native is None and (native := self._store.receipt(job)):
+            self._receipts[job.id] = native = (
+                self.backend.member_id(native, job.index) if job.array else native
+            )
+        return native
 
     def _sure_looks(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
         looks = self._look(jobs, max_age)
@@ -110,12 +127,17 @@ class Tracker:
         oldest = time.monotonic() - max_age
         with self._lock:
             if any(job.id not in self._answers or self._answers[job.id].asked < oldest for job in jobs):
-                others = [job for job in with_parts(self._watched) if not self._store.final(job)]
-                self._query(list({job.id: job for job in (*jobs, *others)}.values()))
+                own = {job.id: job for job in jobs}
+                others = {job.id: job for job in with_parts(self.pace.watched()) if job.id not in own}
+                self._query([*own.values(), *filter(self._may_be_open, others.values())])
             return [self._answers[job.id] for job in jobs]
+
+    def _may_be_open(self, job: StoredJob) -> bool:
+        return job.id in self._answers or not self._store.final(job)
 
     def _query(self, jobs: Sequence[StoredJob]) -> None:
         asked = time.monotonic()
+        self.pace.count_query()
         handles = [self.handle(job) for job in jobs]
         try:
             found = self.backend.query(handles)
@@ -130,6 +152,7 @@ class Tracker:
             if any(sighting.state not in ENDED for sighting in sightings):
                 alive = time.time()
             self._answers[job.id] = _Answer(asked, handle.native, sightings, alive)
+        self.last_asked = asked
 
     def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces, max_age: float) -> Status:
         handle = self.handle(job, traces)
@@ -162,10 +185,14 @@ class Tracker:
                     if array.job.id == job.array and all(map(self._store.final, array.jobs())):
                         remove_credentials(self.backend.transport, array.job.folder)
 
-    def _keep(self, job: StoredJob, status: Status) -> Status:
+    def _drop(self, ended: Collection[str]) -> None:
         with self._lock:
-            self._answers.pop(job.id, None)
-            self._claimants.pop(job.id, None)
+            for id in ended:
+                for known in (self._answers, self._claimants, self._receipts):
+                    known.pop(id, None)
+
+    def _keep(self, job: StoredJob, status: Status) -> Status:
+        self._drop([job.id])
         try:
             for each in with_parts([job]) if job.has_credentials and not job.array else ():
                 remove_credentials(self.backend.transport, each.folder)
