@@ -64,6 +64,23 @@ class Scheme:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Untrusted:
+    """What documents may ask for, where their authors are not trusted. Caps are of one job at its largest."""
+
+    accounts: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    # Each as `scheme://host`, with the port if URIs are to have one.
+    uri_hosts: Sequence[str] = ()
+    max_cpus: int = 16
+    max_gpus: int = 0
+    max_nodes: int | None = None
+    max_memory: int | None = None
+    max_wall_time: int = 3600
+    max_sweep_members: int = 100
+    max_flow_jobs: int = 10
+
+
+@dataclass(frozen=True, kw_only=True)
 class Site:
     backend: str | None = None
     # The destination as `ssh` takes it; unset, commands run on this machine.
@@ -108,6 +125,7 @@ class Site:
     network: bool = True
     # If not, a queue whose nodes can.
     transfer_queue: str | None = None
+    untrusted: Untrusted | None = None
     modules: Sequence[str] = ()
     prologue: str = ""
     directives: Sequence[str] = ()

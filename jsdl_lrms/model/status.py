@@ -1,7 +1,7 @@
 """How a job stands."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 
@@ -84,6 +84,14 @@ class Status:
     outcome: str | None = None
     replaced_by: str | None = None
     history: tuple[Happening, ...] = ()
+    # In bytes, once it has ended.
+    peak_memory: int | None = None
+
+    @property
+    def elapsed(self) -> int | None:
+        """Seconds from its start to its end or, while it goes on, to now."""
+        until = datetime.now(UTC) if self.state in LIVE else self.ended
+        return max(0, int((until - self.started).total_seconds())) if self.started and until else None
 
     @property
     def bes_state(self) -> str | None:
@@ -93,7 +101,11 @@ class Status:
     def as_dict(self) -> dict[str, object]:
         """The fields as `--json` prints them."""
         history = [_with_plain_times(asdict(each)) for each in self.history]
-        return _with_plain_times(asdict(self)) | {"history": history, "bes_state": self.bes_state}
+        return _with_plain_times(asdict(self)) | {
+            "history": history,
+            "elapsed": self.elapsed,
+            "bes_state": self.bes_state,
+        }
 
 
 def _with_plain_times(fields: dict[str, object]) -> dict[str, object]:

@@ -19,8 +19,8 @@ TIMES = {
     "wall_time",
     "max_wall_time",
 }
-SIZES = {"memory", "virtual_memory", "disk"}
-_MAY_BE_ZERO = {"gpus", "disk", "file_lag", "patience", "staging_allowance"}
+SIZES = {"memory", "virtual_memory", "disk", "max_memory"}
+_MAY_BE_ZERO = {"gpus", "max_gpus", "disk", "file_lag", "patience", "staging_allowance"}
 _MOST = {
     **dict.fromkeys(TIMES, MOST_SECONDS),
     **dict.fromkeys(("count", "cpus", "gpus", "max_nodes", "range_cap", "threads_per_core"), 10**6),
@@ -36,6 +36,12 @@ _FORMS = {
     "modules": _NO_OPTION,
     "features": _ONE_NAME,
     "host_groups": (r"\w[\w.-]*", "list each host by its own name"),
+    "variables": (_VARIABLE, "list each variable by its own name"),
+    # These schemes would reach files with the keys of the account that runs the job.
+    "uri_hosts": (
+        r"(?!(?:file|scp|sftp):)[a-z][a-z0-9+.-]*://[\w.:\[\]-]+",
+        "write scheme://host or scheme://host:port, with a scheme other than file, scp and sftp",
+    ),
     "pmi": _ONE_NAME,
     "inherit": (r"[\w*?!\[\]-]+", "write a variable's name, or a pattern such as OMP_*"),
     "mount_point": (
