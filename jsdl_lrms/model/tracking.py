@@ -71,5 +71,7 @@ class Sighting:
     ended: datetime | None = None
     # Counted from 1.
     attempt: int | None = None
+    # In bytes, of a job that has ended.
+    peak_memory: int | None = None
     # For a member of an array: the id that submitting the array gave.
     array: NativeId | None = None

@@ -7,6 +7,7 @@ import ctypes
 import json
 import math
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -44,7 +45,10 @@ def keep(folder: Path, grace: int, environment: dict[str, str], path: Path, *arg
     )
     stopped_by = _await(script)
     _stop_all(script, token, grace)
-    ending = records.Ending(status=script.wait(), stopped_by=stopped_by, time=time.time())
+    status = script.wait()
+    ending = records.Ending(
+        status=status, stopped_by=stopped_by, time=time.time(), peak_memory=_peak_memory()
+    )
     records.create(folder / records.ENDING, ending)
 
 
@@ -57,6 +61,14 @@ def announce(folder: Path, keeper: records.Keeper) -> bool:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
     return True
+
+
+def _peak_memory() -> int | None:
+    """The script began as a copy of this process, which hides any peak below its own."""
+    own, theirs = (
+        resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return theirs * 1024 if theirs > own else None
 
 
 def _take_over_signals() -> None:

@@ -40,6 +40,8 @@ class Ending:
     # The signal that made the keeper stop the job.
     stopped_by: str | None
     time: float
+    # Of its largest process, in bytes.
+    peak_memory: int | None = None
     format: int = 1
 
 

@@ -42,7 +42,8 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
 
 
 def _ended(seen: Sighting, ending: Ending) -> Sighting:
-    seen = replace(seen, state=State.FAILED, ended=datetime.fromtimestamp(int(ending.time), UTC))
+    ended = datetime.fromtimestamp(int(ending.time), UTC)
+    seen = replace(seen, state=State.FAILED, ended=ended, peak_memory=ending.peak_memory)
     if ending.stopped_by == CANCEL.name:
         return replace(seen, state=State.CANCELLED, native_state="cancelled", reason=Reason.USER)
     if ending.stopped_by or ending.status < 0:

@@ -8,7 +8,7 @@ from ...model.errors import Unreachable
 from ...model.tracking import NativeId, Sighting
 from ...transports.base import Reply
 from .arrays import as_a_job
-from .replies import Attributes, complaint, failed, read_listing
+from .replies import Attributes, complaint, failed, quantity, read_listing
 from .states import interpret
 
 # PBS reads and writes times in the client's zone, and does not say which that is.
@@ -71,6 +71,8 @@ def sighting(id: str, job: Attributes) -> Sighting:
         reason=reason,
         message=message,
         exit_code=int(status) if status.isdecimal() and int(status) < 256 else None,
+        # PBS samples, and says 0 of a job that ended before the first sample.
+        peak_memory=quantity(job.get("resources_used.mem", "")) or None if job["job_state"] == "F" else None,
         started=_moment(job.get("stime", "")),
         ended=_moment(job.get("obittime") or job.get("mtime", "")) if job["job_state"] == "F" else None,
     )
