@@ -20,6 +20,8 @@ class Ticket:
     token: str
     folder: str
     directory: str
+    # WaitingTime and Deadline count from here. Without it, the script asks the scheduler.
+    submitted: datetime | None = None
     # For an array: how many members it has, and the CPUs of each. They make their folders inside `folder`.
     members: int | None = None
     cpus: int = 1

@@ -33,7 +33,8 @@ class Pbs(Backend):
         return _with_lines(make_request(plan, ticket))
 
     def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
-        request = make_request(plan, ticket)
+        # PBS shortens no member of an array.
+        request = make_request(replace(plan, timing=replace(plan.timing, least_wall_time=None)), ticket)
         # PBS has no array of one, and none that is not rerunnable: the claim stops a second run.
         if size > 1:
             kept = [each for each in request.directives if each.option != "-r"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...model.plan import Note, Plan
 from ...model.report import Fate
+from ...model.timing import LEAST_TIME_ELEMENTS
 from .chunks import Chunk
 from .options import is_feature
 
@@ -36,6 +37,8 @@ def differences(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
         yield Note("LevelDescription", Fate.ADJUSTED, detail, of="1", warn=True)
     for element in ("WallTime", "WallTimeLimit"):
         yield Note(element, None, "PBS has the same limit, so its own TERM and KILL can cut the grace short")
+    for element in LEAST_TIME_ELEMENTS if plan.timing.least_wall_time else ():
+        yield Note(element, None, "PBS gives the members of an array the whole time")
     if plan.launch.resize_signal:
         cause = "PBS signals every process of a job, its own shell too, which ends the job"
         yield Note("ResizeSignal", Fate.REFUSED, cause, "have the application watch JSDL_SIZE_FILE")

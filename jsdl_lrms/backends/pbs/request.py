@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...model.plan import Note, Plan
 from ...model.report import Fate
+from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import Ticket
 from ...planner.placement import usable_hosts
 from ..base import Directive, Request
@@ -107,8 +108,11 @@ def _job_wide(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Directive]:
 
 def _placement(plan: Plan) -> Iterator[Directive]:
     placement = plan.placement
-    if plan.wall_time:
-        yield Directive("-l", f"walltime={duration(plan.wall_time)}", ("WallTime", "WallTimeLimit"))
+    if plan.wall_time and (least := plan.timing.least_wall_time):
+        yield Directive("-l", f"min_walltime={duration(least)}", LEAST_TIME_ELEMENTS)
+        yield Directive("-l", f"max_walltime={duration(plan.wall_time)}", plan.timing.limit_elements)
+    elif plan.wall_time:
+        yield Directive("-l", f"walltime={duration(plan.wall_time)}", plan.timing.limit_elements)
     if queue := queue_of(plan):
         yield Directive("-q", queue, ("Reservation" if placement.reservation else "Queue",))
     if placement.account:

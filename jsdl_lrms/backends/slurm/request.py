@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ...model.counts import Counts
 from ...model.plan import Note, Plan, Shape
 from ...model.report import Fate
+from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import Ticket
 from ..base import Directive, Request
 from .options import extra_directives, refused_launcher_options
@@ -22,6 +23,8 @@ _MOST_LISTED_SIZES = 64
 _GPU_VARIABLES = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}
 # Slurm's fields for megabytes wrap round, or turn into flags, not far above this.
 _MOST_BYTES = 2**50
+# Slurm rounds a limit up to a minute, and the time that is left until a deadline down.
+_DEADLINE_MARGIN = 120
 LOG_NAME = "scheduler-{}.log"
 
 
@@ -31,6 +34,7 @@ def make_request(plan: Plan, ticket: Ticket | None) -> Request:
         Directive("--job-name", name, ("JobName",)),
         *_shape(plan),
         *_amounts(plan),
+        *_times(plan, ticket),
         *_placement(plan),
         *(_tracking(ticket) if ticket else ()),
     )
@@ -108,8 +112,19 @@ def _amounts(plan: Plan) -> Iterator[Directive]:
         yield Directive("--gres", f"gpu:{kind}{amounts.gpus_per_node}", _GPUS)
     elif amounts.gpus_per_process:
         yield Directive("--gpus-per-task", f"{kind}{amounts.gpus_per_process}", _GPUS)
-    if plan.wall_time:
-        yield Directive("--time", duration(plan.wall_time), ("WallTime", "WallTimeLimit"))
+
+
+def _times(plan: Plan, ticket: Ticket | None) -> Iterator[Directive]:
+    # With no limit of the job's own, a deadline would become one.
+    if not plan.wall_time:
+        return
+    yield Directive("--time", duration(plan.wall_time), plan.timing.limit_elements)
+    if least := plan.timing.least_wall_time:
+        yield Directive("--time-min", duration(least), LEAST_TIME_ELEMENTS)
+    if start := plan.latest_start(ticket.submitted if ticket else None):
+        # Slurm removes a job that could no longer end by then.
+        seconds = start + plan.wall_time + _DEADLINE_MARGIN
+        yield Directive("--deadline", f"now+{seconds}", ("WaitingTime", "Deadline"))
 
 
 def _placement(plan: Plan) -> Iterator[Directive]:
