@@ -5,21 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from ..model.errors import Fault, Unreachable, refusal
+from ..model.errors import Fault, Unreachable
 from ..model.report import Report
 from ..model.status import State, Status
-from . import cleaning, control, resizing
+from ..transports.base import Transport
+from . import cleaning, control, resizing, workspace
 from .destination import Destination
 from .directory import Directory, Found, ask, by_tracker, in_order, survey
+from .intent import Intent
 from .logs import read_log
-from .options import PlanOptions, SubmitOptions, Submittable
+from .options import PlanOptions, Stream, SubmitOptions, Submittable, check_stream
 from .scope import EVERYTHING
 from .store import Store
+from .submission import Submission as Submission
 from .verdict import unasked
 from .waiting import watch
 
@@ -29,27 +31,8 @@ if TYPE_CHECKING:
     from .sweep_preparing import PreparedSweep
 
 
-@dataclass(frozen=True)
-class Submission:
-    """What one call of `submit` queued. `jobs` are the ids of its jobs."""
-
-    id: str
-    jobs: tuple[str, ...]
-    warnings: tuple[Fault, ...] = field(compare=False)
-    _client: Client = field(repr=False, compare=False)
-
-    def status(self) -> list[Status]:
-        return self._client.status(self.id)
-
-    def wait(self, timeout: float | None = None) -> list[Status]:
-        return self._client.wait(self.id, timeout=timeout)
-
-    def cancel(self) -> None:
-        self._client.cancel(self.id)
-
-
 class Client:
-    """Submits jobs to one site, and follows any job in the store, wherever it was sent."""
+    """Submits jobs to one site, and follows any job in the store, wherever it was sent. Thread-safe."""
 
     def __init__(
         self,
@@ -103,6 +86,10 @@ class Client:
         """Queues a job or a sweep. The same `key` again returns the same submission, and queues nothing."""
         return self._submit(self._prepare(job, key=key, **options))
 
+    def submission(self, id: str) -> Submission:
+        """A submission from the store, by its id or one of its jobs', whichever process made it."""
+        return self._submission(self._directory.intent(id, self._scope))
+
     def status(self, *ids: str) -> list[Status]:
         """One status for each job. If the scheduler does not answer, raises `Unreachable`."""
         return ask(self._find(ids))
@@ -135,13 +122,18 @@ class Client:
         for tracker, job in self._find([id]):
             resizing.resize(tracker, job, nodes, processes, notice)
 
-    def logs(
-        self, id: str, *, stream: Literal["stdout", "stderr", "scheduler"] = "stdout", follow: bool = False
-    ) -> Iterator[bytes]:
+    def logs(self, id: str, *, stream: Stream = "stdout", follow: bool = False) -> Iterator[bytes]:
         """A job's output so far, in pieces; with `follow`, until the job ends. A sweep's members in turn."""
-        if stream not in ("stdout", "stderr", "scheduler"):
-            raise refusal(f"there is no stream {stream!r}", "use stdout, stderr or scheduler")
+        check_stream(stream)
         return chain.from_iterable(self._logs([id], stream, follow).values())
+
+    def files(self, id: str) -> dict[str, int]:
+        """The size of each file in a submission's own directory, by name. Links are left out."""
+        return workspace.list_files(*self._workspace(id))
+
+    def fetch(self, id: str, name: str) -> Iterator[bytes]:
+        """A file of a submission's own directory, in pieces. No link is followed."""
+        return workspace.read_file(*self._workspace(id), name)
 
     def jobs(self) -> list[Status]:
         """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
@@ -166,7 +158,16 @@ class Client:
     def _submit(self, prepared: Prepared | PreparedSweep) -> Submission:
         intent = prepared.submit()
         warnings = () if prepared.earlier else prepared.report().warnings
-        return Submission(intent.id, intent.ids(), warnings, self)
+        return self._submission(intent, warnings)
+
+    def _submission(self, intent: Intent, warnings: tuple[Fault, ...] = ()) -> Submission:
+        return Submission(
+            intent.id, intent.ids(), warnings, intent.scope.owner, dict(intent.scope.labels), self
+        )
+
+    def _workspace(self, id: str) -> tuple[Transport, str]:
+        intent = self._directory.intent(id, self._scope)
+        return self._directory.tracker_for(intent).backend.transport, intent.folder
 
     def _logs(self, ids: Sequence[str], stream: str, follow: bool) -> dict[str, Iterator[bytes]]:
         return {job.id: read_log(tracker, job, stream, follow) for tracker, job in self._find(ids)}

@@ -11,7 +11,7 @@ from ..model.site import Site
 from ..model.status import State, Status
 from . import connecting
 from .intent import Intent, StoredJob, access_of
-from .scope import Scope
+from .scope import EVERYTHING, Scope
 from .store import Store
 from .tracker import Tracker
 from .verdict import unasked
@@ -53,13 +53,16 @@ class Directory:
             for id, each in submissions.items()
         }
         if missing := [id for id, jobs in named.items() if not jobs]:
-            mend = "`jsdl list` shows the ids"
-            raise Refused(
-                *(Fault(cause=f"there is no job {id} in {self._store.home}", mend=mend) for id in missing)
-            )
+            raise self._absence(missing, scope)
         trackers = {each: self.tracker_for(intent) for each, intent in intents.items()}
         unique = {job.id: job for jobs in named.values() for job in jobs}
         return [(trackers[job.submission], job) for job in unique.values()]
+
+    def intent(self, id: str, scope: Scope) -> Intent:
+        intent = self._seen(id.partition(".")[0], scope)
+        if not (intent and (id == intent.id or intent.named(id))):
+            raise self._absence([id], scope)
+        return intent
 
     def everything(self, scope: Scope) -> list[Found]:
         jobs = []
@@ -71,7 +74,16 @@ class Directory:
         return sorted(jobs, key=lambda found: found[1].created)
 
     def _seen(self, submission: str, scope: Scope) -> Intent | None:
-        return self._store.find(submission)
+        """Another's submission is as absent as one that never was."""
+        intent = self._store.find(submission)
+        return intent if intent and scope.sees(intent.scope) else None
+
+    def _absence(self, ids: Sequence[str], scope: Scope) -> Refused:
+        # A portal's users may be shown this, and are not told where the store is.
+        place, mend = (
+            (f" in {self._store.home}", "`jsdl list` shows the ids") if scope == EVERYTHING else ("", "")
+        )
+        return Refused(*(Fault(cause=f"there is no job {id}{place}", mend=mend) for id in ids))
 
 
 def by_tracker(jobs: Iterable[Found]) -> dict[Tracker, list[StoredJob]]:

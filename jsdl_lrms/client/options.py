@@ -1,11 +1,15 @@
 """What the client's methods take."""
 
-from typing import Literal, TypedDict
+from collections.abc import Mapping
+from typing import Literal, TypedDict, get_args
 
+from ..model.errors import refusal
 from ..model.job import Job
 from ..model.sweep import Sweep
+from .workspace import Content
 
 Submittable = Job | Sweep
+Stream = Literal["stdout", "stderr", "scheduler"]
 
 
 class PlanOptions(TypedDict, total=False):
@@ -22,3 +26,10 @@ class SubmitOptions(PlanOptions, total=False):
     """Taken by every method that queues one."""
 
     inherit_env: bool
+    # What a fresh directory starts with, by name. With None, the job runs in the caller's directory.
+    files: Mapping[str, Content] | None
+
+
+def check_stream(stream: str) -> None:
+    if stream not in get_args(Stream):
+        raise refusal(f"there is no stream {stream!r}", "use stdout, stderr or scheduler")

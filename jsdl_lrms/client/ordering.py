@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..model.overrides import Overrides
@@ -13,6 +14,7 @@ from .preparing import Prepared
 from .scope import Scope
 from .store import Store
 from .submitting import Order, Submitter
+from .workspace import Content, Workspace
 
 if TYPE_CHECKING:
     from .sweep_preparing import PreparedSweep
@@ -25,13 +27,22 @@ def make_order(
     key: str | None = None,
     strict: bool = False,
     inherit_env: bool = False,
+    files: Mapping[str, Content] | None = None,
     **overrides: Any,
 ) -> Order:
     if not isinstance(job, Submittable):
         raise TypeError(f"a Job or a Sweep is wanted, not {type(job).__name__}: use load() or loads()")
     if not isinstance(key, str | None):
         raise TypeError(f"a key is a str, not {type(key).__name__}")
-    return Order(job=job, overrides=Overrides(**overrides), key=key, strict=strict, inherit_env=inherit_env)
+    return Order(
+        job=job,
+        overrides=Overrides(**overrides),
+        key=key,
+        strict=strict,
+        inherit_env=inherit_env,
+        scope=scope,
+        workspace=None if files is None else Workspace(dict(files)),
+    )
 
 
 def prepare(
