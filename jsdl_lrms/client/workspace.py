@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
 
 from ..model.errors import Unreachable, refusal
 from ..transports.base import Transport
@@ -60,7 +59,7 @@ class Workspace:
         sums = []
         for name in sorted(self.files):
             with _opened(self.files[name]) as file:
-                sums.append((name, hashlib.file_digest(file, "sha256").hexdigest()))  # type: ignore[arg-type]
+                sums.append((name, hashlib.file_digest(file, "sha256").hexdigest()))
         return json.dumps(sums)
 
     def furnish(self, transport: Transport, folder: str) -> None:
@@ -114,7 +113,7 @@ def _checked(name: str) -> PurePosixPath:
 
 
 @contextmanager
-def _opened(content: Content) -> Iterator[BinaryIO]:
+def _opened(content: Content) -> Iterator[io.BytesIO | io.BufferedReader]:
     if not (isinstance(content, bytes) or os.path.isfile(content)):  # noqa: PTH113 (Path.is_file can raise)
         raise refusal(
             f"cannot upload {os.fspath(content)}: there is no such file", "name each file by itself"
