@@ -39,6 +39,7 @@ _CLUSTER_OPTIONS = (
         help="Lines of slurm.conf, which outrank the sandbox's own.",
     ),
     click.option("--setting", "lines", metavar="LINE", multiple=True, help="One such line; repeatable."),
+    click.option("--rest", is_flag=True, help="Start slurmrestd too, and set SLURM_JWT for it."),
 )
 
 
@@ -78,7 +79,8 @@ def start(folder: Path, **cluster: Any) -> None:
         else:
             slurm = Sandbox.start(folder, **_chosen(**cluster))
             _say(f"Slurm is up in {slurm.folder}, with nodes n1 to n4. `jsdl sandbox stop` removes it.")
-    for name, value in slurm.environment.items():
+        token = {"SLURM_JWT": slurm.token()} if cluster["rest"] else {}
+    for name, value in (slurm.environment | token).items():
         click.echo(f"export {name}={shlex.quote(value)}")
 
 
@@ -127,12 +129,13 @@ def run(folder: Path | None, command: tuple[str, ...], **cluster: Any) -> None:
     from jsdl_lrms.testing import Sandbox
 
     with _clean_endings(), Sandbox.start(folder, **_chosen(**cluster)) as slurm:
+        token = {"SLURM_JWT": slurm.token()} if cluster["rest"] else {}
         # A signal that comes as the command starts is kept for it, or it would be left behind.
         early: list[int] = []
         for number in TERMINATING_SIGNALS:
             signal.signal(number, lambda received, _: early.append(received))
         try:
-            child = subprocess.Popen(command, env=os.environ | slurm.environment)
+            child = subprocess.Popen(command, env=os.environ | slurm.environment | token)
         except OSError as error:
             _fail(f"cannot run {command[0]}: {error.strerror}", REFUSED)
         # The command may need Slurm to wind up, so it decides when to end. Ctrl-C reaches it by itself.

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from jsdl_lrms.testing.sandbox import rest as slurmrestd
 from jsdl_lrms.testing.sandbox.errors import Refused
 
 LOOPBACK = "127.0.0.1"
@@ -43,6 +44,7 @@ class Cluster:
     gpus: int
     smt: bool
     settings: Sequence[str]
+    rest: bool = False
 
     def __post_init__(self) -> None:
         if not self.cpus or min(self.cpus) < 1:
@@ -69,6 +71,10 @@ def write(folder: Path, cluster: Cluster) -> None:
         _make_folder(folder / public, 0o755)
     _make_file(folder / "state/munge.key", os.urandom(128), 0o600)
     shared = _slurm_conf(folder, cluster)
+    if cluster.rest:
+        shared += slurmrestd.settings(folder)
+        slurmrestd.write_key(folder)
+        slurmrestd.write_profile(folder)
     _make_text(folder / "daemons.conf", _overridden([BIND_TO_HOST_NAME, *shared], cluster.settings))
     # srun is called back at 127.0.0.1, and we cannot change what it takes for the host's name.
     for_commands = [BIND_TO_HOST_NAME, *shared] if host_name_is_loopback() else shared

@@ -12,7 +12,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsdl_lrms.testing.sandbox import configuration, processes
+from jsdl_lrms.testing.sandbox import configuration, processes, rest
 from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
 from jsdl_lrms.testing.sandbox.processes import Process
 
@@ -52,9 +52,10 @@ def check_build(build: Path) -> None:
         raise Refused(f"{build} has no {', '.join(missing)}; name the --prefix that Slurm was installed to")
 
 
-def check_installed(build: Path | None) -> None:
+def check_installed(build: Path | None, *, with_rest: bool = False) -> None:
     path = search_path(build)
-    missing = {name: package for name, package in PACKAGES.items() if not shutil.which(name, path=path)}
+    needed = PACKAGES | ({rest.NAME: "slurmrestd slurm-wlm-jwt-plugin"} if with_rest else {})
+    missing = {name: package for name, package in needed.items() if not shutil.which(name, path=path)}
     if subprocess.run(["/bin/true"], env=AS_LOCALHOST, capture_output=True).stderr:  # The loader complains.
         missing["libnss_wrapper.so"] = "libnss-wrapper"
     if missing:
@@ -79,6 +80,8 @@ class Daemon:
                 f"--pid-file={self.pid_file}",
                 f"--seed-file={self.folder}/state/munged.seed",
             )
+        if self.name == rest.NAME:
+            return rest.command(self.folder)
         program = ("slurmctld",) if self.name == "slurmctld" else ("slurmd", "-N", self.name)
         return (*program, "-D", "-f", f"{self.folder}/daemons.conf")
 
@@ -94,10 +97,13 @@ class Daemon:
     def start(self) -> None:
         self.pid_file.unlink(missing_ok=True)
         path = search_path(build_of(self.folder))
+        environment = {"PATH": path, "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST}
+        if self.name == rest.NAME:
+            environment |= rest.prepare(self.folder, environment)
         with self.output.open("ab") as output:
             subprocess.run(
                 [sys.executable, "-I", "-S", KEEPER, *self.command],
-                env={"PATH": path, "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST},
+                env=environment,
                 cwd="/",
                 umask=0o022,
                 start_new_session=True,
@@ -118,7 +124,7 @@ class Daemon:
 
     def has_started(self) -> bool:
         """A daemon writes its pid file once it has accepted its configuration."""
-        return self.pid_file.exists()
+        return rest.listens(self.folder) if self.name == rest.NAME else self.pid_file.exists()
 
     def last_words(self) -> str:
         return "\n".join(self.output.read_text(errors="replace").splitlines()[-15:])
@@ -126,7 +132,8 @@ class Daemon:
 
 def of(folder: Path) -> list[Daemon]:
     """A sandbox's daemons, in the order in which they start."""
-    return [Daemon(folder, name) for name in ("munged", "slurmctld", *configuration.nodes_in(folder))]
+    names = ("munged", "slurmctld", *configuration.nodes_in(folder))
+    return [Daemon(folder, name) for name in (*names, *([rest.NAME] if rest.is_in(folder) else []))]
 
 
 def kill_all(daemons: list[Daemon]) -> set[Process]:

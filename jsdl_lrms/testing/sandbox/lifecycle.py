@@ -14,6 +14,7 @@ from typing import Self
 
 from jsdl_lrms.testing.sandbox import configuration, daemons
 from jsdl_lrms.testing.sandbox import folder as folders
+from jsdl_lrms.testing.sandbox import rest as slurmrestd
 from jsdl_lrms.testing.sandbox.daemons import Daemon
 from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
 
@@ -39,19 +40,21 @@ class Sandbox:
         gpus: int = 0,
         smt: bool = False,
         settings: Sequence[str] = (),
+        rest: bool = False,
         slurm: str | os.PathLike[str] | None = None,
     ) -> Self:
         """Start a sandbox in a new or empty folder, and return once all its nodes are idle.
 
         `cpus` has the cores of each node, n1 first. Every node gets `gpus` dummy GPUs. With `smt` the last
         node has two threads a core. `settings` are lines of slurm.conf, and override the defaults.
+        With `rest` it has a slurmrestd too, which the profile rest.toml in its folder names.
         `slurm` is the prefix of a build of Slurm, to be used in place of the installed one.
         """
-        cluster = configuration.Cluster(cpus, gpus, smt, settings)
+        cluster = configuration.Cluster(cpus, gpus, smt, settings, rest)
         build = None if slurm is None else Path(slurm).resolve()
         if build:
             daemons.check_build(build)
-        daemons.check_installed(build)
+        daemons.check_installed(build, with_rest=rest)
         path = folders.locate(folder or Path(tempfile.gettempdir(), f"jsdl-sandbox-{secrets.token_hex(4)}"))
         folders.claim(path)
         sandbox = cls(path)
@@ -60,7 +63,7 @@ class Sandbox:
             if build:
                 (path / daemons.BUILD_LINK).symlink_to(build)
             sandbox._daemons = daemons.of(path)
-            for names in (["munged"], ["slurmctld"], cluster.nodes):
+            for names in (["munged"], ["slurmctld"], cluster.nodes, [slurmrestd.NAME] if rest else []):
                 sandbox._launch(names)
             sandbox._await(cluster.nodes, sandbox._is_idle)
         except BaseException:
@@ -75,6 +78,10 @@ class Sandbox:
         if build := daemons.build_of(self.folder):
             variables["PATH"] = os.pathsep.join([f"{build}/bin", *os.get_exec_path()])
         return variables
+
+    def token(self, user: str | None = None) -> str:
+        """A JWT for slurmrestd, by default the caller's own."""
+        return slurmrestd.token(user, {"PATH": daemons.search_path(), **self.environment})
 
     def stop(self) -> None:
         """End every daemon and job, and delete every file. Stopping twice is harmless."""
@@ -116,6 +123,8 @@ class Sandbox:
         for name in names:
             self._daemon(name).start()
         self._await(names, Daemon.has_started)
+        if slurmrestd.NAME in names:
+            slurmrestd.open_to_all(self.folder)
 
     def _await(self, names: list[str], is_ready: Callable[[Daemon], bool]) -> None:
         for daemon in map(self._daemon, names):
