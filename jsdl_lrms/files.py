@@ -1,9 +1,9 @@
 """Atomic writes that hold on NFS and Lustre, where locks cannot be relied on."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 
 from .model.errors import Unreachable
@@ -23,12 +23,16 @@ def make_private(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
-def read(path: Path) -> bytes | None:
-    with reaching(path):
-        try:
-            return path.read_bytes()
-        except FileNotFoundError:
-            return None
+def read(path: Path | str) -> bytes | None:
+    # A wait looks for thousands of files that are not there, so that case is kept cheap.
+    try:
+        with FileIO(path) as file:
+            return file.readall()
+    except FileNotFoundError:
+        return None
+    except OSError:
+        with reaching(path):
+            raise
 
 
 def replace(path: Path, data: bytes) -> None:
@@ -55,11 +59,16 @@ def link(only_name: Path, path: Path) -> bool:
 @contextmanager
 def _draft(path: Path, data: bytes) -> Iterator[Path]:
     with reaching(path):
-        make_private(path.parent)
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+        folder = path.parent
+        make_private(folder)
+        draft = folder / f".draft-{os.urandom(8).hex()}"
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-            yield Path(name)
+            try:
+                while data:
+                    data = data[os.write(descriptor, data) :]
+            finally:
+                os.close(descriptor)
+            yield draft
         finally:
-            Path(name).unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)

@@ -140,9 +140,11 @@ class Store:
 
     def cleaned(self, intent: Intent) -> set[str]:
         """The ids of members that were cleaned ahead of the rest."""
+        if not intent.arrays:
+            return set()
         folder = self.home / "submissions" / intent.id / "cleaned"
         with files.reaching(folder):
-            return {path.stem for path in folder.glob("*.json")} if intent.arrays else set()
+            return {path.stem for path in folder.glob("*.json")}
 
     def save_cancellation(self, job: StoredJob) -> None:
         files.create(self._path(job.submission, f"{job.id}.cancelled"), _encoded({}))
@@ -159,7 +161,7 @@ class Store:
         return _read(self._path(job.submission, f"{job.id}.final"), _status)
 
     def _path(self, submission: str, name: str) -> Path:
-        return self.home / "submissions" / submission / f"{name}.json"
+        return self.home.joinpath(f"submissions/{submission}/{name}.json")
 
     def _key_path(self, key: bytes) -> Path:
         return self.home / "keys" / f"{hashlib.sha256(key).hexdigest()}.json"
