@@ -15,7 +15,7 @@ import platformdirs
 
 from .. import files
 from ..model.errors import Unreachable, refusal
-from ..model.status import Reason, State, Status
+from ..model.status import Happening, Reason, State, Status
 from ..model.tracking import NativeId
 from .intent import ID_PATTERN, Intent, StoredJob
 
@@ -187,6 +187,10 @@ def _parsed(path: Path, content: bytes, parse: Callable[[Json], T]) -> T:
 
 def _status(data: Json) -> Status:
     values = {field.name: data[field.name] for field in fields(Status) if data.get(field.name) is not None}
-    parsers: dict[str, Any] = {"state": State, "reason": Reason}
+    parsers: dict[str, Any] = {"state": State, "reason": Reason, "history": _history}
     parsers |= dict.fromkeys(("submitted", "started", "ended"), datetime.fromisoformat)
     return Status(**values | {name: parse(values[name]) for name, parse in parsers.items() if name in values})
+
+
+def _history(entries: list[Json]) -> tuple[Happening, ...]:
+    return tuple(Happening(time=datetime.fromisoformat(each.pop("time")), **each) for each in entries)
