@@ -30,9 +30,8 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_btl": "self,tcp",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    # Otherwise a rank listens while it waits for its peers' addresses, before it can take a message;
-    # on a busy machine one comes, and crashes it.
-    "OMPI_MCA_pmix_base_async_modex": "1",
+    # Otherwise, on a busy machine, a message can reach a rank that is still in MPI_Init, and crash it.
+    "OMPI_MCA_mpi_add_procs_cutoff": "1024",
     "UCX_TLS": "self,sm",  # Over TCP, MPICH hangs in MPI_Finalize.
 }
 
