@@ -1,0 +1,32 @@
+"""What only a particular scheduler can tell. These are the answers for one of which nothing is known."""
+
+from collections.abc import Mapping
+
+from ..backends.base import Backend
+from .findings import Finding, skipped
+
+
+class Scheduler:
+    # What cannot be done without each program; None for one that every job needs.
+    programs: Mapping[str, str | None] = {}
+    oldest_tested: tuple[int, ...] = ()
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+
+    def server_version(self) -> tuple[int, ...]:
+        return ()
+
+    def stopped_queues(self) -> Mapping[str, str]:
+        """Why each of them takes or starts no jobs."""
+        return {}
+
+    def unusable_hosts(self) -> Mapping[str, str]:
+        """The state of each."""
+        return {}
+
+    def accounting(self) -> Finding:
+        return skipped("there is none to ask")
+
+    def mpi(self) -> Finding:
+        return skipped("launchers need no plugin here")

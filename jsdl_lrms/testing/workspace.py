@@ -1,0 +1,52 @@
+"""A client with a store of its own. Every job in it is ours, so clearing up touches nobody else's."""
+
+import secrets
+import shlex
+import shutil
+from pathlib import Path
+
+from ..client.client import Client
+from ..client.job_folders import job_folders
+from ..model.errors import JsdlError, Unreachable
+from ..model.status import ENDED
+from ..sites.finding import SiteName
+from .scratch import Scratch
+
+_PATIENCE = 300
+
+
+class Workspace:
+    """The store lies inside `parent`, which the nodes must share unless the site has `job_folders`."""
+
+    def __init__(self, parent: Path, purpose: str, site: SiteName | None, backend: str | None = None) -> None:
+        self.home = parent / f"{purpose}-{secrets.token_hex(6)}"
+        self.client = Client(backend, site=site, home=self.home)
+        self._scratch: Scratch | None = None
+
+    def scratch(self, parent: str | None = None) -> Scratch:
+        """By default beside the job folders, since the nodes are known to share those."""
+        if self._scratch is None:
+            backend = self.client._compiler.backend
+            scratch = Scratch(
+                f"{parent or job_folders(backend, self.home)}/{self.home.name}", backend.transport
+            )
+            scratch.write(".made")
+            self._scratch = scratch
+        return self._scratch
+
+    def end_jobs(self) -> None:
+        """Where that fails, the error says how to do it later, and the store must stay."""
+        try:
+            if ids := {status.submission for status in self.client.jobs() if status.state not in ENDED}:
+                self.client.cancel(*ids)
+                self.client.wait(*ids, timeout=_PATIENCE)
+        except (JsdlError, TimeoutError) as error:
+            listing = f"JSDL_LRMS_HOME={shlex.quote(str(self.home))} jsdl list"
+            raise Unreachable(f"{error}; jobs may be left, which `{listing}` shows") from error
+
+    def remove(self) -> None:
+        with self.client:
+            self.client.clean(force=True)
+            if self._scratch:
+                self.client._compiler.backend.transport.remove(self._scratch.path)
+        shutil.rmtree(self.home, ignore_errors=True)
