@@ -3,6 +3,7 @@
 import click
 
 from . import jobs
+from .doctor import doctor
 from .explain import explain
 from .new import new
 from .sandbox import sandbox
@@ -10,7 +11,7 @@ from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(submit, explain, new, site, sandbox),
+    *(submit, explain, new, site, sandbox, doctor),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(jobs.list_jobs, jobs.clean),
 ]
