@@ -14,7 +14,7 @@ from .launcher import Launcher
 from .report import Fate
 from .rules import Rule
 from .site import Site
-from .timing import Company, Timing
+from .timing import BUILT_IN, Company, Timing, most_attempts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -281,6 +281,38 @@ class Plan:
     @property
     def events(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(event for rule in self.rules for event in rule.events))
+
+    @property
+    def outside_events(self) -> tuple[str, ...]:
+        """Those that only `jsdl event` raises."""
+        return tuple(event for event in self.events if event not in BUILT_IN)
+
+    @property
+    def listens(self) -> bool:
+        return bool(self.outside_events) or self.company.ordered
+
+    @property
+    def own_verbs(self) -> set[str]:
+        """What its handlers do to the job itself."""
+        handlers = (handler for rule in self.rules for handler in rule.handlers)
+        return {each.verb for each in handlers if each.job is None or each.verb == "replace"}
+
+    @property
+    def attempts(self) -> list[int]:
+        """For each rule, where its restart gives up."""
+        return list(map(most_attempts, self.rules))
+
+    @property
+    def restarts(self) -> bool:
+        return "restart" in self.own_verbs or self.company.ordered
+
+    @property
+    def reads_grant(self) -> bool:
+        """Whether the application's time depends on the limit that the scheduler really set."""
+        timing = self.timing
+        return bool(timing.least_wall_time) or (
+            timing.padded and (self.restarts or "extend" in self.own_verbs)
+        )
 
     @property
     def transfer_queue(self) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .rules import Rule
 
@@ -35,13 +35,11 @@ class Timing:
     marks: tuple[tuple[int, str], ...] = ()
     steps: range = range(0)
     worst: int | None = None
-    # What the application is sure to get, which backfilling makes less than the worst time.
-    sure: int | None = None
     # The least limit that the scheduler may grant, where that is less than the plan's wall time.
     least_wall_time: int | None = None
     # Whether the wall time was derived from these times, and so is not for the script to keep.
     padded: bool = False
-    # How long before the scheduler's limit the application must be told to stop.
+    # The part of the scheduler's limit that is kept for the grace period and staging.
     reserve: int = 0
 
     @property
@@ -53,7 +51,7 @@ class Timing:
         """When the job is stopped for its deadline, since the epoch."""
         if isinstance(self.deadline, datetime):
             return ceil(self.deadline.timestamp()) + self.repair
-        return None if self.deadline is None else ceil(submitted.timestamp()) + self.deadline + self.repair
+        return None if self.deadline is None else int(submitted.timestamp()) + 1 + self.deadline + self.repair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +64,8 @@ class Company:
     ordered: bool = False
     # Whether it waits for others, so that its WaitingTime does not count from submission.
     follows: bool = False
+    # Where other jobs' restarts give up.
+    most_attempts: ClassVar[int] = USUAL_ATTEMPTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,10 @@ class Terms:
     last_second: int | None
     # The folders of the jobs from whose end the waiting counts.
     predecessors: tuple[str, ...]
+    # Those that `jsdl event` can raise.
     events: tuple[str, ...]
+    # Whether its handlers have work to do even if it is too late to run.
+    acts_when_late: bool
 
     @classmethod
     def of(cls, plan: Plan, submitted: datetime, predecessors: Sequence[str] = ()) -> Terms | None:
@@ -86,7 +89,13 @@ class Terms:
             waiting=plan.timing.waiting,
             last_second=plan.timing.last_second(submitted),
             predecessors=tuple(predecessors) if plan.timing.waiting else (),
-            events=plan.events,
+            events=plan.outside_events,
+            acts_when_late=any(
+                handler.job or handler.verb in ("terminate", "complete")
+                for rule in plan.rules
+                if {"waiting time", "deadline"}.intersection(rule.events)
+                for handler in rule.handlers
+            ),
         )
 
     @classmethod

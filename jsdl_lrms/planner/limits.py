@@ -44,7 +44,8 @@ def decide_wall_time(
                 )
     given = {element: seconds for element, seconds in stated.items() if seconds is not None}
     default = site.defaults.wall_time and min(site.defaults.wall_time, queue.max_wall_time or MOST_SECONDS)
-    limit = override or min(given.values(), default=default)
+    is_timed = job.resources.execution_times or job.resources.execution_increment_step
+    limit = override or min(given.values(), default=None if is_timed else default)
     for element, seconds in given.items():
         if not 0 < seconds <= MOST_SECONDS:
             notes.refuse(

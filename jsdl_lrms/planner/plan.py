@@ -4,6 +4,7 @@ import posixpath
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from ..model.cluster import Capabilities, Cluster, Identity
 from ..model.job import InFileSystem, Job
@@ -11,9 +12,11 @@ from ..model.launcher import Launcher
 from ..model.overrides import Overrides
 from ..model.plan import Note, Plan
 from ..model.report import Fate
+from ..model.rules import rules_of
 from ..model.site import Site
 from .amounts import decide_amounts, kept_within_totals
 from .command import decide_command
+from .events import note_events
 from .launch import check_reach, decide_launch
 from .limits import decide_ulimits, decide_wall_time
 from .notes import Notes
@@ -25,6 +28,7 @@ from .site_checks import check_hardware, check_limits, check_virtual_memory, mos
 from .staging import decide_staging
 from .staging_jobs import with_transfer_jobs
 from .terms import gather_demand
+from .times import decide_times, with_wall_time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +42,7 @@ class Setting:
     identity: Identity | None = None
     cluster: Cluster | None = None
     overrides: Overrides = field(default_factory=Overrides)
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
@@ -51,6 +56,7 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     launch = decide_launch(job, site, setting.launchers, can, notes)
     placement = decide_placement(job, setting.overrides, site, queue.nodes, setting.cluster, notes)
     check_hardware(job, queue.nodes, notes)
+    timing = decide_times(job.resources, site, setting.now, notes)
 
     demand = gather_demand(job, len(placement.hosts), notes)
     if site.memory_style == "cpu" and "IndividualPhysicalMemory" in demand.terms:
@@ -70,6 +76,16 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     note_shape(job, demand, shape, chosen_nodes, site.range_cap, notes)
 
     wall_time = decide_wall_time(job, setting.overrides.wall_time, demand, shape, site, queue, notes)
+    prepares = transfers or command.modules or site.prologue
+    timing, wall_time = with_wall_time(
+        timing,
+        job.resources,
+        wall_time,
+        backfill=(setting.overrides.time_policy or site.time_policy) == "backfill",
+        padding=site.grace + (site.staging_allowance if prepares else 0),
+        queue=queue,
+        notes=notes,
+    )
     amounts = decide_amounts(job, demand, shape, site, notes)
     ulimits = decide_ulimits(job, demand, shape, site, notes)
     check_virtual_memory(demand, shape, queue.nodes, notes)
@@ -91,7 +107,10 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         elements=frozenset(element.name for element in job._source.elements) if job._source else frozenset(),
         transfers=transfers,
         uploads=uploads,
+        timing=timing,
+        rules=rules_of(job),
     )
     plan = with_transfer_jobs(plan, can, notes)
+    note_events(plan, can, notes)
     check_limits(job, demand, plan, queue, notes)
     return plan, notes.all

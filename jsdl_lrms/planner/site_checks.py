@@ -75,7 +75,7 @@ def check_limits(
     def paired(amount: str) -> list[str]:
         return _stated(demand, f"Individual{amount}", f"Total{amount}")
 
-    check(timed, plan.wall_time, queue.max_wall_time, "seconds")
+    check(timed, plan.kept_wall_time, queue.max_wall_time, "seconds")
     check(
         _stated(demand, "TotalResourceCount"),
         shape.nodes.least if shape.nodes else 1,
