@@ -39,6 +39,7 @@ class ArraySender(Sender):
             token=job.id,
             folder=job.folder,
             directory=order.directory(transport, intent),
+            submitted=job.created,
             members=len(array.members),
             cpus=plan.shape.total_cpus,
         )

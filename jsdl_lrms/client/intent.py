@@ -14,6 +14,7 @@ from ..model.cluster import Capabilities
 from ..model.counts import Counts
 from ..model.plan import Plan
 from ..model.site import Site
+from ..model.timing import Terms
 from ..model.tracking import member_token
 from .scope import EVERYTHING, Scope
 
@@ -84,6 +85,7 @@ class StoredJob:
     index: int = 0
     # In a batch, where each member is a submission of its own.
     batched: bool = False
+    terms: Terms | None = None
 
     @property
     def submitted_as(self) -> str:
@@ -182,4 +184,5 @@ def _job(data: dict[str, Any]) -> StoredJob:
         counts = {name: Counts.merged(map(tuple, sizes[name]["runs"])) for name in ("nodes", "processes")}
         sizes = Sizes(**sizes | counts)
     parsed: dict[str, Any] = {"created": datetime.fromisoformat(data["created"]), "sizes": sizes}
+    parsed["terms"] = data.get("terms") and Terms.from_json(data["terms"])
     return StoredJob(**data | parsed)

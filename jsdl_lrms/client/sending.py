@@ -10,6 +10,7 @@ from typing import Any
 from ..backends.base import Accepted
 from ..model.errors import JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
 from ..model.plan import Plan
+from ..model.timing import Terms
 from . import gate, uploads
 from .callers import is_alive, this_caller
 from .compiler import Compiler
@@ -165,9 +166,11 @@ class Sender:
         return Intent(id=id, access=access, key=order.key, scope=order.scope, **{"jobs": ()} | parts)
 
     def _stored(self, plan: Plan, **fields: Any) -> StoredJob:
+        created = fields.get("created") or datetime.now(UTC)
         planned: dict[str, Any] = {
             "name": plan.name,
-            "created": datetime.now(UTC),
+            "created": created,
+            "terms": Terms.of(plan, created),
             "rerunnable": plan.placement.rerunnable,
             "sizes": Sizes.of(plan, self._backend.capabilities),
             "has_credentials": uploads.has_credentials(plan),

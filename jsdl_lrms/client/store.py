@@ -185,6 +185,10 @@ def _parsed(path: Path, content: bytes, parse: Callable[[Json], T]) -> T:
     raise refusal(f"{path} is of format {data['format']}, which a later release wrote", "upgrade jsdl-lrms")
 
 
+def _history(entries: list[Json]) -> tuple[Happening, ...]:
+    return tuple(Happening(time=datetime.fromisoformat(each.pop("time")), **each) for each in entries)
+
+
 def _status(data: Json) -> Status:
     values = {field.name: data[field.name] for field in fields(Status) if data.get(field.name) is not None}
     parsers: dict[str, Any] = {"state": State, "reason": Reason, "history": _history}

@@ -27,7 +27,12 @@ class Submitter(Sender):
 
     def _send(self, order: Order, plan: Plan, intent: Intent, attempt: int) -> None:
         job, transport = intent.jobs[0], self._backend.transport
-        ticket = Ticket(token=job.id, folder=job.folder, directory=order.directory(transport, intent))
+        ticket = Ticket(
+            token=job.id,
+            folder=job.folder,
+            directory=order.directory(transport, intent),
+            submitted=job.created,
+        )
         script = self._compiler.script(plan, ticket)
         environment = self._compiler.job_environment(order.inherit_env)
         transport.write(f"{job.folder}/job.sh", os.fsencode(script))
