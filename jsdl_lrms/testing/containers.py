@@ -1,0 +1,100 @@
+"""A Slurm cluster in containers, with accounting and slurmrestd. It needs Docker and the extra `containers`."""
+
+import secrets
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from pytest_docker.plugin import get_docker_services
+
+from ..sites.writing import as_toml
+from .sandbox.errors import Refused, SandboxError
+
+# Debian's releases, and the Slurm that each has.
+RELEASES = {"bookworm": "22.05", "trixie": "24.11", "forky": "26.05"}
+_FILES = Path(__file__).with_name("slurm-cluster").resolve()
+_LOOPBACK = "127.0.0.1"
+_USER = "alice"
+_PATIENCE_SECONDS = 300
+
+
+class Containers:
+    """`Containers.start()` makes a cluster. `site` is the profile that reaches its login node."""
+
+    # Shared by the login node and the compute nodes, and not visible outside the containers.
+    home = f"/home/{_USER}"
+
+    def __init__(self, compose: Sequence[str], folder: Path) -> None:
+        self._compose, self._folder = compose, folder
+        self.site = folder / "site.toml"
+
+    @classmethod
+    @contextmanager
+    def start(cls, release: str = "bookworm", *, cgroups: bool = False) -> Iterator[Self]:
+        """Builds the image, and yields once every service is healthy. Only the image outlasts the block.
+
+        With `cgroups` the kernel enforces memory limits, for which the nodes get SYS_ADMIN.
+        """
+        if release not in RELEASES:
+            raise Refused(f"there is no release {release!r}, only {', '.join(RELEASES)}")
+        variables = [f"DEBIAN_RELEASE={release}", f"MEMORY_LIMITS={'cgroups' if cgroups else 'polling'}"]
+        files = ["compose.yaml", "cgroups.yaml"] if cgroups else ["compose.yaml"]
+        project = f"jsdl-{secrets.token_hex(4)}"
+        compose = ["env", *variables, "docker", "compose", *(f"--file={_FILES / name}" for name in files)]
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{project}-")))
+            cluster = cls([*compose, f"--project-name={project}"], folder)
+            _output("env", "docker", "compose", "ls")
+            # pytest-docker would leave a cluster behind that came up only in part.
+            stack.callback(cluster.compose, "down", "--volumes")
+            try:
+                steps = ["build", "up --wait"]
+                stack.enter_context(get_docker_services(shlex.join(compose), [], project, steps, []))
+            except Exception as error:
+                logs = cluster.compose("logs", "--tail=10")
+                raise SandboxError(f"the containers did not come up: {str(error)[-3000:]}\n{logs}") from None
+            cluster._write_site()
+            yield cluster
+
+    def compose(self, *arguments: str) -> str:
+        """Runs `docker compose` for this cluster, as in `compose("kill", "n3")`, and returns its output."""
+        return _output(*self._compose, *arguments)
+
+    def run(self, service: str, *argv: str, user: str = "root") -> str:
+        """Runs a command in a container, and returns its output."""
+        return self.compose("exec", "-T", f"--user={user}", service, *argv)
+
+    def port(self, service: str, port: int) -> int:
+        """Where a service's port is published on loopback."""
+        return int(self.compose("port", service, str(port)).rpartition(":")[2])
+
+    def _write_site(self) -> None:
+        key, known_hosts = self._folder / "key", self._folder / "known_hosts"
+        key.touch(0o600)
+        key.write_text(self.run("login", "cat", f"/keys/{_USER}"))
+        known_hosts.write_text(f"login {self.run('login', 'cat', '/keys/host.pub')}")
+        settings = {
+            "Port": self.port("login", 22),
+            "HostKeyAlias": "login",
+            "UserKnownHostsFile": f'"{known_hosts}"',
+            "IdentityFile": f'"{key}"',
+            "IdentitiesOnly": "yes",
+            "BatchMode": "yes",
+        }
+        options = ["-F", "none", *(f"-o{name}={value}" for name, value in settings.items())]
+        self.site.write_text(
+            as_toml({"backend": "slurm", "ssh": f"{_USER}@{_LOOPBACK}", "ssh_options": options})
+        )
+
+
+def _output(*argv: str) -> str:
+    done = subprocess.run(
+        argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_PATIENCE_SECONDS
+    )
+    if done.returncode:
+        raise SandboxError(f"{shlex.join(argv)} failed: {(done.stderr or done.stdout).strip()}")
+    return done.stdout
