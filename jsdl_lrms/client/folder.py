@@ -33,9 +33,9 @@ def encoded(fields: Fields) -> bytes:
     return "".join(f"{key}={value}\n" for key, value in fields.items()).encode()
 
 
-def number(fields: Fields, key: str) -> int | None:
+def number(fields: Fields, key: str, most_digits: int = _MOST_DIGITS) -> int | None:
     text = fields.get(key, "")
-    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else None
+    return int(text) if text.isdecimal() and len(text) <= most_digits else None
 
 
 def moment(fields: Fields, key: str) -> datetime | None:

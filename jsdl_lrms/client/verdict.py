@@ -10,6 +10,7 @@ from .folder import Fields, Traces, moment, number
 from .intent import StoredJob
 
 _CANNOT_WRITE_FOLDER, _STARTED_BEFORE = 73, 75
+_MOST_BYTE_DIGITS = 16
 _CLOCK_SKEW = timedelta(seconds=5)
 _FOLDER_HINT = (
     "if the nodes cannot write in the job's folder, "
@@ -65,6 +66,9 @@ def judge(job: StoredJob, evidence: Evidence) -> Status:
         nodes=number(size, "nodes"),
         processes=number(size, "processes"),
         threads=number(size, "threads"),
+        peak_memory=(sighting and sighting.peak_memory)
+        or number(record, "peak_memory", _MOST_BYTE_DIGITS)
+        or None,
     )
     if sighting is None:
         return _forgotten(status, record, evidence)
