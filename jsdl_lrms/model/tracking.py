@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from .status import Reason, State
 
@@ -11,6 +12,15 @@ class NativeId:
     id: str
     # Set where the scheduler named the cluster that took the job.
     cluster: str | None = None
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """Another job must first have succeeded (`afterok`), ended (`afterany`), or started (`after`)."""
+
+    kind: Literal["afterok", "afterany", "after"]
+    native: NativeId
+    folder: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +39,16 @@ class Ticket:
     # The job that must have ended first and, with `needs_success`, have succeeded.
     after: NativeId | None = None
     needs_success: bool = False
+    # For a back end that runs flows. All must be met.
+    dependencies: tuple[Dependency, ...] = ()
 
     @property
     def dependency(self) -> str | None:
-        return f"{'afterok' if self.needs_success else 'afterany'}:{self.after.id}" if self.after else None
+        """All that it waits for, as both Slurm and PBS write it."""
+        ids = {"afterok" if self.needs_success else "afterany": [self.after.id]} if self.after else {}
+        for each in self.dependencies:
+            ids.setdefault(each.kind, []).append(each.native.id)
+        return ",".join(":".join([kind, *its_ids]) for kind, its_ids in ids.items()) or None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Starts each job at once, under a keeper of its own."""
+"""Starts each job under a keeper of its own."""
 
 import json
 import os
@@ -14,14 +14,14 @@ from ...model.site import Site
 from ...model.tracking import Handle, NativeId, Sighting, Ticket
 from ...transports.base import NoReply, Transport
 from ..base import Accepted, Backend, Request
-from . import feeder, keeper, members, records
+from . import feeder, keeper, members, records, turns
 from .notes import local_notes
 from .processes import MARK, Process
 from .sightings import sight
 
 
 class Local(Backend):
-    capabilities = Capabilities(most_nodes=1, array_size=10_000, reserved_prefixes=(MARK,))
+    capabilities = Capabilities(flows=True, most_nodes=1, array_size=10_000, reserved_prefixes=(MARK,))
     templates = Path(__file__).parents[2] / "templates" / "local"
     # Given the variables of a job that we are running in, mpiexec would start processes on its nodes.
     foreign_prefixes = (MARK, "SLURM", "SBATCH_", "SRUN_", "PBS_", "PMIX_", "PMI_")
@@ -52,6 +52,7 @@ class Local(Backend):
         array = {"members": ticket.members, "cpus": ticket.cpus} if ticket.members else {}
         order = json.dumps(
             {"folder": ticket.folder, "grace": self.site.grace, "environment": {**environment}, **array}
+            | turns.begin(ticket)
         )
         program = (feeder if array else keeper).__name__
         variables = {**self.transport.environment(), MARK: ticket.token}

@@ -19,6 +19,7 @@ from pathlib import Path
 from ...model.errors import Unreachable
 from . import records
 from .processes import MARK, Process, descendants
+from .turns import Turn
 
 CANCEL = signal.SIGUSR1
 _STOPS = {CANCEL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -27,13 +28,25 @@ _PR_SET_CHILD_SUBREAPER = 36
 _POLL = 0.1
 
 
-def keep(folder: Path, grace: int, environment: dict[str, str], path: Path, *arguments: str) -> None:
+def keep(
+    folder: Path,
+    grace: int,
+    environment: dict[str, str],
+    path: Path,
+    *arguments: str,
+    turn: Turn | None = None,
+) -> None:
     os.setsid()
     os.chdir(folder)
     _take_over_signals()
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     token, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
     if not announce(folder, keeper):
+        return
+    if turn and (stopped_by := turn.wait(folder, _STOPS)):
+        records.create(
+            folder / records.ENDING, records.Ending(status=0, stopped_by=stopped_by, time=time.time())
+        )
         return
     script = subprocess.Popen(
         ["/bin/bash", path, keeper.name, *arguments],
@@ -124,6 +137,7 @@ if __name__ == "__main__":
     order = json.load(sys.stdin)
     if os.fork() == 0:
         try:
-            keep(Path(order["folder"]), order["grace"], order["environment"], Path(order["folder"], "job.sh"))
+            place, turn = Path(order["folder"]), Turn(order["after"]) if "after" in order else None
+            keep(place, order["grace"], order["environment"], place / "job.sh", turn=turn)
         except (OSError, Unreachable) as error:
             sys.exit(f"jsdl: {error}")

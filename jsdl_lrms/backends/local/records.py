@@ -11,8 +11,10 @@ from typing import TypeVar
 from ... import files
 
 KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
-# In the folder of an array's member that may not start yet.
-HELD = "held"
+# In the folder of a job that may not start yet: for its owner's sake, and for any reason at all.
+HELD, WAITING = "held", "waiting"
+# Stands for a signal in the ending of a job that never started, since one before it had failed.
+UNMET = "dependency"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,10 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
     seen = Sighting(native=NativeId(keeper.name), state=State.RUNNING, native_state="running")
     if ending:
         return _ended(seen, ending)
+    if alive and (folder / records.WAITING).exists():
+        if (folder / records.HELD).exists():
+            return replace(seen, state=State.HELD, native_state="held", message="held by its owner")
+        return replace(seen, state=State.PENDING, native_state="waiting", message="waiting for another job")
     if alive:
         return seen
     if in_view:
@@ -46,6 +50,8 @@ def _ended(seen: Sighting, ending: Ending) -> Sighting:
     seen = replace(seen, state=State.FAILED, ended=ended, peak_memory=ending.peak_memory)
     if ending.stopped_by == CANCEL.name:
         return replace(seen, state=State.CANCELLED, native_state="cancelled", reason=Reason.USER)
+    if ending.stopped_by == records.UNMET:
+        return replace(seen, state=State.CANCELLED, native_state="cancelled", reason=Reason.DEPENDENCY)
     if ending.stopped_by or ending.status < 0:
         message = (
             f"the process that kept it was sent {ending.stopped_by}"

@@ -23,7 +23,13 @@ _WRONG_STATE = 168
 
 
 class Pbs(Backend):
-    capabilities = Capabilities(array_size=arrays.USUAL_LIMIT, dependencies=True, reserved_prefixes=("PBS_",))
+    capabilities = Capabilities(
+        array_size=arrays.USUAL_LIMIT,
+        dependencies=True,
+        flows=True,
+        removal_cascades=True,
+        reserved_prefixes=("PBS_",),
+    )
     templates = Path(__file__).parents[2] / "templates" / "pbs"
     detected_by = "qsub"
     connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")
@@ -93,7 +99,10 @@ class Pbs(Backend):
         self._control(("qhold", "-h", "u"), self._holdable(natives))
 
     def release(self, natives: Sequence[NativeId]) -> None:
-        self._control(("qrls", "-h", "u"), self._holdable(natives))
+        # In one command, so that a client that dies does not leave half a flow held.
+        ids = [native.id for native in self._holdable(natives)]
+        if ids and failed(reply := self.run("qrls", "-h", "u", *ids)):
+            raise error_of(reply)
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
         if not (attributes := self._attributes(native)):

@@ -1,0 +1,1 @@
+"""Flows as graphs of jobs and gates. All of it is pure."""
