@@ -11,7 +11,7 @@ from ..model.report import Fate
 from .notes import Notes
 
 _REMOTE = ("http", "ftp", "sftp", "rsync", "site")
-_ORDERS_JOBS = re.compile(r"depend|--hold|--kill-on|(?:^|\s)-(?:d|H\b|h\b)")
+ORDERS_JOBS = re.compile(r"depend|--hold|--kill-on|(?:^|\s)-(?:d|H\b|h\b)")
 
 
 def with_transfer_jobs(plan: Plan, can: Capabilities, notes: Notes) -> Plan:
@@ -34,7 +34,7 @@ def with_transfer_jobs(plan: Plan, can: Capabilities, notes: Notes) -> Plan:
     if not (inward or outward):
         return plan
     for place, option in enumerate(plan.placement.options):
-        if _ORDERS_JOBS.search(option):
+        if ORDERS_JOBS.search(option):
             cause = "would change the order of this job and its transfer jobs"
             notes.refuse("SchedulerOption", cause, "remove it", str(place))
     jobs = (_job("in", inward, plan), _job("out", outward, plan))
