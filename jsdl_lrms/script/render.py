@@ -62,7 +62,12 @@ class Renderer:
         }
 
     def render(
-        self, plan: Plan, can: Capabilities, context: Mapping[str, object], ticket: Ticket | None
+        self,
+        plan: Plan,
+        can: Capabilities,
+        context: Mapping[str, object],
+        ticket: Ticket | None,
+        template: str = "job/script.sh.j2",
     ) -> str:
         mounts = {
             mount.name: f'"${{jsdl_mounts[{place}]}}"' for place, mount in enumerate(plan.command.mounts)
@@ -81,7 +86,7 @@ class Renderer:
         launchers = plan.launch.launchers
         scheduled = {name for name, launcher in launchers.items() if started_by_scheduler(launcher, can)}
         try:
-            return self._jinja.get_template("job/script.sh.j2").render(
+            return self._jinja.get_template(template).render(
                 context,
                 plan=plan,
                 shape=plan.shape,
