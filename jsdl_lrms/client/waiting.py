@@ -58,7 +58,7 @@ class _Watch:
             return []
         since = now - self._max_age if self._wanted is None else self._wanted
         # No wait times out without having asked once.
-        if tracker.last_asked < since and not (
+        if tracker.last_asked <= since and not (
             tracker.pace.allows_query() or (is_last and not self._statuses)
         ):
             return []

@@ -1,20 +1,28 @@
 """How often a wait asks, by a clock of the test's own."""
 
+import heapq
 import time
 
 import pytest
 
-from jsdl_lrms import State, Unreachable
-from jsdl_lrms.client.waiting import watch
+from jsdl_lrms import Reason, State, Unreachable, files
+from jsdl_lrms.client.waiting import steps, watch
+from jsdl_lrms.model.tracking import NativeId
 
 
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(time, "thread_time", lambda: 0.0)
     monkeypatch.setattr(time, "sleep", lambda seconds: now.append(now.pop() + seconds))
     return lambda: now[0]
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    paths, read = [], files.read
+    monkeypatch.setattr(files, "read", lambda path: paths.append(path) or read(path))
+    return paths
 
 
 def running(scheduler, count):
@@ -63,3 +71,84 @@ def test_a_scheduler_that_stays_silent_is_given_up_on(scheduler, clock):
         list(watch({scheduler.tracker: running(scheduler, 1)}, None))
     assert clock() >= scheduler.site.patience
     assert scheduler.queries <= 22
+
+
+def waiting(scheduler, count):
+    # To write so many receipts would take long.
+    scheduler.store.receipt = lambda job: NativeId("1")
+    jobs = [scheduler.new_job(receipt=None) for _ in range(count)]
+    for job in jobs:
+        scheduler.list(job, State.PENDING)
+    return jobs
+
+
+def test_ten_thousand_waiting_jobs_cost_a_query_in_30_s_and_a_look_for_each_claim(scheduler, clock, opened):
+    looks = watch({scheduler.tracker: waiting(scheduler, 10_000)}, None)
+    assert len(next(looks)) == 10_000
+    opened.clear()
+
+    while scheduler.queries < 2:
+        assert next(looks) == []
+
+    assert 30 <= clock() <= 40
+    assert {str(path).rpartition("/")[2] for path in opened} == {"claim"}
+    assert len(opened) / clock() <= 3500
+
+
+@pytest.mark.parametrize("state", [State.HELD, State.RUNNING, State.CANCELLED])
+def test_a_change_that_leaves_no_file_is_seen_at_the_next_query(scheduler, clock, state):
+    jobs = waiting(scheduler, 3)
+    looks = watch({scheduler.tracker: jobs}, None)
+    while clock() < 100:
+        next(looks)
+    before = scheduler.queries
+
+    scheduler.list(jobs[1], state, Reason.USER if state is State.CANCELLED else None)
+
+    assert [(status.id, status.state) for status in next(filter(None, looks))] == [(jobs[1].id, state)]
+    assert scheduler.queries == before + 1
+
+
+def side_by_side(waits, clock, until):
+    """Steps each wait when its pause is over, and returns the changes."""
+    turns, seen = [(clock(), number) for number in range(len(waits))], []
+    while turns and turns[0][0] < until:
+        when, number = heapq.heappop(turns)
+        time.sleep(when - clock())
+        if step := next(waits[number], None):
+            seen += step[0]
+            heapq.heappush(turns, (when + step[1], number))
+    return seen
+
+
+def test_many_waits_share_their_queries(scheduler, clock):
+    jobs = waiting(scheduler, 300)
+    waits = [steps({scheduler.tracker: [job]}, None) for job in jobs]
+
+    assert len(side_by_side(waits, clock, until=100)) == 300
+    assert scheduler.queries <= 45
+
+    before = scheduler.queries
+    side_by_side(waits, clock, until=400)
+    assert scheduler.queries - before <= 11
+
+    for job in jobs:
+        scheduler.exit_0(job)
+        scheduler.list(job, State.FINISHED)
+    assert [status.state for status in side_by_side(waits, clock, until=405)] == [State.FINISHED] * 300
+    assert scheduler.tracker.pace.watched() == []
+
+
+def test_a_wait_asks_once_before_it_times_out_however_many_have_asked(scheduler, clock):
+    others = [steps({scheduler.tracker: [job]}, None) for job in waiting(scheduler, 30)]
+    for other in others:
+        next(other)
+    time.sleep(0.01)
+    job = scheduler.new_job()
+    scheduler.exit_0(job)
+    scheduler.list(job, State.FINISHED)
+    assert not scheduler.tracker.pace.allows_query()
+
+    assert [status.state for changes in watch({scheduler.tracker: [job]}, 0) for status in changes] == [
+        State.FINISHED
+    ]
