@@ -57,6 +57,8 @@ class Backend(ABC):
     connection_variables: ClassVar[tuple[str, ...]] = ()
     # Variables that would change what its commands do, or that belong to a job we are running in.
     foreign_prefixes: ClassVar[tuple[str, ...]] = ()
+    # A query burdens nobody, so no answer is used twice.
+    queries_are_free: ClassVar[bool] = False
 
     def __init__(self, site: Site, transport: Transport) -> None:
         self.site, self.transport = site, transport
