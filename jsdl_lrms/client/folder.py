@@ -1,14 +1,20 @@
 """Reading what a job wrote in its folder."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 
+from ..model.status import Happening
 from ..transports.base import Transport
 
 _FILES = ("claim", "size", "record")
+_OF_EVENTS = ("handled", "history")
 # Enough for any count, and for the seconds of any date. A longer number is damage.
 _MOST_DIGITS = 11
+_HAPPENING = re.compile(r"^([0-9]{1,11}) ([0-9]{1,9}) (\w+) (.*)\n", re.MULTILINE)
+_MOST_HAPPENINGS = 1000
 Fields = Mapping[str, str]
 
 
@@ -19,14 +25,34 @@ class Traces:
     claim: Fields
     size: Fields
     record: Fields
+    # What a gate job made of it, once it had died.
+    handled: Fields = field(default_factory=dict)
+    history: tuple[Happening, ...] = ()
 
 
-def read_traces(transport: Transport, folders: Sequence[str]) -> list[Traces]:
-    parsed = [
-        _fields(data)
-        for data in transport.read([f"{folder}/{name}" for folder in folders for name in _FILES])
-    ]
-    return [Traces(*parsed[start : start + len(_FILES)]) for start in range(0, len(parsed), len(_FILES))]
+def read_traces(
+    transport: Transport, folders: Sequence[str], with_events: Container[str] = ()
+) -> list[Traces]:
+    """Only the folders in `with_events` are searched for a history."""
+    names = [_FILES + _OF_EVENTS if folder in with_events else _FILES for folder in folders]
+    paths = [f"{folder}/{name}" for folder, own in zip(folders, names, strict=True) for name in own]
+    contents = iter(transport.read(paths))
+    return [_traces(*islice(contents, len(own))) for own in names]
+
+
+def _traces(
+    claim: bytes | None,
+    size: bytes | None,
+    record: bytes | None,
+    handled: bytes | None = None,
+    history: bytes | None = None,
+) -> Traces:
+    entries = _HAPPENING.findall(history.decode(errors="replace"))[-_MOST_HAPPENINGS:] if history else ()
+    happenings = tuple(
+        Happening(time=datetime.fromtimestamp(int(second), UTC), attempt=int(attempt), kind=kind, text=text)
+        for second, attempt, kind, text in entries
+    )
+    return Traces(_fields(claim), _fields(size), _fields(record), _fields(handled), happenings)
 
 
 def encoded(fields: Fields) -> bytes:

@@ -11,7 +11,11 @@ from .intent import StoredJob
 
 _CANNOT_WRITE_FOLDER, _STARTED_BEFORE = 73, 75
 _MOST_BYTE_DIGITS = 16
-_CLOCK_SKEW = timedelta(seconds=5)
+CLOCK_SKEW = timedelta(seconds=5)
+# What a script may record as its reason, and be cancelled rather than failed.
+_CANCELLING = (Reason.EVENT, Reason.DEPENDENCY, Reason.NOT_NEEDED)
+# The scheduler's verdict of a failure can only be a consequence of these.
+_EXACT = (Reason.TIME_LIMIT, Reason.SETUP, Reason.DEADLINE, Reason.WAITING_TIME)
 _FOLDER_HINT = (
     "if the nodes cannot write in the job's folder, "
     "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that they share"
@@ -51,6 +55,25 @@ def unasked(job: StoredJob, native: NativeId | None, state: State, message: str 
 
 
 def judge(job: StoredJob, evidence: Evidence) -> Status:
+    return with_handlers(_weighed(job, evidence), evidence.traces)
+
+
+def with_handlers(status: Status, traces: Traces) -> Status:
+    """With its history, and with what a handler in the script or in a gate made of its ending."""
+    if traces.history:
+        attempt = max(status.attempt or 0, traces.history[-1].attempt) if status.started else status.attempt
+        status = replace(status, history=traces.history, attempt=attempt)
+    word = traces.record if traces.record.get("outcome") else traces.handled
+    outcome = word.get("outcome")
+    if not outcome or status.state not in ENDED or status.reason is Reason.USER:
+        return status
+    if outcome == "replaced":
+        return replace(status, outcome=outcome, replaced_by=word.get("replaced_by"))
+    message = word.get("message", "")
+    return replace(status, state=State.CANCELLED, reason=Reason.EVENT, outcome=outcome, message=message)
+
+
+def _weighed(job: StoredJob, evidence: Evidence) -> Status:
     sighting, size = _last_word(job, evidence), evidence.traces.size
     record = _of_this_attempt(evidence.traces.record, sighting)
     status = replace(
@@ -84,7 +107,7 @@ def _last_word(job: StoredJob, evidence: Evidence) -> Sighting | None:
     if sighting:
         # Accounting does not count attempts, and may not have heard of the last.
         began = moment(evidence.traces.size, "started") if job.rerunnable and not sighting.attempt else None
-        if began and sighting.ended and began - sighting.ended > _CLOCK_SKEW:
+        if began and sighting.ended and began - sighting.ended > CLOCK_SKEW:
             message = "the scheduler's accounting knows only of an earlier attempt"
             return replace(sighting, state=State.UNKNOWN, reason=None, message=message)
         return sighting
@@ -149,7 +172,7 @@ def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, e
 
 def _by_adverse_verdict(status: Status, sighting: Sighting, record: Fields, *, started: bool) -> Status:
     """It outranks exit 0, unless the record has the more exact cause."""
-    if sighting.state is State.FAILED and record.get("reason") in (Reason.TIME_LIMIT, Reason.SETUP):
+    if sighting.state is State.FAILED and record.get("reason") in _EXACT:
         return _by_record(status, record)
     remarks = [sighting.message, "" if started else "it never started"]
     remarks += [_FOLDER_HINT] if sighting.reason is Reason.SETUP and not started else []
@@ -166,7 +189,10 @@ def _by_record(status: Status, record: Fields) -> Status:
     exit_code, message = number(record, "exit_code"), record.get("message", "")
     status = replace(status, exit_code=exit_code, message=message, ended=moment(record, "ended"))
     if record.get("reason") in set(Reason):
-        return replace(status, state=State.FAILED, reason=Reason(record["reason"]))
+        reason = Reason(record["reason"])
+        return replace(
+            status, state=State.CANCELLED if reason in _CANCELLING else State.FAILED, reason=reason
+        )
     if exit_code == 0 and record.get("reason") == "":
         return replace(status, state=State.FINISHED)
     return replace(status, state=State.UNKNOWN, message="its record cannot be read")

@@ -1,0 +1,86 @@
+"""Jobs that did not start in time, and so wrote nothing: the stored terms and the clock tell their ending."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from ..backends.base import Backend
+from ..model.errors import JsdlError
+from ..model.status import ENDED, WAITING, Reason, State, Status
+from ..model.timing import Terms
+from ..model.tracking import Sighting
+from ..transports.base import Transport
+from .folder import number, read_traces
+from .intent import StoredJob
+from .verdict import CLOCK_SKEW, Evidence, with_handlers
+
+_log = logging.getLogger(__name__)
+_MESSAGES = {
+    Reason.WAITING_TIME: "it did not start within its waiting time",
+    Reason.DEADLINE: "it had not started by its deadline",
+}
+
+
+@dataclass(frozen=True, order=True)
+class Expiry:
+    """From this time on, the script refuses to start the application."""
+
+    time: datetime
+    reason: Reason
+
+
+def minding_the_clock(
+    transport: Transport, job: StoredJob, status: Status, evidence: Evidence, age: float
+) -> Status:
+    """`age` is the seconds since the scheduler was asked."""
+    if job.terms is None or evidence.traces.claim:
+        return status
+    expiry = _expiry(job.terms, _ready(transport, job, job.terms))
+    asked = datetime.fromtimestamp(max(0, time.time() - age), UTC)
+    late = if_late(status, evidence, job.terms, expiry, asked) if expiry else status
+    return with_handlers(late, evidence.traces)
+
+
+def if_late(status: Status, evidence: Evidence, terms: Terms, expiry: Expiry, asked: datetime) -> Status:
+    """Pure."""
+    is_past, message = asked > expiry.time + CLOCK_SKEW, _MESSAGES[expiry.reason]
+    if evidence.sighting and status.state in WAITING and is_past and terms.acts_when_late:
+        return replace(status, message=f"{message}; it stays queued only to run its handlers")
+    if status.reason in (Reason.USER, Reason.DEADLINE):
+        is_late = status.ended is not None and status.ended >= expiry.time
+    elif evidence.sighting:
+        is_late = is_past and status.state in WAITING
+    else:
+        is_late = is_past and status.state is State.UNKNOWN and evidence.native is not None
+    if not is_late:
+        return status
+    return replace(status, state=State.FAILED, reason=expiry.reason, message=message, ended=expiry.time)
+
+
+def dequeue(backend: Backend, looks: Iterable[tuple[Status, Sequence[Sighting]]]) -> None:
+    """Spares the late jobs among these an allocation that they would give back at once."""
+    late = (sightings for status, sightings in looks if status.reason in _MESSAGES and not status.started)
+    if natives := [each.native for twins in late for each in twins if each.state not in ENDED]:
+        try:
+            backend.cancel(natives)
+        except JsdlError as error:
+            _log.warning("%s; a job that is too late to run stays in the queue", error)
+
+
+def _ready(transport: Transport, job: StoredJob, terms: Terms) -> int | None:
+    """The second from which the waiting counts, once that is known."""
+    ends = [number(each.record, "ended") for each in read_traces(transport, terms.predecessors)]
+    return None if None in ends else max([int(job.created.timestamp()), *filter(None, ends)])
+
+
+def _expiry(terms: Terms, ready: int | None) -> Expiry | None:
+    seconds = {
+        Reason.WAITING_TIME: terms.waiting and ready and ready + terms.waiting + 1,
+        Reason.DEADLINE: terms.last_second,
+    }
+    return min(
+        (Expiry(datetime.fromtimestamp(second, UTC), why) for why, second in seconds.items() if second),
+        default=None,
+    )
