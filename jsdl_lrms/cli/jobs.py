@@ -12,12 +12,15 @@ import click
 from ..client.client import Client
 from ..model.status import State, Status
 from . import options
+from .events import print_histories
 from .statuses import exit_status, followed, print_statuses
 from .terminal import UNKNOWN, Command, plain
 
 
-def _show(statuses: Sequence[Status], as_json: bool) -> None:
+def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False) -> None:
     print_statuses(statuses, as_json)
+    if histories and not as_json:
+        print_histories(statuses)
     if any(status.state is State.UNKNOWN for status in statuses):
         raise click.exceptions.Exit(UNKNOWN)
 
@@ -28,7 +31,7 @@ def _show(statuses: Sequence[Status], as_json: bool) -> None:
 def status(ids: Sequence[str], as_json: bool) -> None:
     """Show how jobs stand. SIZE is the nodes, processes and threads that a job got."""
     with Client() as client:
-        _show(client.status(*ids), as_json)
+        _show(client.status(*ids), as_json, histories=True)
 
 
 @click.command(cls=Command)

@@ -4,6 +4,7 @@ import click
 
 from . import jobs
 from .doctor import doctor
+from .events import event
 from .explain import explain
 from .new import new
 from .sandbox import sandbox
@@ -13,7 +14,7 @@ from .submit import submit
 _COMMANDS = [
     *(submit, explain, new, site, sandbox, doctor),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
-    *(jobs.list_jobs, jobs.clean),
+    *(event, jobs.list_jobs, jobs.clean),
 ]
 
 
