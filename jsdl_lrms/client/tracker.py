@@ -13,6 +13,7 @@ from ..model.status import ENDED, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
 from .folder import Traces, read_traces
 from .intent import StoredJob
+from .lateness import dequeue, minding_the_clock
 from .pace import Pace
 from .store import Store
 from .transfer_jobs import overall, with_parts
@@ -46,7 +47,8 @@ class Tracker:
         self._claimants: dict[str, str] = {}
 
     def traces(self, jobs: Sequence[StoredJob]) -> list[Traces]:
-        return read_traces(self.backend.transport, [job.folder for job in jobs])
+        with_events = {job.folder for job in jobs if job.terms}
+        return read_traces(self.backend.transport, [job.folder for job in jobs], with_events)
 
     def statuses(self, jobs: Sequence[StoredJob], max_age: float = 0) -> list[Status]:
         """From an answer of the scheduler's that is at most `max_age` seconds old."""
@@ -62,6 +64,7 @@ class Tracker:
             finals |= {
                 job.id: self._weigh(job, *looks[job.id], time.monotonic() - oldest) for job in open_jobs
             }
+            dequeue(self.backend, ((finals[job.id], looks[job.id][0].sightings) for job in open_jobs))
             self._clear_arrays([job for job in open_jobs if finals[job.id].state in ENDED])
         return [finals[job.id] for job in jobs]
 
@@ -78,7 +81,7 @@ class Tracker:
     def sole_grounds(self, job: StoredJob, status: Status) -> Sequence[Sighting]:
         """The scheduler's last words on a waiting job, if its status rests on nothing else."""
         answer = self._answers.get(job.id)
-        sightings = answer.sightings if answer and not job.transfer_jobs else ()
+        sightings = answer.sightings if answer and not job.terms and not job.transfer_jobs else ()
         said = [(each.state, each.message) for each in sightings]
         return sightings if said == [(status.state, status.message)] else ()
 
@@ -170,6 +173,9 @@ class Tracker:
             recent=time.time() - last_sign < self.backend.site.file_lag,
         )
         status = judge(job, evidence)
+        status = minding_the_clock(
+            self.backend.transport, job, status, evidence, time.monotonic() - answer.asked
+        )
         if status.state in ENDED and self._is_outrun(job, answer, traces):
             return replace(unasked(job, handle.native, State.RUNNING), message="it is ending")
         if job.transfer_jobs:
