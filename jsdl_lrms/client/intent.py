@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from ..flows.graph import Graph
 from ..model.cluster import Capabilities
 from ..model.counts import Counts
 from ..model.plan import Plan
@@ -86,6 +87,8 @@ class StoredJob:
     # In a batch, where each member is a submission of its own.
     batched: bool = False
     terms: Terms | None = None
+    # Whether its status rests on other nodes of its intent's graph.
+    in_flow: bool = False
 
     @property
     def submitted_as(self) -> str:
@@ -94,7 +97,7 @@ class StoredJob:
 
     @property
     def token(self) -> str:
-        return member_token(self.array, self.index) if self.array else self.id
+        return member_token(self.array, self.index) if self.array else self.id.replace(".", "e")
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,7 @@ class Intent:
     arrays: tuple[StoredArray, ...] = ()
     key: str | None = None
     scope: Scope = EVERYTHING
+    flow: Graph | None = None
 
     @property
     def size(self) -> int:
@@ -133,7 +137,8 @@ class Intent:
     @property
     def folder(self) -> str:
         """Holds all that it has on the cluster."""
-        return self.arrays[0].job.folder.rpartition("/")[0] if self.arrays else self.jobs[0].folder
+        first = self.arrays[0].job if self.arrays else self.jobs[0]
+        return first.folder if first.id == self.id else first.folder.rpartition("/")[0]
 
     @property
     def is_batch(self) -> bool:
@@ -161,6 +166,8 @@ class Intent:
             members = {job.id: job for array in self.arrays for job in array.jobs()}
             return [*self.jobs, *(members[each] for each in self.ids()[len(self.jobs) :])]
         number = int(found[1]) if (found := re.fullmatch(r"\w+\.(0|[1-9][0-9]{0,8})", id)) else -1
+        if self.flow:
+            return [job for job in self.jobs[number : number + 1] if job.id == id]
         places = ((array, bisect_left(array.members, number)) for array in self.arrays)
         return [array.member(at) for array, at in places if array.members[at : at + 1] == [number]]
 
@@ -173,8 +180,15 @@ class Intent:
         arrays = tuple(StoredArray(**each | {"job": _job(each["job"])}) for each in data.get("arrays", ()))
         jobs = tuple(map(_job, data["jobs"]))
         scope = Scope.from_json(data.get("scope", {}))
+        flow = data.get("flow") and Graph.from_json(data["flow"])
         return cls(
-            id=data["id"], access=data["access"], key=data["key"], scope=scope, jobs=jobs, arrays=arrays
+            id=data["id"],
+            access=data["access"],
+            key=data["key"],
+            scope=scope,
+            jobs=jobs,
+            arrays=arrays,
+            flow=flow,
         )
 
 

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
+from ..model.flow import Flow
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
@@ -18,7 +19,7 @@ from .workspace import Workspace, workspace_in
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    job: Job | Sweep
+    job: Job | Sweep | Flow
     overrides: Overrides
     key: str | None
     strict: bool
@@ -26,6 +27,8 @@ class Order:
     scope: Scope = EVERYTHING
     # None where the job runs in the caller's directory.
     workspace: Workspace | None = None
+    # The ids of what must finish first.
+    after: tuple[str, ...] = ()
 
     @property
     def scoped_key(self) -> bytes:
@@ -43,11 +46,14 @@ class Order:
     def digest(self) -> str:
         """The same for two documents that differ only in how they are written."""
         stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)
+        stated += [("after", id) for id in sorted(set(self.after))]
         files = self.workspace.digest if self.workspace else ""
         return hashlib.sha256(f"{_essence(self.job)}{json.dumps(stated)}{files}".encode()).hexdigest()
 
 
-def _essence(job: Job | Sweep) -> str:
+def _essence(job: Job | Sweep | Flow) -> str:
+    if isinstance(job, Flow):
+        return dumps(replace(job, jobs=list(map(uploads.without_credentials, job.jobs))))
     if isinstance(job, Sweep):
         return _essence(job[0]) + json.dumps(job._rules())
     return dumps(uploads.without_credentials(job))

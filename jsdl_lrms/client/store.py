@@ -146,6 +146,15 @@ class Store:
         with files.reaching(folder):
             return {path.stem for path in folder.glob("*.json")}
 
+    def add_follower(self, submission: str, follower: str) -> None:
+        files.create(self._path(submission, f"followers/{follower}"), _encoded({}))
+
+    def followers(self, submission: str) -> list[str]:
+        """The submissions that were queued to run after it."""
+        folder = self.home / "submissions" / submission / "followers"
+        with files.reaching(folder):
+            return [path.stem for path in folder.glob("*.json")]
+
     def save_cancellation(self, job: StoredJob) -> None:
         files.create(self._path(job.submission, f"{job.id}.cancelled"), _encoded({}))
 
