@@ -203,7 +203,3 @@ def _status(data: Json) -> Status:
     parsers: dict[str, Any] = {"state": State, "reason": Reason, "history": _history}
     parsers |= dict.fromkeys(("submitted", "started", "ended"), datetime.fromisoformat)
     return Status(**values | {name: parse(values[name]) for name, parse in parsers.items() if name in values})
-
-
-def _history(entries: list[Json]) -> tuple[Happening, ...]:
-    return tuple(Happening(time=datetime.fromisoformat(each.pop("time")), **each) for each in entries)
