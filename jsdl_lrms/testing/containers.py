@@ -1,4 +1,4 @@
-"""A Slurm cluster in containers, with accounting and slurmrestd. It needs Docker and the extra `containers`."""
+"""A Slurm cluster in containers, with accounting. It needs Docker and the extra `containers`."""
 
 import secrets
 import shlex
