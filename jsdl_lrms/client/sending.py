@@ -72,30 +72,35 @@ class Sender:
 
     def _resume(self, order: Order, send: Send) -> Intent | None:
         """Sees an earlier call with this key through. None if the key is free, or has come free."""
-        while intent := self._named(order):
-            number, caller = self._store.last_attempt(intent.id)
-            if self._is_queued(intent):
+        while (intent := self._named(order)) and not self._is_queued(intent):
+            if intent.is_batch:
+                self._take_turn(order, intent, self._settle_batch)
+            elif self._take_turn(order, intent, send):
                 break
-            if is_alive(caller):
-                time.sleep(RIVAL_POLL)
-            # Arrays are looked up one by one, as each is about to be sent.
-            elif not intent.arrays and self._is_known(intent):
-                break
-            elif intent.access != access_of(self._backend.site):
-                raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
-            elif self._store.begin_attempt(intent.id, number + 1, this_caller(self._backend.site)):
-                try:
-                    # The rival may have withdrawn it since the last look; from here on it cannot.
-                    if self._named(order) != intent:
-                        self._store.withdraw(intent)
-                    elif intent.is_batch:
-                        self._settle_batch(intent)
-                    else:
-                        send(intent, number + 1)
-                        break
-                finally:
-                    self._store.end_attempt(intent.id, number + 1)
         return intent and intent.seen_as(intent.id_for(order.key))
+
+    def _take_turn(self, order: Order, intent: Intent, send: Send) -> bool:
+        """Waits a moment for the caller that is submitting, or goes on in its place. True if that is done."""
+        number, caller = self._store.last_attempt(intent.id)
+        if is_alive(caller):
+            time.sleep(RIVAL_POLL)
+            return False
+        # Arrays are looked up one by one, as each is about to be sent.
+        if self._is_queued(intent) or (not intent.arrays and self._is_known(intent)):
+            return True
+        if intent.access != access_of(self._backend.site):
+            raise refusal(f"the key {order.key!r} was first tried on another site", "repeat it there")
+        if not self._store.begin_attempt(intent.id, number + 1, this_caller(self._backend.site)):
+            return False
+        try:
+            # The rival may have withdrawn it since the last look; from here on it cannot.
+            if self._named(order) != intent:
+                self._store.withdraw(intent)
+                return False
+            send(intent, number + 1)
+            return True
+        finally:
+            self._store.end_attempt(intent.id, number + 1)
 
     def _named(self, order: Order) -> Intent | None:
         """The stored submission that has the order's key."""
@@ -115,11 +120,12 @@ class Sender:
     def _is_queued(self, intent: Intent) -> bool:
         queued = all(map(self._store.receipt, [*intent.jobs[:1], *(array.job for array in intent.arrays)]))
         # A caller that has taken a batch over may withdraw it, even as its receipt comes in.
-        if intent.is_batch and self._store.last_attempt(intent.id)[0] != 1:
-            return self._store.is_kept(intent)
-        return queued
+        return self._store.is_kept(intent) if intent.is_batch and self._was_taken_over(intent) else queued
 
-    def _settle_batch(self, intent: Intent) -> None:
+    def _was_taken_over(self, intent: Intent) -> bool:
+        return self._store.last_attempt(intent.id)[0] != 1
+
+    def _settle_batch(self, intent: Intent, _attempt: int) -> None:
         """It is never sent again, since whoever repeats one of its keys has not asked for the other jobs."""
         (array,) = intent.arrays
         cancelled = "abandoned" in (self._store.sending(array.job) or {})
@@ -163,7 +169,8 @@ class Sender:
 
     def _intent(self, order: Order, id: str, **parts: Any) -> Intent:
         access = access_of(self._backend.site)
-        return Intent(id=id, access=access, key=order.key, scope=order.scope, **{"jobs": ()} | parts)
+        parts.setdefault("jobs", ())
+        return Intent(id=id, access=access, key=order.key, scope=order.scope, **parts)
 
     def _stored(self, plan: Plan, **fields: Any) -> StoredJob:
         created = fields.get("created") or datetime.now(UTC)

@@ -40,13 +40,19 @@ class Store:
             self.home = Path(place).expanduser().absolute()
         # Of arrays, whose every member asks for the same.
         self._receipts: dict[str, NativeId] = {}
+        # The members of a batch ask for its intent one after the other.
+        self._last_read: tuple[bytes, Intent] | None = None
 
     def add(self, intent: Intent) -> None:
         files.replace(self._path(intent.id, "intent"), _encoded(intent.as_json()))
 
     def find(self, submission: str) -> Intent | None:
-        is_id = ID_PATTERN.fullmatch(submission)
-        return _read(self._path(submission, "intent"), Intent.from_json) if is_id else None
+        path, last = self._path(submission, "intent"), self._last_read
+        if not ID_PATTERN.fullmatch(submission) or (content := files.read(path)) is None:
+            return None
+        if last is None or last[0] != content:
+            last = self._last_read = content, _parsed(path, content, Intent.from_json)
+        return last[1]
 
     def ids(self) -> list[str]:
         folder = self.home / "submissions"
@@ -144,7 +150,8 @@ class Store:
             return set()
         folder = self.home / "submissions" / intent.id / "cleaned"
         with files.reaching(folder):
-            return {path.stem for path in folder.glob("*.json")}
+            names = os.listdir(folder) if folder.exists() else []  # noqa: PTH208
+        return {name.removesuffix(".json") for name in names if name.endswith(".json")}
 
     def add_follower(self, submission: str, follower: str) -> None:
         files.create(self._path(submission, f"followers/{follower}"), _encoded({}))

@@ -10,14 +10,11 @@ from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
 from ..model.tracking import Ticket
 from ..sweeps.clashes import Sent, Written, shared_file, shared_target
-from ..sweeps.context import array_context, template_files
+from ..sweeps.context import array_context, in_arrays, template_files
 from ..sweeps.grouping import Values, group_members, sweep_fault
 from ..sweeps.sharing import keeps_a_file, unfilled_template
 from ..sweeps.stand_ins import restored
 from .compiler import Compiler, Planned
-
-# Slurm takes no script above 4 MiB, and keeps each in memory.
-_MOST_TABLE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -44,17 +41,10 @@ class PlannedSweep:
     def arrays(self, limit: int) -> Iterator[tuple[Batch, list[str]]]:
         """The groups, split into what the scheduler takes at once, with their members' names."""
         for group in self.accepted():
-            start, size, names = 0, 0, list[str]()
-            for place, member in enumerate(group.members):
-                values = self.values[member]
-                # Quoted, a character that cannot be printed takes up to sixteen.
-                own = 48 + sum(4 + len(each.encode()) * (2 if each.isprintable() else 4) for each in values)
-                if len(names) == limit or (names and size + own > _MOST_TABLE_BYTES):
-                    yield Batch(group.plan, group.members[start:place]), names
-                    start, size, names = place, 0, []
-                names.append(restored(group.plan.name, values).strip() or "job")
-                size += own
-            yield Batch(group.plan, group.members[start:]), names
+            for part in in_arrays(map(self.values.__getitem__, group.members), limit):
+                members = group.members[part]
+                names = [restored(group.plan.name, self.values[each]).strip() or "job" for each in members]
+                yield Batch(group.plan, members), names
 
     def script(self, compiler: Compiler, batch: Batch, name: str, ticket: Ticket | None, id: str) -> str:
         """`name` is for the scheduler, and `id` starts the names of any subfolders."""

@@ -1,6 +1,6 @@
 """What the templates are told of one array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..model.plan import Plan
@@ -10,17 +10,46 @@ from .grouping import Values
 from .masking import Masker
 from .sharing import in_subfolder, is_staged
 
+# Slurm takes no script above 4 MiB, and keeps each in memory.
+_MOST_TABLE_BYTES = 2**20
+
 
 @dataclass(frozen=True)
 class ArrayContext:
     # The branches of a `case` on the index.
     table: Code
     # What the names of the members' subfolders start with.
-    subfolder: str | None
-    program: str | None
+    subfolder: str | None = None
+    program: str | None = None
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
-    templates: Sequence[tuple[str, str, Sequence[str]]]
-    tokens: Sequence[str]
+    templates: Sequence[tuple[str, str, Sequence[str]]] = ()
+    tokens: Sequence[str] = ()
+    # Whether the client may bar all members from running; see client/gate.py.
+    gated: bool = False
+
+
+def table(rows: Iterable[tuple[int, Sequence[str]]]) -> Code:
+    """From each member's number and values."""
+    return Code(
+        "\n".join(
+            f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, values))}) ;;"
+            for index, (member, values) in enumerate(rows)
+        )
+    )
+
+
+def in_arrays(rows: Iterable[Sequence[str]], limit: int) -> Iterator[slice]:
+    """Splits members with these values into what the scheduler takes at once."""
+    start = end = size = 0
+    for values in rows:
+        # Quoted, a character that cannot be printed takes up to sixteen.
+        own = 48 + sum(4 + len(each.encode()) * (2 if each.isprintable() else 4) for each in values)
+        if end - start == limit or (end > start and size + own > _MOST_TABLE_BYTES):
+            yield slice(start, end)
+            start, size = end, 0
+        end, size = end + 1, size + own
+    if end:
+        yield slice(start, end)
 
 
 def template_files(sweep: Sweep) -> list[str]:
@@ -31,10 +60,7 @@ def array_context(
     sweep: Sweep, values: Values, plan: Plan, members: Sequence[int], subfolder: str | None
 ) -> tuple[Plan, ArrayContext]:
     mask, files = Masker(sweep), template_files(sweep)
-    table = "\n".join(
-        f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, values[member]))}) ;;"
-        for index, member in enumerate(members)
-    )
+    rows = table((member, values[member]) for member in members)
     # Longest first, since one token may be a part of another.
     slots = sorted(zip(sweep._slots, mask(members[0])[0], strict=True), key=lambda each: -len(each[0].name))
     templates = [
@@ -47,4 +73,4 @@ def array_context(
     ]
     plan, program = in_subfolder(plan, files) if subfolder else (plan, None)
     tokens = list(dict.fromkeys(slot.name for slot in sweep._slots if slot.file))
-    return plan, ArrayContext(Code(table), subfolder, program, templates, tokens)
+    return plan, ArrayContext(rows, subfolder, program, templates, tokens)

@@ -5,7 +5,7 @@ So what the planner can tell of a path, such as where it leads or what it equals
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..model.sweep import Markup, Sweep, Use
 from .stand_ins import stand_in
@@ -22,39 +22,43 @@ _LONG = 2**15
 
 class Masker:
     def __init__(self, sweep: Sweep) -> None:
-        self._sweep = sweep
-        self._planned = [place for place, slot in enumerate(sweep._slots) if slot.use is Use.PLAN]
+        self._sweep, self._uses = sweep, [slot.use for slot in sweep._slots]
         self._kept = {*_SPECIAL_FILES, *(word for path in sweep._paths for word in _WORD.findall(path))}
 
     def __call__(self, member: int) -> tuple[tuple[str, ...], list[str]]:
-        """The member's texts with stand-ins, and the values that those stand for."""
-        values: list[str] = []
-        texts = self._sweep._texts(member)
-        words: dict[str, str] = {
-            word: word for place in self._planned for word in _WORD.findall(texts[place])
-        }
+        return masked(self._sweep._texts(member), self._uses, self._kept)
 
-        def hidden(text: str) -> str:
-            values.append(text)
-            return stand_in(len(values) - 1)
 
-        def word(found: re.Match[str]) -> str:
-            if found[0] not in words:
-                words[found[0]] = found[0] if found[0] in self._kept else hidden(found[0])
-            return words[found[0]]
+def masked(
+    texts: Sequence[str], uses: Sequence[Use], kept: Collection[str] = _SPECIAL_FILES
+) -> tuple[tuple[str, ...], list[str]]:
+    """The texts with stand-ins, and the values that those stand for."""
+    values: list[str] = []
+    slots = list(zip(texts, uses, strict=True))
+    words: dict[str, str] = {
+        word: word for text, use in slots if use is Use.PLAN for word in _WORD.findall(text)
+    }
 
-        def masked(text: str, use: Use) -> str:
-            if use is Use.PLAN or isinstance(text, Markup):
-                return text
-            if use is Use.TEXT:
-                return hidden(text)
-            if use is Use.PATH:
-                return _WORD.sub(word, text)
-            path = _URI_PATH.match(text)
-            return text[: path.start(1)] + _WORD.sub(word, path[1]) + text[path.end(1) :] if path else text
+    def hidden(text: str) -> str:
+        values.append(text)
+        return stand_in(len(values) - 1)
 
-        slots = zip(texts, self._sweep._slots, strict=True)
-        return tuple([masked(text, slot.use) for text, slot in slots]), values
+    def word(found: re.Match[str]) -> str:
+        if found[0] not in words:
+            words[found[0]] = found[0] if found[0] in kept else hidden(found[0])
+        return words[found[0]]
+
+    def mask(text: str, use: Use) -> str:
+        if use is Use.PLAN or isinstance(text, Markup):
+            return text
+        if use is Use.TEXT:
+            return hidden(text)
+        if use is Use.PATH:
+            return _WORD.sub(word, text)
+        path = _URI_PATH.match(text)
+        return text[: path.start(1)] + _WORD.sub(word, path[1]) + text[path.end(1) :] if path else text
+
+    return tuple([mask(text, use) for text, use in slots]), values
 
 
 def traits(values: Sequence[str]) -> Iterator[tuple[object, int]]:
