@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 MOST_FAULTS = 100
 
@@ -62,6 +63,14 @@ class OutcomeUnknown(JsdlError):
     def __init__(self, message: str, submission: str | None = None) -> None:
         super().__init__(message)
         self.submission = submission
+
+
+class PartlySubmitted(OutcomeUnknown):
+    """`submit_many` stopped part way. `outcomes` has each document's submission, or else its own error."""
+
+    def __init__(self, message: str, outcomes: Iterable[Any] = ()) -> None:
+        super().__init__(message)
+        self.outcomes = list(outcomes)
 
 
 def refusal(cause: str, mend: str = "") -> Refused:
