@@ -45,7 +45,7 @@ def unasked(job: StoredJob, native: NativeId | None, state: State, message: str 
     """A status with only what the store knows."""
     return Status(
         id=job.id,
-        submission=job.submission,
+        submission=job.submitted_as,
         name=job.name,
         native_id=native.id if native else None,
         state=state,
