@@ -1,7 +1,6 @@
 """Whether another caller is still submitting."""
 
 import os
-import socket
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -11,13 +10,13 @@ from ..model.site import Site
 
 def this_caller(site: Site) -> dict[str, Any]:
     # An attempt writes the script, submits it and may look it up, each under the time-out.
-    return {"host": socket.gethostname(), "pid": os.getpid(), "until": time.time() + 4 * site.command_timeout}
+    return {"host": os.uname().nodename, "pid": os.getpid(), "until": time.time() + 4 * site.command_timeout}
 
 
 def is_alive(caller: Mapping[str, Any]) -> bool:
     if caller.get("over") or time.time() > caller["until"]:
         return False
-    if caller["host"] != socket.gethostname():
+    if caller["host"] != os.uname().nodename:
         return True
     try:
         os.kill(caller["pid"], 0)

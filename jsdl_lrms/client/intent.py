@@ -6,7 +6,7 @@ import re
 import secrets
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -170,10 +170,6 @@ class Intent:
             return [job for job in self.jobs[number : number + 1] if job.id == id]
         places = ((array, bisect_left(array.members, number)) for array in self.arrays)
         return [array.member(at) for array, at in places if array.members[at : at + 1] == [number]]
-
-    def as_json(self) -> dict[str, Any]:
-        arrays = [vars(array) | {"job": asdict(array.job)} for array in self.arrays]
-        return asdict(replace(self, arrays=())) | {"arrays": arrays}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Intent:

@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -44,7 +44,7 @@ class Store:
         self._last_read: tuple[bytes, Intent] | None = None
 
     def add(self, intent: Intent) -> None:
-        files.replace(self._path(intent.id, "intent"), _encoded(intent.as_json()))
+        files.replace(self._path(intent.id, "intent"), _encoded(_plain(intent)))
 
     def find(self, submission: str) -> Intent | None:
         path, last = self._path(submission, "intent"), self._last_read
@@ -118,7 +118,7 @@ class Store:
         return number, _parsed(path, content, dict) if content else {"over": True}
 
     def save_receipt(self, job: StoredJob, native: NativeId) -> None:
-        files.create(self._path(job.submission, f"{job.array or job.id}.receipt"), _encoded(asdict(native)))
+        files.create(self._path(job.submission, f"{job.array or job.id}.receipt"), _encoded(_plain(native)))
 
     def receipt(self, job: StoredJob) -> NativeId | None:
         """For a member, its array's."""
@@ -184,7 +184,14 @@ class Store:
 
 
 def _encoded(data: Json) -> bytes:
-    return json.dumps({"format": FORMAT, **data}, default=datetime.isoformat).encode()
+    return json.dumps({"format": FORMAT, **data}, default=_plain).encode()
+
+
+def _plain(value: Any) -> Any:
+    """One level of a model. `asdict` would copy all of it, which is a thirtieth of a submission's work."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return {field.name: getattr(value, field.name) for field in fields(value)}
 
 
 def _read(path: Path, parse: Callable[[Json], T]) -> T | None:
