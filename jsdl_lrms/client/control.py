@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..model.errors import Fault, Refused
 from ..model.status import ENDED, WAITING, State
 from ..model.tracking import NativeId
+from .flow_nodes import nodes_of
 from .intent import StoredJob
 from .store import Store
 from .tracker import Tracker
@@ -15,7 +16,7 @@ from .unsent import cancel_unsent
 def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
     cancel_unsent(store, jobs)
     # Ids come from a fresh look-up of the token: a stored one may be another job's by now.
-    open_jobs = with_parts(job for job in jobs if not store.final(job))
+    open_jobs = with_parts(job for job in _last_first(store, jobs) if not store.final(job))
     live = {
         job: [sighting.native for sighting in sightings if sighting.state not in ENDED and sighting.native.id]
         for job, sightings in zip(open_jobs, tracker.sightings(open_jobs), strict=True)
@@ -28,6 +29,8 @@ def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
         if twins and (job.rerunnable or not before.record):
             store.save_cancellation(job)
     tracker.forget_answers(jobs)
+    # Their statuses take from the queue what would now wait for ever.
+    tracker.statuses(_affected(store, jobs))
 
 
 def hold(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
@@ -40,6 +43,23 @@ def release(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
     if natives := _waiting(tracker, jobs, State.HELD, "released"):
         tracker.backend.release(natives)
     tracker.forget_answers(jobs)
+
+
+def _last_first(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
+    """Else a job of a flow could be seen as stopped by the one before it, and not by the user."""
+    flows = filter(None, map(store.find, {job.submission for job in jobs if job.in_flow}))
+    places = {job.id: place for intent in flows for place, job in enumerate(nodes_of(intent).values())}
+    return sorted(jobs, key=lambda job: -places.get(job.id, 0))
+
+
+def _affected(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
+    """The jobs of the flows that these are in, or that follow them."""
+    submissions = list({job.submission for job in jobs})
+    for id in submissions:
+        submissions += set(store.followers(id)).difference(submissions)
+    named = {job.submission for job in jobs if not job.in_flow}
+    intents = filter(None, (store.find(id) for id in submissions if id not in named))
+    return [job for intent in intents for job in intent.jobs]
 
 
 def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:

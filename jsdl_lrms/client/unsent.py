@@ -11,6 +11,8 @@ from .intent import StoredJob
 from .store import Store
 from .verdict import unasked
 
+_CANCELLED = {"abandoned": Reason.USER, "message": "it was never queued"}
+
 
 def unsent_statuses(store: Store, jobs: Sequence[StoredJob]) -> dict[str, Status]:
     one_of_each = {job.array: job for job in jobs if job.array}
@@ -23,7 +25,7 @@ def unsent_statuses(store: Store, jobs: Sequence[StoredJob]) -> dict[str, Status
 
 
 def cancel_unsent(store: Store, jobs: Sequence[StoredJob]) -> None:
-    """Whoever first writes an array's mark decides whether it is ever sent."""
+    """Whoever first writes an array's or a flow's mark decides whether it is ever sent."""
     counts = Counter(job.array for job in jobs)
     for job in {job.array: job for job in jobs if job.array}.values():
         if store.sending(job) is None and (intent := store.find(job.submission)):
@@ -33,7 +35,14 @@ def cancel_unsent(store: Store, jobs: Sequence[StoredJob]) -> None:
                 raise refusal(
                     f"{job.id} is not queued yet, and cannot be cancelled alone", f"cancel {intent.id}"
                 )
-            store.mark_sending(job, {"abandoned": Reason.USER, "message": "it was never queued"})
+            store.mark_sending(job, _CANCELLED)
+    for id, count in Counter(job.submission for job in jobs if job.in_flow).items():
+        if (intent := store.find(id)) and store.sending(intent.jobs[0]) is None:
+            if count < intent.size:
+                raise refusal(
+                    "the flow is not wholly queued, so no job can be cancelled alone", f"cancel {id}"
+                )
+            store.mark_sending(intent.jobs[0], _CANCELLED)
 
 
 def _verdict(store: Store, job: StoredJob) -> tuple[State, Reason | None, str] | None:

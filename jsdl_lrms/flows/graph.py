@@ -73,8 +73,8 @@ class Graph:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Graph:
-        nodes = tuple(Node(**_frozen(each) | {"role": Role(each["role"])}) for each in data["nodes"])
-        return cls(**_frozen(data) | {"nodes": nodes, "calls": tuple(Call(**each) for each in data["calls"])})
+        nodes = tuple(Node(**_frozen(each, role=Role(each["role"]))) for each in data["nodes"])
+        return cls(**_frozen(data, nodes=nodes, calls=[Call(**each) for each in data["calls"]]))
 
 
 def job_key(job: int) -> str:
@@ -85,5 +85,7 @@ def choice_key(job: int) -> str:
     return f"u{job}"
 
 
-def _frozen(data: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
+def _frozen(data: dict[str, Any], **parsed: object) -> dict[str, Any]:
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in (data | parsed).items()
+    }
