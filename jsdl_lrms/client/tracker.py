@@ -11,6 +11,7 @@ from ..backends.base import Backend
 from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
+from .flow_tracking import flow_statuses
 from .folder import Traces, read_traces
 from .intent import StoredJob
 from .lateness import dequeue, minding_the_clock
@@ -53,6 +54,14 @@ class Tracker:
     def statuses(self, jobs: Sequence[StoredJob], max_age: float = 0) -> list[Status]:
         """From an answer of the scheduler's that is at most `max_age` seconds old."""
         oldest = time.monotonic() - max_age
+        found = flow_statuses(self, self._store, [job for job in jobs if job.in_flow], max_age)
+        alone = [job for job in jobs if not job.in_flow]
+        found |= {each.id: each for each in self.own_statuses(alone, time.monotonic() - oldest)}
+        return [found[job.id] for job in jobs]
+
+    def own_statuses(self, jobs: Sequence[StoredJob], max_age: float) -> list[Status]:
+        """As if no job had others before it. So the ending of one that is in a flow is not stored."""
+        oldest = time.monotonic() - max_age
         finals = {job.id: final for job in jobs if (final := self._store.final(job))}
         # Another process may have stored them.
         if known := [id for id in finals if id in self._answers]:
@@ -81,7 +90,7 @@ class Tracker:
     def sole_grounds(self, job: StoredJob, status: Status) -> Sequence[Sighting]:
         """The scheduler's last words on a waiting job, if its status rests on nothing else."""
         answer = self._answers.get(job.id)
-        sightings = answer.sightings if answer and not job.terms and not job.transfer_jobs else ()
+        sightings = answer.sightings if answer and not (job.terms or job.transfer_jobs or job.in_flow) else ()
         said = [(each.state, each.message) for each in sightings]
         return sightings if said == [(status.state, status.message)] else ()
 
@@ -180,7 +189,7 @@ class Tracker:
             return replace(unasked(job, handle.native, State.RUNNING), message="it is ending")
         if job.transfer_jobs:
             status = overall(self, self._store, job, status, max_age)
-        return self._keep(job, status) if status.state in ENDED else status
+        return self.keep(job, status) if status.state in ENDED and not job.in_flow else status
 
     def _clear_arrays(self, ended: Sequence[StoredJob]) -> None:
         """An array's credentials go with its last member."""
@@ -197,7 +206,7 @@ class Tracker:
                 for known in (self._answers, self._claimants, self._receipts):
                     known.pop(id, None)
 
-    def _keep(self, job: StoredJob, status: Status) -> Status:
+    def keep(self, job: StoredJob, status: Status) -> Status:
         self._drop([job.id])
         try:
             for each in with_parts([job]) if job.has_credentials and not job.array else ():
