@@ -10,7 +10,7 @@ import click
 from ..client.client import Client
 from ..model.errors import Refused
 from ..model.report import Entry, Report
-from . import options
+from . import completion, options
 from .statuses import aligned
 from .terminal import Command, plain, warn
 
@@ -18,7 +18,7 @@ _VALUE_WIDTH = 28
 
 
 @click.command(cls=Command)
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @options.planning
 @click.option("--check", is_flag=True, help="Also ask the scheduler whether the job could ever run.")
 @options.as_json

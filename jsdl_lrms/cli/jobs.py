@@ -11,7 +11,7 @@ import click
 
 from ..client.client import Client
 from ..model.status import State, Status
-from . import options
+from . import completion, options
 from .events import print_histories
 from .statuses import exit_status, followed, print_statuses
 from .terminal import UNKNOWN, Command, plain
@@ -78,7 +78,7 @@ def release(ids: Sequence[str], as_json: bool) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("id")
+@click.argument("id", shell_complete=completion.ids)
 @click.option("--nodes", type=click.IntRange(min=1), help="The new number of nodes.")
 @click.option("--processes", type=click.IntRange(min=1), help="Or the new number of processes.")
 @click.option(
@@ -134,7 +134,7 @@ def list_jobs(as_json: bool) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=completion.ids)
 @click.option("--older-than", type=options.DURATION, help="Only jobs that ended at least this long ago: 30d.")
 @click.option("--force", is_flag=True, help="Also jobs whose state is unknown.")
 def clean(ids: Sequence[str], older_than: int | None, force: bool) -> None:

@@ -12,7 +12,7 @@ from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(submit, explain, new, site, sandbox, doctor),
+    *(submit, explain, new, site, sandbox, doctor, completion),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(event, jobs.list_jobs, jobs.clean),
 ]

@@ -14,6 +14,7 @@ from ..model.job import Job
 from ..model.ranges import Range
 from ..model.sweep import Sweep
 from ..units import parse_duration, parse_size
+from . import completion
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -50,7 +51,7 @@ DURATION, SIZE, COUNTS = (
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
-ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
+ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=completion.ids)
 
 
 def planning(command: F) -> F:
@@ -58,9 +59,17 @@ def planning(command: F) -> F:
     for option in reversed(
         [
             click.option(
-                "--backend", metavar="NAME", help="The scheduler; by default the site's, or the one on PATH."
+                "--backend",
+                metavar="NAME",
+                shell_complete=completion.backends,
+                help="The scheduler; by default the site's, or the one on PATH.",
             ),
-            click.option("--site", metavar="NAME|FILE", help="The site profile; see `jsdl site list`."),
+            click.option(
+                "--site",
+                metavar="NAME|FILE",
+                shell_complete=completion.sites,
+                help="The site profile; see `jsdl site list`.",
+            ),
             click.option("--strict", is_flag=True, help="Refuse deviations, and what cannot be checked."),
             click.option(
                 "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element; repeatable."

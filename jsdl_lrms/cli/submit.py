@@ -7,7 +7,7 @@ import click
 
 from ..client.client import Client
 from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
-from . import options
+from . import completion, options
 from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command)
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, shell_complete=completion.files)
 @options.planning
 @click.option("--wait", is_flag=True, help="Wait for the jobs; exit 0 only if all finished.")
 @click.option("--dry-run", is_flag=True, help="Print the job script, and submit nothing.")

@@ -17,6 +17,8 @@ class Capabilities:
     flows: bool = False
     # A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
     removal_cascades: bool = False
+    # It can end a job for a lost node, for its memory or for another job, and fate.sh.j2 tells which.
+    kills_scripts: bool = False
     most_nodes: int | None = None
     # The most members in an array as the scheduler comes; 0 if it has no arrays, and so runs no sweeps.
     array_size: int = 0
