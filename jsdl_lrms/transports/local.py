@@ -5,8 +5,10 @@ import os
 import pwd
 import shutil
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from subprocess import PIPE
 
 from .. import files
 from ..model.cluster import Identity
@@ -14,26 +16,30 @@ from ..model.errors import Unreachable
 from .base import NoReply, Reply, Transport
 
 
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """A program's pipes close just before it ends. Popen would then sleep for a tenth of an sbatch."""
+        for _ in range(10):
+            if self.poll() is None:
+                time.sleep(0.00005)
+        return super().wait(timeout)
+
+
 class LocalTransport(Transport):
     def run(
         self, argv: Sequence[str], environment: Mapping[str, str], timeout: float, stdin: str = ""
     ) -> Reply:
         try:
-            done = subprocess.run(
-                argv,
-                input=os.fsencode(stdin),
-                env=environment,
-                timeout=timeout,
-                capture_output=True,
-                check=False,
-            )
+            with _Process(argv, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+                try:
+                    stdout, stderr = process.communicate(os.fsencode(stdin), timeout)
+                finally:
+                    process.kill()
         except subprocess.TimeoutExpired:
             raise NoReply(f"{argv[0]} did not answer within {timeout:g} s") from None
         except OSError as error:
             raise Unreachable(f"cannot run {argv[0]}: {error.strerror}") from None
-        return Reply(
-            done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-        )
+        return Reply(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
     def environment(self) -> Mapping[str, str]:
         return dict(os.environ)
@@ -49,7 +55,7 @@ class LocalTransport(Transport):
             return str(Path.cwd())
 
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
-        return [files.read(Path(path)) for path in paths]
+        return list(map(files.read, paths))
 
     def read_part(self, path: str, offset: int, most: int) -> tuple[bytes, int]:
         with files.reaching(path):
