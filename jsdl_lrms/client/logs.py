@@ -1,25 +1,38 @@
 """Reading a job's output, also while it grows."""
 
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
 
 from ..model.errors import Unreachable
 from .intent import StoredJob
 from .tracker import Tracker
-from .waiting import watch
+from .waiting import steps
 
 _log = logging.getLogger(__name__)
 _CHUNK = 2**20
 
 
 def read_log(tracker: Tracker, job: StoredJob, stream: str, follow: bool) -> Iterator[bytes]:
+    with closing(log_steps(tracker, job, stream, follow)) as each_step:
+        for pieces, pause in each_step:
+            yield from pieces
+            time.sleep(pause)
+
+
+def log_steps(
+    tracker: Tracker, job: StoredJob, stream: str, follow: bool
+) -> Generator[tuple[list[bytes], float], None, None]:
+    """Yields what is new, and the seconds to pause before the next step."""
     tail = _Tail(tracker, job, stream)
-    for _ in watch({tracker: [job]}, None) if follow else ():
+    for _, pause in steps({tracker: [job]}, None) if follow else ():
         try:
-            yield from tail.news()
+            yield from (([piece], 0) for piece in tail.news())
         except Unreachable as error:
             _log.debug("%s; trying again", error)
-    yield from tail.news()
+        yield [], pause
+    yield from (([piece], 0) for piece in tail.news())
 
 
 class _Tail:
