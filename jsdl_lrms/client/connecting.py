@@ -7,6 +7,7 @@ from .. import plugins
 from ..backends.base import Backend
 from ..model.errors import JsdlError, Refused, Unreachable, refusal
 from ..model.site import Site
+from ..transports import tokens
 from ..transports.base import Transport
 from ..transports.local import LocalTransport
 from ..transports.ssh import SshTransport
@@ -14,14 +15,19 @@ from ..transports.ssh import SshTransport
 
 def settled(site: Site, backend: str | None) -> Site:
     """The site with its back end named, and with the connection that this process's variables point at."""
-    name = (backend or site.backend or _detected(site)).lower()
+    name = (backend or site.backend or ("slurm" if site.interface != "commands" else _detected(site))).lower()
+    if name != "slurm" and site.interface != "commands":
+        raise refusal(f"the site's interface, {site.interface}, is Slurm's, and cannot be used with {name}")
+    if site.interface == "rest":
+        return _settled_for_rest(replace(site, backend=name))
     variables = () if site.ssh else _backend_class(name).connection_variables
     connection = {variable: os.environ[variable] for variable in variables if variable in os.environ}
     return replace(site, backend=name, environment=connection | dict(site.environment))
 
 
 def open_backend(site: Site, transport: Transport | None = None) -> Backend:
-    kind, transport = _backend_class(site.backend or ""), transport or open_transport(site)
+    kind = _backend_class(site.backend or "") if site.interface == "commands" else _native_class(site)
+    transport = transport or open_transport(site)
     try:
         return kind(site, transport)
     except JsdlError:
@@ -31,9 +37,32 @@ def open_backend(site: Site, transport: Transport | None = None) -> Backend:
 
 
 def open_transport(site: Site) -> Transport:
+    if site.interface == "rest":
+        from ..transports.rest import open_rest
+        from ..transports.slurmrestd import Slurmrestd
+
+        return open_rest(site, Slurmrestd(site), tokens.from_environment)
+    if site.interface == "pyslurm":
+        from ..transports.pyslurm import PyslurmTransport
+
+        return PyslurmTransport()
     if site.ssh is None:
         return LocalTransport()
     return SshTransport(site.ssh, site.ssh_options, site.command_timeout)
+
+
+def _settled_for_rest(site: Site) -> Site:
+    folders = site.job_folders or ("~/.local/state/jsdl-lrms/jobs" if site.remote_home else None)
+    user = site.rest_user or tokens.user_of(tokens.from_environment())
+    return replace(site, job_folders=folders, rest_user=user)
+
+
+def _native_class(site: Site) -> type[Backend]:
+    from ..backends.slurm.native import library, remote, rest
+
+    if site.interface == "pyslurm":
+        return library.LibrarySlurm
+    return remote.RemoteSlurm if site.remote_home else rest.RestSlurm
 
 
 def _backend_class(name: str) -> type[Backend]:

@@ -53,14 +53,14 @@ class Slurm(Backend):
     )
 
     def request(self, plan: Plan, ticket: Ticket | None) -> Request:
-        return _with_lines(make_request(plan, ticket))
+        return self._finished(make_request(plan, ticket), plan, ticket)
 
     def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
         request = make_request(plan, ticket)
         log = {"--output": f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%A_%a')}"} if ticket else {}
         directives = [replace(each, value=log.get(each.option, each.value)) for each in request.directives]
         array = Directive("--array", f"0-{size - 1}", ("Sweep",))
-        return _with_lines(replace(request, directives=(*directives, array)))
+        return self._finished(replace(request, directives=(*directives, array)), plan, ticket)
 
     def array_limit(self) -> int:
         return arrays.read_limit(self.run(*arrays.CONFIG_COMMAND))
@@ -137,10 +137,19 @@ class Slurm(Backend):
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
 
+    def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
+        lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
+        return replace(request, context={**request.context, "directives": lines})
+
+    def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
+        """The controller's rows, and the text of those that cannot be read."""
+        return queries.read_squeue(self._ask(*queries.squeue_command(cluster)), cluster)
+
+    def _ask(self, *argv: str) -> Reply:
+        return self.run(*argv, environment=self.environment() | queries.EPOCH_TIMES | arrays.WHOLE_LISTS)
+
     def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
-        environment = self.environment() | queries.EPOCH_TIMES | arrays.WHOLE_LISTS
-        reply = self.run(*queries.squeue_command(cluster), environment=environment)
-        rows, unreadable = queries.read_squeue(reply, cluster)
+        rows, unreadable = self._listing(jobs, cluster)
         found = _by_token(rows, jobs)
         for text in unreadable:
             _log.warning("squeue printed a row that cannot be read: %r", text[:200])
@@ -155,16 +164,14 @@ class Slurm(Backend):
         named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
         batches = [named[start : start + _MOST_IDS] for start in range(0, len(named), _MOST_IDS)]
         for batch in filter(None, [*batches, nameless]):
-            found |= self._accounting(batch, cluster, environment)
+            found |= self._accounting(batch, cluster)
         return found
 
-    def _accounting(
-        self, jobs: list[Handle], cluster: str | None, environment: Mapping[str, str]
-    ) -> dict[str, list[Sighting]]:
+    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
         ids = list(dict.fromkeys(job.native.id.partition("_")[0] for job in jobs if job.native))
         command = queries.sacct_command(ids, min(job.submitted for job in jobs), cluster)
         try:
-            return _by_token(queries.read_sacct(self.run(*command, environment=environment), cluster), jobs)
+            return _by_token(queries.read_sacct(self._ask(*command), cluster), jobs)
         except NoReply as error:
             # It may hold a verdict that outranks the record, so no ending is drawn without it.
             doubt = _doubt(f"the controller has forgotten it, and accounting does not answer: {error}")
@@ -177,11 +184,6 @@ class Slurm(Backend):
         reply = self.run(*argv)
         if reply.code:
             _raise_for(reply)
-
-
-def _with_lines(request: Request) -> Request:
-    lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
-    return replace(request, context={**request.context, "directives": lines})
 
 
 def _by_token(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sighting]]:

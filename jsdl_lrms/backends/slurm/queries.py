@@ -71,19 +71,22 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
     for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
         fields = [field.strip(" \n") for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
         try:
-            job, state, why, status, start, end, restarts, notice, marks = fields
-            comment, directory = marks.rsplit(_FIELD, 1)
-            sighting = _sighting(
-                NativeId(job.rpartition("\n")[2], cluster), state, why, status, start, end, int(restarts) + 1
-            )
-            if _time(notice) and sighting.exit_code == _TOLD_TO_STOP:
-                # To Slurm, a job that heeds the notice of its preemption has ended by itself.
-                _, reason, message = interpret("PREEMPTED", why, 0)
-                sighting = replace(sighting, reason=reason, message=message)
-            rows += _each_member(Row(sighting, directory, comment))
+            job, *facts, marks = fields
+            rows += job_rows(NativeId(job.rpartition("\n")[2], cluster), [*facts, *marks.rsplit(_FIELD, 1)])
         except ValueError:
             unreadable += [text] if text.strip("\n") else []
     return rows, unreadable
+
+
+def job_rows(native: NativeId, columns: Sequence[str]) -> list[Row]:
+    """From squeue's columns after the id. Raises ValueError if they cannot be read."""
+    state, why, status, start, end, restarts, notice, comment, directory = columns
+    sighting = _sighting(native, state, why, status, start, end, int(restarts) + 1)
+    if _time(notice) and sighting.exit_code == _TOLD_TO_STOP:
+        # To Slurm, a job that heeds the notice of its preemption has ended by itself.
+        _, reason, message = interpret("PREEMPTED", why, 0)
+        sighting = replace(sighting, reason=reason, message=message)
+    return _each_member(Row(sighting, directory, comment))
 
 
 def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> list[str]:

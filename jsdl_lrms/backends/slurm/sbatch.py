@@ -1,12 +1,14 @@
 """Writing #SBATCH lines, and reading what sbatch answers."""
 
 import re
+from itertools import takewhile
 
 from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachable
 from ...model.tracking import NativeId
 from ...transports.base import Reply
 from ..base import Accepted, Directive
 
+_DIRECTIVE = re.compile(r'#SBATCH +(--[\w-]+)(?:[= ](?:([^\s"\'\\#]+)|"((?:[^"\\]|\\.)*)"))? *')
 # Whole lines only: sites print banners, with digits in them, around the id.
 _ID = re.compile(r"(\d+)(?:;([\w.-]+))?|Submitted batch job (\d+)(?: on cluster ([\w.-]+))?", re.ASCII)
 _NEVER_SENT = re.compile(
@@ -18,7 +20,7 @@ _MAYBE_TAKEN = re.compile(
     r"|Unexpected message|Communication connection failure|Insane message|Protocol authentication error",
     re.IGNORECASE,
 )
-_FOR_NOW = re.compile(r"Max\w*Submit\w*|GrpSubmit\w*|temporarily un|Unable to create job record|try again")
+FOR_NOW = re.compile(r"Max\w*Submit\w*|GrpSubmit\w*|temporarily un|Unable to create job record|try again")
 _REFUSED = re.compile(r"^sbatch: (error|fatal|unrecognized|invalid|option)|^allocation failure", re.MULTILINE)
 # Any other status is a wrapper's, or that of an sbatch that was killed.
 _OWN_FAILURES = (1, 255)
@@ -30,6 +32,18 @@ def directive_line(directive: Directive) -> str:
     if value is not None and not re.fullmatch(r"[\w%+,./:=@-]+", value, re.ASCII):
         value = '"{}"'.format(re.sub(r'(["\\])', r"\\\1", value))
     return f"#SBATCH {Directive(directive.option, value)}"
+
+
+def read_directives(script: str) -> list[Directive]:
+    """The reverse of `directive_line`. A line in any other form is kept whole, as an unknown option."""
+    directives = []
+    for line in takewhile(lambda line: line.lstrip()[:1] in ("", "#"), script.split("\n")):
+        if found := _DIRECTIVE.fullmatch(line):
+            quoted = found[3] and re.sub(r"\\(.)", r"\1", found[3])
+            directives.append(Directive(found[1], found[2] or quoted))
+        elif line.startswith("#SBATCH"):
+            directives.append(Directive(line))
+    return directives
 
 
 def read_acceptance(reply: Reply) -> Accepted:
@@ -49,7 +63,7 @@ def raise_for_failure(reply: Reply) -> None:
         return
     if _NEVER_SENT.search(reply.stderr):
         raise Unreachable(f"Slurm cannot be reached: {said}")
-    if _FOR_NOW.search(reply.stderr):
+    if FOR_NOW.search(reply.stderr):
         raise TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
     if _REFUSED.search(reply.stderr):
         raise Refused(Fault(cause=f"Slurm refused the job: {said}"))

@@ -73,11 +73,11 @@ def _read_host(cells: list[str]) -> Host:
         threads_per_core=int(threads),
         memory=int(memory) * 2**20,
         free_memory=(int(memory) - int(used_memory)) * 2**20,
-        gpus=_gpus(gres),
-        free_gpus=_gpus(gres) - _gpus(used_gres),
+        gpus=count_gpus(gres),
+        free_gpus=count_gpus(gres) - count_gpus(used_gres),
         features=() if features == "(null)" else tuple(features.split(",")),
     )
 
 
-def _gpus(gres: str) -> int:
+def count_gpus(gres: str) -> int:
     return sum(map(int, re.findall(r"(?:^|,)gpu:(?:[^:,]+:)?(\d+)(?=[(,]|$)", gres)))

@@ -1,0 +1,1 @@
+"""Calling Slurm through slurmrestd or pyslurm, in place of its commands."""

@@ -1,0 +1,97 @@
+"""What slurmrestd and pyslurm share."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ....model.errors import Fault, JsdlError, OutcomeUnknown, TryLater, Unreachable, refusal
+from ....model.plan import Note, Plan
+from ....model.report import Fate
+from ....model.tracking import Ticket
+from ...base import Accepted, Directive, Request
+from .. import sbatch
+from ..backend import Slurm
+from .values import Field, Uncarried, render
+
+_MEND = 'leave it out, or set interface = "commands" in the site profile'
+_TRY_AGAIN, _NOT_AUTHENTIC, _NO_CONNECTION = 11, 1007, 1800
+# The controller's verdicts on a request, and those of slurmrestd's parser.
+_VERDICTS = (range(2000, 3000), range(9000, 9300))
+# What sbatch tells a job of its options, and srun then reads.
+_VARIABLES = {
+    "--ntasks": ("SLURM_NTASKS", "SLURM_NPROCS"),
+    "--ntasks-per-node": ("SLURM_NTASKS_PER_NODE",),
+    "--cpus-per-task": ("SLURM_CPUS_PER_TASK",),
+    "--threads-per-core": ("SLURM_THREADS_PER_CORE",),
+    "--gpus-per-task": ("SLURM_GPUS_PER_TASK",),
+}
+
+
+class NativeSlurm(Slurm):
+    interface: ClassVar[str]
+
+    @abstractmethod
+    def _known_fields(self) -> Mapping[str, Field]:
+        """All that the interface may carry, as far as is known without asking it."""
+
+    @abstractmethod
+    def _send(
+        self, script: str, directives: Sequence[Directive], environment: dict[str, str]
+    ) -> Accepted: ...
+
+    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        # From the script, since a site's own template may add lines to the request's.
+        directives = sbatch.read_directives(script)
+        told = {name: each.value or "" for each in directives for name in _VARIABLES.get(each.option, ())}
+        return self._send(script, directives, {**environment, **told, **_umask()})
+
+    def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
+        notes = (*request.notes, *self._refusals(request.directives, plan))
+        return super()._finished(replace(request, notes=notes), plan, ticket)
+
+    def _refusals(self, directives: Sequence[Directive], plan: Plan) -> Iterator[Note]:
+        for directive in directives:
+            try:
+                render([directive], self._known_fields())
+            except Uncarried as error:
+                element = next((name for name in directive.because if name in plan.elements), None)
+                places = (n for n, text in enumerate(plan.placement.options) if directive.option in text)
+                place = str(next(places, 0)) if element == "SchedulerOption" else None
+                yield Note(element, Fate.REFUSED, f"{self.interface} cannot carry {error}", _MEND, place)
+
+    def _rendered(self, directives: Sequence[Directive], fields: Mapping[str, Field]) -> dict[str, Any]:
+        try:
+            return render(directives, fields)
+        except Uncarried as error:
+            raise refusal(f"{self.interface} cannot carry {error}", _MEND) from None
+
+
+def submission_error(numbers: Sequence[int], said: str) -> JsdlError:
+    """Only the errors that are known to come before a job is queued prove that none was."""
+    if _NO_CONNECTION in numbers or _NOT_AUTHENTIC in numbers:
+        return Unreachable(f"Slurm cannot be reached: {said}")
+    if not any(is_verdict(number) or number == _TRY_AGAIN for number in numbers):
+        return OutcomeUnknown(f"Slurm gave no sure answer: {said}")
+    if sbatch.FOR_NOW.search(said):
+        return TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
+    return refusal(f"Slurm refused the job: {said}")
+
+
+def command_error(numbers: Sequence[int], said: str) -> JsdlError:
+    if any(map(is_verdict, numbers)):
+        return refusal(f"Slurm refused: {said}")
+    return Unreachable(f"Slurm cannot be reached: {said}")
+
+
+def is_verdict(number: int) -> bool:
+    return any(number in verdicts for verdicts in _VERDICTS)
+
+
+def _umask() -> dict[str, str]:
+    """os.umask tells it only by changing it, for every thread."""
+    status = Path("/proc/self/status")
+    found = re.search(rb"^Umask:\s*(\d+)", status.read_bytes() if status.exists() else b"", re.MULTILINE)
+    return {"SLURM_UMASK": found[1].decode()} if found else {}

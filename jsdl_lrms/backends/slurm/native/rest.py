@@ -1,0 +1,163 @@
+"""Slurm through slurmrestd."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ....model.cluster import Cluster
+from ....model.errors import OutcomeUnknown, Unreachable, refusal
+from ....model.plan import Plan
+from ....model.status import ENDED, WAITING, State
+from ....model.tracking import Handle, NativeId, Sighting
+from ....transports.base import NoReply
+from ....transports.rest import RestTransport
+from ....transports.slurmrestd import OLDEST
+from ...base import Accepted, Directive
+from ..queries import Row
+from . import fields, rest_replies
+from .base import NativeSlurm, command_error, submission_error
+from .listing import Record, members_of, read_records
+from .rest_replies import Json
+from .values import Field
+
+_NO_SUCH_JOB, _ENDED_ALREADY = 2017, 2021
+_BY_COMMANDS = 'set interface = "commands" in the site profile'
+
+
+class RestSlurm(NativeSlurm):
+    interface = "slurmrestd"
+    transport: RestTransport
+
+    def array_limit(self) -> int:
+        """slurmrestd does not tell it."""
+        return self.capabilities.array_size
+
+    def cluster(self) -> Cluster:
+        with _reading():
+            return rest_replies.read_cluster(self._list("nodes"), self._list("partitions"))
+
+    def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
+        raise refusal("slurmrestd cannot check a job without submitting it", _BY_COMMANDS)
+
+    def cancel(self, natives: Sequence[NativeId]) -> None:
+        for target in self._targets(natives, set(State) - ENDED):
+            self._command("DELETE", f"job/{target}", harmless=(_NO_SUCH_JOB, _ENDED_ALREADY))
+
+    def hold(self, natives: Sequence[NativeId]) -> None:
+        self._set_hold(natives, True)
+
+    def release(self, natives: Sequence[NativeId]) -> None:
+        self._set_hold(natives, False)
+
+    def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
+        self._command("POST", f"job/{native.id}", {"nodes": f"{nodes}-{nodes}"})
+
+    def signal(self, native: NativeId, name: str) -> None:
+        if self._is_oldest():
+            raise refusal(f"slurmrestd {OLDEST} would signal the job script too", _BY_COMMANDS)
+        self._command("DELETE", f"job/{native.id}?signal={name}&flags=FULL_STEPS_ONLY")
+
+    def _known_fields(self) -> Mapping[str, Field]:
+        return fields.REST_38 if self.site.rest_version == OLDEST else fields.REST_40
+
+    def _send(self, script: str, directives: Sequence[Directive], environment: dict[str, str]) -> Accepted:
+        self.transport.check_user()
+        body = self._submission(script, directives, environment)
+        try:
+            reply = self._call("POST", "job/submit", body)
+            with _reading():
+                # The oldest version puts remarks on a job that it has queued among its errors.
+                if job := int(reply.get("job_id") or 0):
+                    remarks = (reply.get("job_submit_user_msg") or "").splitlines()
+                    return Accepted(NativeId(str(job)), tuple(filter(str.strip, remarks)))
+                numbers, said = rest_replies.read_errors(reply)
+        except NoReply as error:
+            raise OutcomeUnknown(str(error)) from None
+        raise submission_error(numbers, said or "slurmrestd named no job")
+
+    def _submission(self, script: str, directives: Sequence[Directive], variables: dict[str, str]) -> Json:
+        api = self.transport.api()
+        if api.version == OLDEST:
+            self.transport.prove_token()
+            job = self._rendered(directives, fields.REST_38)
+            return {"script": script, "job": job | {"environment": variables}}
+        # These versions ignore a field that they do not know.
+        known = {option: field for option, field in fields.REST_40.items() if field.name in api.job_fields}
+        environment = [f"{name}={value}" for name, value in variables.items()]
+        return {"job": self._rendered(directives, known) | {"script": script, "environment": environment}}
+
+    def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
+        return read_records(self._records(), members_of(jobs))
+
+    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
+        return {}
+
+    def _records(self) -> list[Record]:
+        with _reading():
+            return list(rest_replies.read_jobs(self._list("jobs"), self.site.rest_user))
+
+    def _states(self, natives: Sequence[NativeId], records: Sequence[Record]) -> dict[str, State]:
+        """Of all the user's jobs, by id. The members among `natives` are looked for beyond any cut."""
+        names = [native.id.partition("_") for native in natives]
+        rows, _ = read_records(
+            records, lambda it: (int(n) for array, _, n in names if array == str(it.array))
+        )
+        return {row.sighting.native.id: row.sighting.state for row in rows}
+
+    def _targets(self, natives: Sequence[NativeId], affected: Collection[State]) -> list[str]:
+        """A request takes one id: an array's, if it would affect no other member than these."""
+        wanted = {native.id for native in natives}
+        if not any("_" in id for id in wanted):
+            return [native.id for native in natives]
+        records, arrays = self._records(), defaultdict(set)
+        states = self._states(natives, records)
+        for id, state in states.items():
+            if "_" in id and state in affected:
+                arrays[id.partition("_")[0]].add(id)
+        cut = {str(each.array) for each in records if each.is_cut}
+        whole = {array for array, members in arrays.items() if members <= wanted} - cut
+        apart = [id for id in wanted if id.partition("_")[0] not in whole]
+        # Those that wait come first, or they would start in the place of the others.
+        return [*whole, *sorted(apart, key=lambda id: states.get(id) not in WAITING)]
+
+    def _set_hold(self, natives: Sequence[NativeId], held: bool) -> None:
+        """For arrays slurmrestd reports errors where there are none, so the jobs are looked at."""
+        before = State.PENDING if held else State.HELD
+        replies = [self._call("POST", f"job/{id}", {"hold": held}) for id in self._targets(natives, [before])]
+        with _reading():
+            errors = [error for error in map(rest_replies.read_errors, replies) if error[0]]
+        if errors:
+            states = self._states(natives, self._records())
+            if any(states.get(native.id) is before for native in natives):
+                raise command_error(*errors[0])
+
+    def _list(self, what: str) -> Json:
+        # Without the flag, hidden partitions and their jobs are left out.
+        return self._command("GET", what if self._is_oldest() else f"{what}/?flags=ALL")
+
+    def _command(
+        self, method: str, path: str, body: Json | None = None, harmless: Sequence[int] = ()
+    ) -> Json:
+        reply = self._call(method, path, body)
+        with _reading():
+            numbers, said = rest_replies.read_errors(reply, harmless)
+        if numbers and method == "GET":
+            raise Unreachable(f"Slurm cannot be reached, or does not accept the token: {said}")
+        if numbers:
+            raise command_error(numbers, said)
+        return reply
+
+    def _call(self, method: str, path: str, body: Json | None) -> dict[str, Any]:
+        return self.transport.call(method, path, body, self.site.command_timeout)
+
+    def _is_oldest(self) -> bool:
+        return self.transport.api().version == OLDEST
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise NoReply(f"slurmrestd's reply cannot be read: {error!r}") from None

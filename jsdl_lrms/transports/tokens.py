@@ -1,0 +1,42 @@
+"""The JWTs that slurmrestd takes. They live in memory only, and are in no message."""
+
+import json
+import os
+import re
+from base64 import urlsafe_b64decode
+from collections.abc import Callable
+from typing import Any
+
+from ..model.errors import Unreachable
+
+TokenSource = Callable[[], str]
+_FORM = re.compile(r"[\w-]+\.([\w-]+)\.[\w-]+", re.ASCII)
+USER_NAME = re.compile(r"\w[\w.@-]*", re.ASCII)
+
+
+def from_environment() -> str:
+    return os.environ.get("SLURM_JWT", "")
+
+
+def checked(token: str) -> str:
+    mend = "set SLURM_JWT to what `scontrol token` prints after SLURM_JWT=, or give Client.scoped a token"
+    if not token:
+        raise Unreachable(f"slurmrestd needs a token; {mend}")
+    if not _FORM.fullmatch(token):
+        raise Unreachable(f"the token for slurmrestd is not a JWT; {mend}")
+    return token
+
+
+def claims(token: str) -> dict[str, Any]:
+    """Unverified: it is for Slurm to believe them or not."""
+    found = _FORM.fullmatch(token)
+    try:
+        return dict(json.loads(urlsafe_b64decode(f"{found[1]}===")) if found else {})
+    except (ValueError, TypeError):
+        return {}
+
+
+def user_of(token: str) -> str | None:
+    said = claims(token)
+    name = said.get("sun") or said.get("username")
+    return name if isinstance(name, str) and USER_NAME.fullmatch(name) else None
