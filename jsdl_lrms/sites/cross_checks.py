@@ -11,6 +11,7 @@ from ..backends.slurm import options as slurm_options
 from ..model.errors import Refused
 from ..model.site import Site
 from .building import Problem, hint
+from .interfaces import interface_faults
 from .rules import Invalid
 
 _DIRECTIVE_FAULTS = {"pbs": pbs_options.directive_fault, "slurm": slurm_options.directive_fault}
@@ -29,6 +30,7 @@ def cross_check(site: Site) -> Iterator[Problem]:
     if site.ssh and (site.backend or "").lower() == "local":
         cause = "the local back end runs jobs on this machine, and not over ssh"
         yield ("ssh",), Invalid(cause, "remove ssh from the site profile, or run jsdl on that machine")
+    yield from interface_faults(site)
     yield from _refused_directives(site)
     yield from _missing_launchers(site)
     yield from _incomplete_commands(site)
