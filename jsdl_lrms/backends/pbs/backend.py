@@ -28,6 +28,7 @@ class Pbs(Backend):
         dependencies=True,
         flows=True,
         removal_cascades=True,
+        kills_scripts=True,
         reserved_prefixes=("PBS_",),
     )
     templates = Path(__file__).parents[2] / "templates" / "pbs"
