@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..client.client import Client
-from ..model.errors import Refused
+from ..model.errors import Refused, refusal
 from ..model.report import Entry, Report
 from . import completion, options
 from .statuses import aligned
@@ -21,6 +21,7 @@ _VALUE_WIDTH = 28
 @click.argument("file", shell_complete=completion.files)
 @options.planning
 @click.option("--check", is_flag=True, help="Also ask the scheduler whether the job could ever run.")
+@click.option("--mermaid", is_flag=True, help="Print only the graph of a flow, as Mermaid text.")
 @options.as_json
 def explain(
     file: str,
@@ -28,6 +29,7 @@ def explain(
     site: str | None,
     ignore: Sequence[str],
     check: bool,
+    mermaid: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -42,19 +44,29 @@ def explain(
                 answer = job.check()
             except Refused as refused:
                 report = replace(report, faults=options.in_file(refused, file).faults)
+        drawing = job.drawing(mermaid=mermaid) if hasattr(job, "drawing") and not report.faults else []
+    if mermaid and not (drawing or report.faults):
+        raise refusal(f"{file} is not a flow, so there is no graph to draw", "leave out --mermaid")
     if as_json:
-        click.echo(json.dumps(asdict(report) | ({"check": answer} if check else {})))
+        more = ({"check": answer} if check else {}) | ({"flow": "\n".join(drawing)} if drawing else {})
+        click.echo(json.dumps(asdict(report) | more))
+    elif mermaid:
+        click.echo("\n".join(drawing), nl=bool(drawing))
     else:
-        click.echo(_text(report) + (f"\n\nChecked with the scheduler: {plain(answer)}" if answer else ""))
+        click.echo(
+            _text(report, drawing) + (f"\n\nChecked with the scheduler: {plain(answer)}" if answer else "")
+        )
     for warning in report.warnings:
         warn(warning)
     if report.faults:
         raise Refused(*report.faults)
 
 
-def _text(report: Report) -> str:
+def _text(report: Report, drawing: Sequence[str]) -> str:
     rows = [("LINE", "ELEMENT", "VALUE", "FATE", "HOW"), *map(_row, report.entries)]
-    return "\n".join([plain(report.summary), "", *aligned(rows)])
+    return "\n".join(
+        [plain(report.summary), "", *map(plain, [*drawing, ""] if drawing else ()), *aligned(rows)]
+    )
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -43,8 +43,8 @@ def wait(ids: Sequence[str], timeout: int | None, as_json: bool) -> None:
     with Client() as client:
         latest = followed(client.watch(*ids, timeout=timeout))
         statuses = [latest[id] for id in client._job_ids(*ids)]
-    print_statuses(statuses, as_json)
-    raise click.exceptions.Exit(exit_status(statuses))
+        print_statuses(statuses, as_json)
+        raise click.exceptions.Exit(exit_status(client, statuses, timeout))
 
 
 @click.command(cls=Command)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..model.errors import Refused, refusal
+from ..model.errors import Refused
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.ranges import Range
@@ -90,15 +90,12 @@ def planning(command: F) -> F:
     return command
 
 
-def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep:
+def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep | Flow:
     """With its faults still in it, so that they are reported together with the planner's."""
     from ..reader.document import MOST_BYTES, file_bytes, read_any
 
     content = sys.stdin.buffer.read(MOST_BYTES + 1) if file == "-" else file_bytes(file)
-    job = read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
-    if isinstance(job, Flow):
-        raise refusal("this version does not run flows")
-    return job
+    return read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
 
 
 def in_file(refused: Refused, file: str) -> Refused:

@@ -7,11 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from ..model.status import LIVE, State, Status
+from ..client.client import Client
+from ..client.store import Store
+from ..flows.drawing import tree
+from ..flows.endings import has_passed
+from ..model.order import flow_name
+from ..model.status import LIVE, Reason, State, Status
 from .terminal import NOT_FINISHED, UNKNOWN, plain, tell
 
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")
 _MOST_LIVE_ROWS = _MOST_MEMBER_ROWS = 20
+_MOST_BRANCHES = 200
 # A sweep is shown in the first of these that any member is in.
 _BY_WEIGHT = ("running", "suspended", "pending", "held", "unknown", "failed", "cancelled", "finished")
 
@@ -25,9 +31,14 @@ def print_statuses(
         click.echo(line, err=err)
 
 
-def exit_status(statuses: Sequence[Status]) -> int:
-    states = {status.state for status in statuses}
-    return UNKNOWN if State.UNKNOWN in states else NOT_FINISHED if states - {State.FINISHED} else 0
+def exit_status(client: Client, statuses: Sequence[Status], timeout: int | None = None) -> int:
+    """A job that was replaced counts as the one in its place does, which is waited for if need be."""
+    counted = [_in_the_end(client, status, timeout) for status in statuses]
+    if any(status.state is State.UNKNOWN for status in counted):
+        return UNKNOWN
+    return (
+        0 if all(has_passed(each) or each.reason is Reason.NOT_NEEDED for each in counted) else NOT_FINISHED
+    )
 
 
 def followed(changes: Iterator[Status]) -> dict[str, Status]:
@@ -45,6 +56,15 @@ def aligned(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
+def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
+    if not status.replaced_by:
+        return status
+    others = client.status(status.submission)
+    id = next(each.id for each in others if flow_name(each.name or "") == status.replaced_by)
+    stand_in = _in_the_end(client, client.wait(id, timeout=timeout)[0], timeout)
+    return status if stand_in.reason is Reason.NOT_NEEDED else stand_in
+
+
 def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     submissions = defaultdict(list)
     for status in statuses:
@@ -52,10 +72,24 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     rows = []
     for own in submissions.values():
         rows.append(_summary(own) if len(own) > 1 else _row(own[0]))
-        if members and len(own) > 1:
+        if members and len(own) > 1 and (branches := _branches(own)):
+            rows += branches
+        elif members and len(own) > 1:
             amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
             rows += map(_row, own if len(own) <= _MOST_MEMBER_ROWS else amiss[:_MOST_MEMBER_ROWS])
     return aligned([_HEADINGS, *rows])
+
+
+def _branches(own: Sequence[Status]) -> list[tuple[str, ...]]:
+    """A flow as a tree. Empty for a sweep, for part of a flow, and for one that would not fit on screens."""
+    intent = Store(None).find(own[0].submission) if len(own) <= _MOST_BRANCHES else None
+    if not (intent and intent.flow and len(own) == intent.size):
+        return []
+    rows = {status.id: _row(status) for status in own}
+    return [
+        ("", text, "", "", "", "") if place is None else (id := intent.jobs[place].id, text, *rows[id][2:])
+        for text, place in tree(intent.flow, [job.name or "" for job in intent.jobs])
+    ]
 
 
 def _row(status: Status) -> tuple[str, ...]:
@@ -66,7 +100,20 @@ def _row(status: Status) -> tuple[str, ...]:
 def _summary(members: Sequence[Status]) -> tuple[str, ...]:
     counts, first = Counter(status.state for status in members), members[0]
     state = next(state for state in _BY_WEIGHT if counts[State(state)])
-    return first.submission, (first.name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
+    name, intent = first.name, Store(None).find(first.submission)
+    if intent and intent.flow:
+        name = intent.flow.name or "flow"
+        state = "finished" if len(members) == intent.size and _has_finished(members) else state
+    return first.submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
+
+
+def _has_finished(members: Sequence[Status]) -> bool:
+    """Of a whole flow, in which a job that ran in another's place speaks for itself."""
+    needless = {flow_name(each.name or "") for each in members if each.reason is Reason.NOT_NEEDED}
+    return all(
+        has_passed(each) or each.reason is Reason.NOT_NEEDED or each.replaced_by not in {None, *needless}
+        for each in members
+    )
 
 
 def _counted(counts: Counter[State]) -> str:

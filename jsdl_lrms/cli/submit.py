@@ -12,6 +12,7 @@ from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
 
 if TYPE_CHECKING:
+    from ..client.flow_preparing import PreparedFlow
     from ..client.preparing import Prepared
     from ..client.sweep_preparing import PreparedSweep
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Print the job script, and submit nothing.")
 @click.option("--key", help="Repeated with the same key, the call returns the same job and queues nothing.")
 @click.option("--inherit-env", is_flag=True, help="Pass all of this shell's variables to the job.")
+@click.option("--after", metavar="ID", multiple=True, help="Run only once this has finished; repeatable.")
 @options.as_json
 def submit(
     files: Sequence[str],
@@ -48,7 +50,9 @@ def submit(
                 scripts = list(job.scripts())
                 for script in scripts:
                     click.echo(script, nl=False)
-                if len(scripts) > 1:
+                if hasattr(job, "drawing"):
+                    tell(f"{file}: warning: these scripts need one another, and only jsdl can submit them")
+                elif len(scripts) > 1:
                     tell(f"{file}: warning: these are {len(scripts)} scripts, to be submitted one by one")
             return
         ids = []
@@ -67,12 +71,12 @@ def submit(
             latest = followed(client.watch(*ids))
             statuses = [latest[id] for id in client._job_ids(*ids)]
             print_statuses(statuses, as_json, err=not as_json)
-            raise click.exceptions.Exit(exit_status(statuses))
+            raise click.exceptions.Exit(exit_status(client, statuses))
 
 
 def _prepared(
     client: Client, files: Sequence[str], ignore: Sequence[str], offline: bool, **settings: Any
-) -> list["Prepared | PreparedSweep"]:
+) -> list["Prepared | PreparedSweep | PreparedFlow"]:
     """Plans every document before any is submitted."""
     jobs, faults = [], list[Fault]()
     for file in files:
