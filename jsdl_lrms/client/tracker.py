@@ -148,9 +148,9 @@ class Tracker:
         return job.id in self._answers or not self._store.final(job)
 
     def _query(self, jobs: Sequence[StoredJob]) -> None:
+        handles = [self.handle(job) for job in jobs]
         asked = time.monotonic()
         self.pace.count_query()
-        handles = [self.handle(job) for job in jobs]
         try:
             found = self.backend.query(handles)
         except JsdlError:
