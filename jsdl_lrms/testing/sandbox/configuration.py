@@ -30,8 +30,6 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_btl": "self,tcp",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    # Otherwise, on a busy machine, a message can reach a rank that is still in MPI_Init, and crash it.
-    "OMPI_MCA_mpi_add_procs_cutoff": "1024",
     "UCX_TLS": "self,sm",  # Over TCP, MPICH hangs in MPI_Finalize.
 }
 
@@ -80,6 +78,8 @@ def write(folder: Path, cluster: Cluster) -> None:
     for_commands = [BIND_TO_HOST_NAME, *shared] if host_name_is_loopback() else shared
     _make_text(folder / "slurm.conf", _overridden(for_commands, cluster.settings))
     _make_text(folder / "task-prolog", _task_prolog(folder), 0o755)
+    # Here the usual tree lets ranks pass a barrier early, and their messages crash those still in MPI_Init.
+    _make_text(folder / "mpi.conf", ["PMIxCollFence=ring"])
     # slurmd always loads a cgroup plugin. Version 2 asks systemd for a scope; version 1 lies idle.
     _make_text(folder / "cgroup.conf", ["CgroupPlugin=cgroup/v1"])
     devices = [folder / f"gpu{index}" for index in range(cluster.gpus)]
