@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from ..model.errors import Fault, Refused
+from ..model.errors import Fault, Refused, refusal
 from ..model.status import ENDED, LIVE, State, Status
 from .directory import Found, survey
 from .store import Store
@@ -27,6 +27,8 @@ def clean(
         if len(taken) + len(store.cleaned(intent)) >= intent.size:
             transport.remove(intent.folder)
             store.remove(intent)
+        elif named and intent.flow:
+            raise refusal("the jobs of a flow are cleaned together", f"clean {intent.id}")
         elif named:
             for _, job in taken:
                 store.save_cleaned(job)
