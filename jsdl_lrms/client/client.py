@@ -13,7 +13,7 @@ from ..model.errors import Fault, Unreachable
 from ..model.report import Report
 from ..model.status import State, Status
 from ..transports.base import Transport
-from . import cleaning, control, resizing, workspace
+from . import cleaning, control, events, resizing, workspace
 from .destination import Destination
 from .directory import Directory, Found, ask, by_tracker, in_order, survey
 from .intent import Intent
@@ -121,6 +121,10 @@ class Client:
         """Resizes a waiting job, or shrinks a running malleable one `notice` seconds after telling it."""
         for tracker, job in self._find([id]):
             resizing.resize(tracker, job, nodes, processes, notice)
+
+    def event(self, id: str, name: str) -> None:
+        """Raises an event of the document's own. A job that waits hears of it when it starts."""
+        events.raise_event(self._find([id]), name)
 
     def logs(self, id: str, *, stream: Stream = "stdout", follow: bool = False) -> Iterator[bytes]:
         """A job's output so far, in pieces; with `follow`, until the job ends. A sweep's members in turn."""
