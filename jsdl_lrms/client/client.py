@@ -27,6 +27,7 @@ from .waiting import watch
 
 if TYPE_CHECKING:
     from .compiler import Compiler
+    from .flow_preparing import PreparedFlow
     from .preparing import Prepared
     from .sweep_preparing import PreparedSweep
 
@@ -83,7 +84,7 @@ class Client:
     def submit(
         self, job: Submittable, *, key: str | None = None, **options: Unpack[SubmitOptions]
     ) -> Submission:
-        """Queues a job or a sweep. The same `key` again returns the same submission, and queues nothing."""
+        """Queues a job, a sweep or a flow. The same `key` again returns the same submission."""
         return self._submit(self._prepare(job, key=key, **options))
 
     def submission(self, id: str) -> Submission:
@@ -153,13 +154,13 @@ class Client:
 
     def _prepare(
         self, job: Submittable, *, offline: bool = False, **options: Any
-    ) -> Prepared | PreparedSweep:
+    ) -> Prepared | PreparedSweep | PreparedFlow:
         from .ordering import make_order, prepare
 
         order = make_order(job, self._scope, **options)
         return prepare(order, self._compiler, self._store, self._directory, offline)
 
-    def _submit(self, prepared: Prepared | PreparedSweep) -> Submission:
+    def _submit(self, prepared: Prepared | PreparedSweep | PreparedFlow) -> Submission:
         intent = prepared.submit()
         warnings = () if prepared.earlier else prepared.report().warnings
         return self._submission(intent, warnings)

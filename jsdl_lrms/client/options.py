@@ -1,14 +1,15 @@
 """What the client's methods take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict, get_args
 
 from ..model.errors import refusal
+from ..model.flow import Flow
 from ..model.job import Job
 from ..model.sweep import Sweep
 from .workspace import Content
 
-Submittable = Job | Sweep
+Submittable = Job | Sweep | Flow
 Stream = Literal["stdout", "stderr", "scheduler"]
 
 
@@ -26,6 +27,8 @@ class SubmitOptions(PlanOptions, total=False):
     """Taken by every method that queues one."""
 
     inherit_env: bool
+    # The ids of submissions or jobs that must finish first.
+    after: str | Sequence[str] | None
     # What a fresh directory starts with, by name. With None, the job runs in the caller's directory.
     files: Mapping[str, Content] | None
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..flows.planning import needs_gates
+from ..model.flow import Flow
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
 from .compiler import Compiler
@@ -17,6 +19,7 @@ from .submitting import Order, Submitter
 from .workspace import Content, Workspace
 
 if TYPE_CHECKING:
+    from .flow_preparing import PreparedFlow
     from .sweep_preparing import PreparedSweep
 
 
@@ -27,13 +30,19 @@ def make_order(
     key: str | None = None,
     strict: bool = False,
     inherit_env: bool = False,
+    after: str | Sequence[str] | None = None,
     files: Mapping[str, Content] | None = None,
     **overrides: Any,
 ) -> Order:
     if not isinstance(job, Submittable):
-        raise TypeError(f"a Job or a Sweep is wanted, not {type(job).__name__}: use load() or loads()")
+        raise TypeError(
+            f"a Job, a Sweep or a Flow is wanted, not {type(job).__name__}: use load() or loads()"
+        )
     if not isinstance(key, str | None):
         raise TypeError(f"a key is a str, not {type(key).__name__}")
+    ids = (after,) if isinstance(after, str) else tuple(after or ())
+    if not all(isinstance(id, str) for id in ids):
+        raise TypeError("after takes an id, or several: use the id of a Submission")
     return Order(
         job=job,
         overrides=Overrides(**overrides),
@@ -41,14 +50,19 @@ def make_order(
         strict=strict,
         inherit_env=inherit_env,
         scope=scope,
+        after=ids,
         workspace=None if files is None else Workspace(dict(files)),
     )
 
 
 def prepare(
     order: Order, compiler: Compiler, store: Store, directory: Directory, offline: bool
-) -> Prepared | PreparedSweep:
+) -> Prepared | PreparedSweep | PreparedFlow:
     job, tracker_for = order.job, directory.tracker_for
+    if isinstance(job, Flow) or order.after or needs_gates(job, compiler.backend.capabilities):
+        from .flow_preparing import prepare_flow
+
+        return prepare_flow(order, compiler, store, directory, offline)
     if isinstance(job, Sweep):
         # Imported here, so that a plain job does not pay for them.
         from .sweep_preparing import PreparedSweep
