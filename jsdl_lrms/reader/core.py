@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from ..model.job import Application, Job
 from ..model.order import flow_name
@@ -79,9 +80,10 @@ def _application(children: Children, strays: list[Node]) -> Application:
         stray.tolerate("stands outside Application", "move it there")
     candidates = Children(children.parent, children.nodes + strays)
     process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
-    return replace(
-        _READERS[process.name](process) if process else Application(),
-        name=children.value("ApplicationName", label),
-        version=children.value("ApplicationVersion", label),
-        parallel=read_parallel(parallel) if parallel else None,
-    )
+    application = _READERS[process.name](process) if process else Application()
+    beside: dict[str, Any] = {
+        "name": children.value("ApplicationName", label),
+        "version": children.value("ApplicationVersion", label),
+        "parallel": read_parallel(parallel) if parallel else None,
+    }
+    return application if set(beside.values()) == {None} else replace(application, **beside)

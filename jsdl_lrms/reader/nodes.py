@@ -83,9 +83,9 @@ class Reading:
         return str(Path(self.file).absolute().parent) if self.file else None
 
     def ignores(self, name: str) -> bool:
-        if name.lower() in self.ignored:
+        if is_ignored := name.lower() in self.ignored:
             self.heeded.add(name.lower())
-        return name.lower() in self.ignored
+        return is_ignored
 
     def add_fault(self, fault: Fault) -> None:
         if len(self.faults) >= MOST_FAULTS:
@@ -95,7 +95,7 @@ class Reading:
 
     def finish(self) -> Source:
         for node in self.visited:
-            for attribute in node.unread_attributes():
+            for attribute in node.unread_attributes() if node._attributes else ():
                 # The schema admits any attribute of another namespace.
                 remark = node.tolerate if attribute in node.xml.attrib else node.warn
                 remark(f"the attribute {attribute} is not known, and has no effect", "remove it")
@@ -116,7 +116,7 @@ class Node:
         self.xml, self.name, self.reading = xml, name, reading
         # Lines of a document that was made from a model would mean nothing to anyone.
         self.line = reading.far_lines.get(xml, xml.sourceline) if reading.file else None
-        self._attributes = dict(xml.attrib)
+        self._attributes = dict(xml.items())
 
     def fault(self, cause: str, mend: str = "") -> Fault:
         return Fault(element=self.name, file=self.reading.file, line=self.line, cause=cause, mend=mend)
@@ -175,7 +175,7 @@ class Node:
         return self.xml.text or ""
 
     def loose_text(self) -> str:
-        return "".join([self.xml.text or "", *(child.tail or "" for child in self.xml)]).strip()
+        return "".join([self.xml.text or "", *[child.tail or "" for child in self.xml]]).strip()
 
     def children(
         self, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
@@ -189,10 +189,10 @@ class Node:
             text = "".join(public_text(self.xml, deep=False)).strip()
             remark = self.refuse if requirements else self.warn
             remark(f"holds the stray text {shown(text)!r}", "remove it, or put it in an element")
-        spellings = {name.lower(): name for name in grammar}
-        found, placed = list[Node](), list[Node]()
+        found: list[Node] = []
+        placed: list[Node] = []
         for xml in self.xml:
-            if node := self._known_child(xml, grammar, spellings):
+            if node := self._known_child(xml, grammar):
                 found.append(node)
                 placed.append(node)
             elif (other := Node(xml, local_name(xml.tag), self.reading)).pass_over(
@@ -200,17 +200,16 @@ class Node:
             ):
                 placed.append(other)
         self.reading.visited += found
-        own = next(iter(grammar.values()))
-        _check_order(
-            placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
-        )
+        if len(placed) > 1:
+            own = next(iter(grammar.values()))
+            _check_order(
+                placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
+            )
         return Children(self, found)
 
-    def _known_child(
-        self, xml: etree._Element, grammar: Grammar, spellings: Mapping[str, str]
-    ) -> Node | None:
+    def _known_child(self, xml: etree._Element, grammar: Grammar) -> Node | None:
         spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
-        name = spellings.get(spelling.lower())
+        name = spelling if spelling in grammar else {n.lower(): n for n in grammar}.get(spelling.lower())
         if name is None or self.reading.ignores(name):
             return None
         # The temporal extension was published with no namespace.
@@ -263,15 +262,17 @@ class Children:
 
     def __init__(self, parent: Node, nodes: list[Node]) -> None:
         self.parent, self.nodes = parent, nodes
+        # Most of what a reader asks for is absent, so that is told without a search.
+        self._names = {node.name for node in nodes}
 
     def __contains__(self, name: str) -> bool:
-        return any(node.name == name for node in self.nodes)
+        return name in self._names
 
     def named(self, *names: str) -> list[Node]:
-        return [node for node in self.nodes if node.name in names]
+        return [] if self._names.isdisjoint(names) else [node for node in self.nodes if node.name in names]
 
     def only(self, name: str) -> Node | None:
-        return only(self.named(name))
+        return only(self.named(name)) if name in self._names else None
 
     def inside(
         self, name: str, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
@@ -284,6 +285,8 @@ class Children:
 
     def without_empty(self, *names: str) -> Children:
         """Those of these names that say nothing, as templates leave them, count as absent."""
+        if self._names.isdisjoint(names):
+            return self
         kept = []
         for node in self.nodes:
             attributes = {local_name(key) for key in node.xml.attrib} - {"nil"}
@@ -300,8 +303,7 @@ class Children:
             self.parent.refuse(f"has no {name}", mend)
 
     def value(self, name: str, parse: Callable[[Node], T], of: str | None = None) -> T | None:
-        node = self.only(name)
-        return read_value(node, parse, of) if node else None
+        return read_value(node, parse, of) if name in self._names and (node := self.only(name)) else None
 
     def values(self, name: str, parse: Callable[[Node], T]) -> list[T]:
         """Reads each element of this name. The report knows them by their places in the result."""

@@ -1,7 +1,9 @@
 """From bytes to a tree, within limits."""
 
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
@@ -23,18 +25,27 @@ def parse(document: str | bytes, file: str | None) -> tuple[etree._Element, dict
     """The root, and the lines of the elements whose `sourceline` cannot be trusted."""
     data = document.encode(errors="surrogatepass") if isinstance(document, str) else document
     encoding = "utf-8" if isinstance(document, str) else None
-    options: dict[str, Any] = {"encoding": encoding, "resolve_entities": False, "no_network": True}
+    guard, first_pass, second_pass = _parsers(encoding, threading.get_ident())
     try:
         _at_most(len(data), MOST_BYTES, "the document is larger than the limit of 4 MiB")
-        guard: Any = _Guard()
-        etree.fromstring(data, etree.XMLParser(target=guard, **options))
-        root = etree.fromstring(data, etree.XMLParser(remove_comments=True, remove_pis=True, **options))
+        guard.reset()
+        etree.fromstring(data, first_pass)
+        root = etree.fromstring(data, second_pass)
     except _Excess as excess:
         raise Refused(Fault(file=file, line=1, cause=excess.args[0], mend=excess.args[1])) from None
     except etree.XMLSyntaxError as error:
         cause = f"this is not well-formed XML: {error.msg}"
         raise Refused(Fault(file=file, line=error.lineno or 1, cause=cause)) from None
     return root, _far_lines(data, encoding, root)
+
+
+@lru_cache(16)
+def _parsers(encoding: str | None, _thread: int) -> tuple[Any, Any, Any]:
+    """To make them takes longer than to read a usual document. Each thread has its own."""
+    guard: Any = _Guard()
+    options: dict[str, Any] = {"encoding": encoding, "resolve_entities": False, "no_network": True}
+    second_pass = etree.XMLParser(remove_comments=True, remove_pis=True, **options)
+    return guard, etree.XMLParser(target=guard, **options), second_pass
 
 
 class _Excess(Exception):
@@ -49,7 +60,7 @@ def _at_most(amount: int, limit: int, cause: str, mend: str = "") -> None:
 class _Guard:
     """Hears a first pass, which builds no tree, and stops it at the first thing that would cost too much."""
 
-    def __init__(self) -> None:
+    def reset(self) -> None:
         self._elements = self._depth = self._namespaces = 0
 
     def doctype(self, *_: object) -> None:
@@ -66,6 +77,8 @@ class _Guard:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._elements += 1
         self._depth += 1
+        if not attributes and len(tag) <= LONGEST_NAME and self._elements <= MOST_DEPTH:
+            return
         _at_most(self._elements, MOST_ELEMENTS, "the document has more elements than {}", "split the job")
         _at_most(self._depth, MOST_DEPTH, "elements are nested deeper than {}")
         _at_most(len(attributes), MOST_ATTRIBUTES, "an element has more attributes than {}")

@@ -10,6 +10,7 @@ from .vendors import grisu
 _COMMAND = ("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment")
 POSIX_CHILDREN = dict.fromkeys((*_COMMAND, *LIMITS, "UserName", "GroupName"), POSIX)
 HPCPA_CHILDREN = dict.fromkeys((*_COMMAND, "UserName"), HPCPA)
+_LIMIT = whole(0, MOST_AMOUNT)
 
 
 def read_posix(node: Node) -> Application:
@@ -35,7 +36,7 @@ def read_hpcpa(node: Node) -> Application:
 def read_process(children: Children) -> Application:
     children.parent.attribute("name")
     children = children.without_empty("Input", "Output", "Error", "WorkingDirectory")
-    limits = {field: children.value(name, whole(0, MOST_AMOUNT)) for name, field in LIMITS.items()}
+    limits = {field: children.value(name, _LIMIT) for name, field in LIMITS.items()}
     check_command_line(children, limits["stack_size"])
     return Application(
         executable=children.value("Executable", _path),

@@ -14,6 +14,7 @@ from .vendors import arc, genesis, unicore
 _MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
 _CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN | TIME_CHILDREN
 _VENDORS_CHILDREN = arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
+_SYSTEM, _ARCHITECTURE = one_of(OPERATING_SYSTEMS), one_of(ARCHITECTURES)
 
 
 def read_resources(description: Children, strays: list[Node]) -> Resources:
@@ -36,9 +37,9 @@ def read_resources(description: Children, strays: list[Node]) -> Resources:
         candidate_hosts=_hosts(children),
         file_systems=_file_systems(children.named("FileSystem")),
         exclusive_execution=children.value("ExclusiveExecution", boolean),
-        operating_system=system_type.value("OperatingSystemName", one_of(OPERATING_SYSTEMS)),
+        operating_system=system_type.value("OperatingSystemName", _SYSTEM),
         operating_system_version=system.value("OperatingSystemVersion", word),
-        cpu_architecture=architecture.value("CPUArchitectureName", one_of(ARCHITECTURES)),
+        cpu_architecture=architecture.value("CPUArchitectureName", _ARCHITECTURE),
         **(read_extension(children) | read_times(children) | ranges),
     )
 

@@ -11,6 +11,8 @@ _FIELDS = EXTENSION_VALUES | RESOURCE_RANGES | {"ExclusiveExecution": "exclusive
 
 
 def with_synonyms(job: Job, synonyms: list[Synonym]) -> Job:
+    if not synonyms:
+        return job
     modules = list(job.resources.modules)
     # For each standard element, the first element that gave it a value, and that value.
     settled: dict[str, tuple[str, Any]] = {}
