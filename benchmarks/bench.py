@@ -1,6 +1,7 @@
 """What the experiments share: a sandbox to submit to, documents, and a plot."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
@@ -19,14 +20,17 @@ _COLOURS = ("#d55e00", "#0072b2")
 
 
 @contextmanager
-def cluster(cpus: Sequence[int], settings: Sequence[str] = ()) -> Iterator[Client]:
-    """A client of a new sandbox, in a temporary working directory."""
+def cluster(cpus: Sequence[int], settings: Sequence[str] = (), rest: bool = False) -> Iterator[Client]:
+    """A client of a new sandbox, in a temporary working directory. With `rest`, rest.toml is there."""
     with (
-        Sandbox.start(cpus=cpus, settings=settings) as sandbox,
+        Sandbox.start(cpus=cpus, settings=settings, rest=rest) as sandbox,
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
     ):
         os.environ.update(sandbox.environment)
+        if rest:
+            os.environ["SLURM_JWT"] = sandbox.token()
+            shutil.copy(sandbox.folder / "rest.toml", folder)
         # An empty profile, so that the user's own cannot lead to a real cluster.
         Path("sandbox.toml").touch()
         with Client(backend="slurm", site=Path(folder, "sandbox.toml"), home=Path(folder, "store")) as client:

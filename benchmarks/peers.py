@@ -1,12 +1,16 @@
 """Other ways to queue the job that `bench.document` describes, and a race between such ways."""
 
+import getpass
+import os
 import subprocess
 import time
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
+import httpx
 import psij
 import submitit
 from psij.executors.batch.slurm import SlurmExecutorConfig
@@ -24,6 +28,29 @@ def through_sbatch() -> Way:
     def submit(number: int) -> str:
         script = f"#!/bin/bash\n#SBATCH --job-name=job-{number} --ntasks=1 --time=10\n/bin/echo {number}\n"
         return subprocess.check_output(["sbatch", "--parsable"], input=script, text=True)
+
+    return one_at_a_time(submit)
+
+
+def through_slurmrestd(profile: str) -> Way:
+    """The least that a call takes, in the daemon's newest version."""
+    socket = tomllib.loads(Path(profile).read_text())["rest_url"].removeprefix("unix:")
+    user = {"X-SLURM-USER-NAME": getpass.getuser(), "X-SLURM-USER-TOKEN": os.environ["SLURM_JWT"]}
+    http = httpx.Client(base_url="http://localhost", transport=httpx.HTTPTransport(uds=socket), headers=user)
+    path = max(path for path in http.get("/openapi/v3").json()["paths"] if path.endswith("/job/submit"))
+    is_oldest = "v0.0.38" in path
+
+    def submit(number: int) -> int:
+        job = {
+            "name": f"job-{number}",
+            "tasks": 1,
+            "time_limit": 10 if is_oldest else {"set": True, "number": 10},
+            "current_working_directory": "/tmp",
+            "environment": {"PATH": "/bin"} if is_oldest else ["PATH=/bin"],
+        }
+        script = {"script": f"#!/bin/bash\n/bin/echo {number}\n"}
+        body = {"job": job, **script} if is_oldest else {"job": job | script}
+        return http.post(path, json=body).json()["job_id"]
 
     return one_at_a_time(submit)
 
