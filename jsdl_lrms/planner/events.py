@@ -37,9 +37,8 @@ def note_events(plan: Plan, can: Capabilities, notes: Notes) -> None:
             notes.add("EventHandler", Fate.SCRIPT, _deed(handler, rule), of)
             if objection := _objection(handler, rule, plan, can):
                 notes.refuse("EventHandler", *objection, of)
-            elif _is_cramped(handler, rule, plan):
-                detail = "the scheduler is asked for one worst time, which leaves this little or no room"
-                notes.remark("EventHandler", detail, "give a WallTime that has room for it", of)
+            elif doubt := _lack_of_room(handler, rule, plan):
+                notes.remark("EventHandler", *doubt, of)
 
 
 def _note_event(event: str, plan: Plan, of: str, notes: Notes) -> None:
@@ -132,7 +131,14 @@ def _out_of_reach(plan: Plan, can: Capabilities) -> _Objection:
     return None
 
 
-def _is_cramped(handler: Handler, rule: Rule, plan: Plan) -> bool:
-    if handler.verb == "restart" and not handler.job and "time limit" in rule.events:
-        return plan.timing.padded or (bool(plan.wall_time) and not plan.timing.worst)
-    return handler.verb == "extend" and plan.timing.padded
+def _lack_of_room(handler: Handler, rule: Rule, plan: Plan) -> _Objection:
+    restarts = handler.verb == "restart" and not handler.job and "time limit" in rule.events
+    if plan.timing.padded and (restarts or handler.verb == "extend"):
+        detail = "the scheduler is asked for one worst time, which leaves this little or no room"
+        return detail, "give a WallTime that has room for it"
+    if restarts and plan.wall_time and not plan.timing.worst:
+        return (
+            "no attempt starts at the time limit of the whole job",
+            "add ExecutionTimes, to limit one attempt",
+        )
+    return None

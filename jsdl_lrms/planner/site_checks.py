@@ -1,6 +1,6 @@
 """Holds a job against what the site profile says of its queues and nodes."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from difflib import get_close_matches
 
 from ..model.job import Job, stated_ranges
@@ -18,7 +18,7 @@ def queue_of(site: Site, name: str | None, notes: Notes) -> Queue:
     if name and name not in site.queues and (near := get_close_matches(name, site.queues, n=1)):
         notes.remark(None, f"the site profile has no queue {name}", f"did you mean {near[0]}?")
     queue = site.queues.get(name or "", Queue())
-    own = {fact: value for fact, value in asdict(queue.nodes).items() if value is not None}
+    own = {fact: value for fact, value in vars(queue.nodes).items() if value is not None}
     return replace(queue, nodes=replace(site.nodes, **own))
 
 
