@@ -18,6 +18,7 @@ from ..model.plan import Note, Plan
 from ..model.report import Fate, Report
 from ..model.source import Source
 from ..model.tracking import Ticket
+from ..planner import caps, untrusted
 from ..planner.plan import Setting, make_plan
 from ..planner.report import make_report
 from ..planner.room import depends_on_cluster
@@ -56,9 +57,14 @@ class Compiler:
         """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
         job = job if job._source else read_back(job)
         source, can = job._source or Source(), self.backend.capabilities
+        # Before the plan, which would look for the files that the document names.
+        if forbidden := untrusted.refusals(job, self.backend.site):
+            return Planned(
+                job, None, make_report(source, "this site does not allow it", forbidden, {}, strict)
+            )
         application = job.application
         setting = Setting(
-            site=self.backend.site,
+            site=caps.with_time_limit(self.backend.site),
             capabilities=can,
             launchers=self._launchers,
             identity=self._identity(offline) if application.user_name or application.group_name else None,
@@ -66,7 +72,7 @@ class Compiler:
             overrides=overrides,
         )
         plan, notes = make_plan(job, setting)
-        notes += missing_uploads(plan, offline=offline) if plan else ()
+        notes += (*caps.excesses(plan), *missing_uploads(plan, offline=offline)) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(source, summary, _joined(notes, request.notes), _options(request), strict)

@@ -9,13 +9,15 @@ from ..flows.planning import needs_gates
 from ..model.flow import Flow
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
+from .admission import admitted
 from .compiler import Compiler
 from .directory import Directory
 from .options import Submittable
 from .preparing import Prepared
 from .scope import Scope
 from .store import Store
-from .submitting import Order, Submitter
+from .order import Order
+from .submitting import Submitter
 from .workspace import Content, Workspace
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ def make_order(
 def prepare(
     order: Order, compiler: Compiler, store: Store, directory: Directory, offline: bool
 ) -> Prepared | PreparedSweep | PreparedFlow:
+    order = admitted(order, compiler.backend.site)
     job, tracker_for = order.job, directory.tracker_for
     if isinstance(job, Flow) or order.after or needs_gates(job, compiler.backend.capabilities):
         from .flow_preparing import prepare_flow
