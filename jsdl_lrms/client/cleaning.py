@@ -29,7 +29,7 @@ def clean(
             store.remove(intent)
         elif named and intent.flow:
             raise refusal("the jobs of a flow are cleaned together", f"clean {intent.id}")
-        elif named:
+        elif named or intent.is_batch:
             for _, job in taken:
                 store.save_cleaned(job)
                 transport.remove(job.folder)

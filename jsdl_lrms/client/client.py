@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from ..model.errors import Fault, Unreachable
+from ..model.errors import Fault, Unreachable, refusal
 from ..model.report import Report
 from ..model.status import State, Status
 from ..transports.base import Transport
 from . import cleaning, control, events, resizing, workspace
+from .acting import acting
 from .destination import Destination
 from .directory import Directory, Found, ask, by_tracker, in_order, survey
 from .intent import Intent
@@ -57,13 +58,28 @@ class Client:
         """Releases connections. Jobs go on."""
         self._directory.close()
 
-    def scoped(self, owner: str | None = None, *, labels: Mapping[str, str] | None = None) -> Self:
+    def scoped(
+        self,
+        owner: str | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        token: str | Callable[[], str] | None = None,
+        user: str | None = None,
+    ) -> Self:
         """A client whose submissions bear this owner and these labels, and which sees no others.
 
         It has keys of its own, and shares this one's connections, so make one for each request.
+        With a `token` it calls slurmrestd as the token's user or, if the token may, as `user`.
         """
+        if owner is None and not labels and token is None and user is None:
+            # Else a portal that lost track of its user would act on everyone's jobs.
+            raise refusal("the scope has neither an owner nor a label", "give one, or use the client itself")
         view = copy(self)
         view._scope = self._scope.narrowed(owner, labels or {})
+        if token is not None or user is not None:
+            view._directory, view._destination = acting(
+                self._store, self._directory, self._destination, token, user
+            )
         return view
 
     def explain(self, job: Submittable, **options: Unpack[PlanOptions]) -> Report:
@@ -86,6 +102,17 @@ class Client:
     ) -> Submission:
         """Queues a job, a sweep or a flow. The same `key` again returns the same submission."""
         return self._submit(self._prepare(job, key=key, **options))
+
+    def submit_many(
+        self,
+        documents: Iterable[Submittable],
+        keys: Iterable[str | None] | None = None,
+        **options: Unpack[SubmitOptions],
+    ) -> list[Submission]:
+        """As `submit` for each, but like jobs go as arrays. If only some go in, raises `PartlySubmitted`."""
+        from .many import submit_many
+
+        return submit_many(self, documents, keys, dict(options))
 
     def submission(self, id: str) -> Submission:
         """A submission from the store, by its id or one of its jobs', whichever process made it."""

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ..backends.base import Backend
 from ..model.errors import Fault, Refused, Unreachable
 from ..model.site import Site
 from ..model.status import State, Status
@@ -38,8 +39,11 @@ class Directory:
         key = json.dumps(access_of(site), sort_keys=True)
         with self._lock:
             if key not in self._trackers:
-                self._trackers[key] = Tracker(connecting.open_backend(site), self._store)
+                self._trackers[key] = Tracker(self._open(site), self._store)
             return self._trackers[key]
+
+    def _open(self, site: Site) -> Backend:
+        return connecting.open_backend(site)
 
     def tracker_for(self, intent: Intent) -> Tracker:
         return self.tracker(Site(**intent.access))
@@ -62,7 +66,7 @@ class Directory:
         intent = self._seen(id.partition(".")[0], scope)
         if not (intent and (id == intent.id or intent.named(id))):
             raise self._absence([id], scope)
-        return intent
+        return intent.seen_as(id) if intent.is_batch else intent
 
     def everything(self, scope: Scope) -> list[Found]:
         jobs = []

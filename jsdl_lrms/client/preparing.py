@@ -7,7 +7,8 @@ from ..model.job import Job
 from ..model.report import Report
 from .compiler import Compiler, Planned
 from .intent import Intent
-from .submitting import Order, Submitter
+from .order import Order
+from .submitting import Submitter
 from .uploads import check_standalone
 
 
@@ -46,4 +47,4 @@ class Prepared:
         return self.compiler.backend.check(plan, self.compiler.script(plan, None), environment)
 
     def submit(self) -> Intent:
-        return self.earlier or self.submitter.submit(self.order, self._planned)[0]
+        return self.earlier or self.submitter.submit(self.order, self._planned)

@@ -16,9 +16,9 @@ from .sending import Sender, in_doubt
 
 
 class Submitter(Sender):
-    def submit(self, order: Order, planned: Planned) -> tuple[Intent]:
+    def submit(self, order: Order, planned: Planned) -> Intent:
         plan = planned.accepted()
-        return (self._once(order, partial(self._job_intent, order, plan), partial(self._send, order, plan)),)
+        return self._once(order, partial(self._job_intent, order, plan), partial(self._send, order, plan))
 
     def _job_intent(self, order: Order, plan: Plan) -> Intent:
         id = new_id()

@@ -16,7 +16,7 @@ def submit(scheduler):
     order = Order(job=shell_job("true"), overrides=Overrides(), key="k", strict=False, inherit_env=False)
     compiler = Compiler(scheduler)
     planned = compiler.plan(order.job, order.overrides, strict=False, offline=False)
-    return Submitter(compiler, scheduler.store, lambda _: scheduler.tracker).submit(order, planned)[0]
+    return Submitter(compiler, scheduler.store, lambda _: scheduler.tracker).submit(order, planned)
 
 
 def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
