@@ -15,13 +15,17 @@ from .model.sweep import Sweep
 from .model.temporal import Event, ExecutionIncrementStep, ExecutionTimes
 
 if TYPE_CHECKING:
-    from .client.client import Client, Submission
+    from .client.async_client import AsyncClient
+    from .client.client import Client
+    from .client.submission import AsyncSubmission, Submission
     from .reader.document import load, loads
     from .writer import dumps
 else:
     _HEAVY = {
+        "AsyncClient": ".client.async_client",
+        "AsyncSubmission": ".client.submission",
         "Client": ".client.client",
-        "Submission": ".client.client",
+        "Submission": ".client.submission",
         "load": ".reader.document",
         "loads": ".reader.document",
         "dumps": ".writer",
@@ -35,6 +39,8 @@ else:
 
 __all__ = [
     "Application",
+    "AsyncClient",
+    "AsyncSubmission",
     "Client",
     "DataStaging",
     "Entry",
