@@ -31,6 +31,8 @@ class Slurm(Backend):
         array_size=1001,
         node_ranges=True,
         dependencies=True,
+        flows=True,
+        kills_scripts=True,
         free_placement=True,
         starts_processes=True,
         reserved_prefixes=("SLURM", "SRUN_"),
