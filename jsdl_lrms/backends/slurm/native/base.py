@@ -49,7 +49,8 @@ class NativeSlurm(Slurm):
         return self._send(script, directives, {**environment, **told, **_umask()})
 
     def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
-        notes = (*request.notes, *self._refusals(request.directives, plan))
+        # A request with a ticket has been planned already, and is checked again as it is sent.
+        notes = (*request.notes, *(() if ticket else self._refusals(request.directives, plan)))
         return super()._finished(replace(request, notes=notes), plan, ticket)
 
     def _refusals(self, directives: Sequence[Directive], plan: Plan) -> Iterator[Note]:
