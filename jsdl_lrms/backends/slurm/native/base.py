@@ -72,7 +72,9 @@ class NativeSlurm(Slurm):
 
 def submission_error(numbers: Sequence[int], said: str) -> JsdlError:
     """Only the errors that are known to come before a job is queued prove that none was."""
-    if _NO_CONNECTION in numbers or _NOT_AUTHENTIC in numbers:
+    if _NOT_AUTHENTIC in numbers:
+        return Unreachable(f"Slurm does not accept the token or the credential: {said}")
+    if _NO_CONNECTION in numbers:
         return Unreachable(f"Slurm cannot be reached: {said}")
     if not any(is_verdict(number) or number == _TRY_AGAIN for number in numbers):
         return OutcomeUnknown(f"Slurm gave no sure answer: {said}")

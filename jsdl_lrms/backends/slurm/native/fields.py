@@ -56,7 +56,7 @@ REST_38: Mapping[str, Field] = _REST | {
     "--nodes": Field("nodes", _range),
     "--begin": Field("begin_time", _from_now),
     "--deadline": Field("deadline", _from_now),
-    "--exclusive": Field("exclusive", lambda _: "true"),
+    "--exclusive": Field("exclusive", lambda _: "exclusive"),
     "--mail-type": Field("mail_type", ",".join),
     "--no-requeue": Field("no_requeue"),
 }
