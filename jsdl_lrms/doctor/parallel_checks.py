@@ -26,14 +26,15 @@ int main(int argc, char **argv) {
 
 
 def shape(trial: Trial) -> Finding:
-    code = f'echo {HOST} "${{SLURM_CPUS_ON_NODE:-${{NCPUS:-{trial.cpus}}}}}" >"rank-$JSDL_RANK"'
+    # Only Slurm tells a job its CPUs. PBS's NCPUS is the number of threads.
+    code = f'echo {HOST} "${{SLURM_CPUS_ON_NODE:-{trial.cpus}}}" >"rank-$JSDL_RANK"'
     status = trial.run(trial.job(trial.bash(code, spmd=trial.spread(trial.cpus))))
     places = [text.split() for text in of_each_rank(trial, trial.nodes * trial.cpus)]
     crowds = sorted(Counter(place[0] for place in places if place).values())
     trial.same(status, "processes on each node", crowds, [trial.cpus] * trial.nodes)
     fewest = min(int(place[-1]) if place[-1].isdecimal() else 0 for place in places)
     trial.same(status, "CPUs on a node", min(fewest, trial.cpus), trial.cpus)
-    return ok(f"{plural(trial.nodes, 'node')}, with processes and CPUs for {trial.cpus} on each")
+    return ok(f"{plural(trial.nodes, 'node')}, with {trial.cpus} of the processes on each")
 
 
 def world_size(trial: Trial) -> Finding:

@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..client.options import Submittable
 from ..model.errors import TryLater
 from ..model.job import Application, Job, Spmd
 from ..model.status import ENDED, WAITING, Reason, State, Status
@@ -59,7 +58,7 @@ class Trial:
         processes = self.nodes * per_node
         return Spmd(variation=variation, processes=processes, processes_per_host=per_node, threads=threads)
 
-    def submit(self, job: Submittable, **options: Any) -> str:
+    def submit(self, job: Any, **options: Any) -> str:
         deadline = time.monotonic() + self.patient.choices.timeout
         while True:
             try:

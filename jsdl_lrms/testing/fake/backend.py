@@ -1,0 +1,195 @@
+"""The back end `fake`. With no daemon, its jobs move on whenever it is spoken to."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ...backends.base import Accepted, Backend, Directive, Request
+from ...backends.local.backend import Local
+from ...model.cluster import Capabilities, Cluster, Host, QueueLimits
+from ...model.counts import ceil_div
+from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachable, refusal
+from ...model.plan import Note, Plan
+from ...model.report import Fate
+from ...model.status import ENDED, WAITING, Reason, State
+from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
+from . import acts, running
+from .ledger import VARIABLE, Entry, Ledger, opened
+
+# A SchedulerOption that keeps a job waiting, even on a cluster that runs its jobs.
+POSTPONEMENT = "--postpone"
+_NODES, _CPUS, _MEMORY, _GPUS = 64, 64, 2**38, 4
+_HOSTS = [f"fake{number}" for number in range(1, _NODES + 1)]
+
+
+class Fake(Backend):
+    capabilities = Capabilities(array_size=1000, dependencies=True, most_nodes=_NODES)
+    templates = Path(__file__).parents[2] / "templates" / "fake"
+    foreign_prefixes = Local.foreign_prefixes
+    queries_are_free = True
+
+    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+        shape, placement = plan.shape, plan.placement
+        nodes = shape.nodes.least if shape.nodes else ceil_div(shape.total_cpus, _CPUS)
+        asked = {
+            **{"name": plan.name, "queue": placement.queue, "account": placement.account},
+            **{"nodes": nodes, "processes": shape.least_processes, "threads": shape.thread_count},
+            **{"cpus": shape.total_cpus, "wall_time": plan.wall_time, "options": placement.options},
+        }
+        context = {
+            "request_line": json.dumps(asked),
+            "granted_hosts": _HOSTS[:nodes],
+            "granted_cpus": [str(ceil_div(shape.total_cpus, nodes))] * nodes,
+        }
+        directives = (Directive("--fake", because=tuple(sorted(plan.elements))),)
+        named = Note("JobName", Fate.SCHEDULER, "the job's name")
+        return Request(directives=directives, notes=(named,), context=context)
+
+    def cluster(self) -> Cluster:
+        size: dict[str, Any] = {"cpus": _CPUS, "memory": _MEMORY, "gpus": _GPUS}
+        free = {f"free_{name}": amount for name, amount in size.items()}
+        with self._ledger():
+            hosts = tuple(Host(name=name, **size, **free) for name in _HOSTS)
+            return Cluster(hosts=hosts, default_queue="main", queues=(QueueLimits(name="main"),))
+
+    def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
+        with self._ledger():
+            return "the fake cluster would take it"
+
+    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        with self._ledger() as ledger:
+            answer = ledger.answers.pop(0) if ledger.answers else {}
+            native = NativeId(str(len(ledger.entries) + 1))
+            if answer.get("queued", True):
+                ledger.entries += self._entries(native, script, ticket, environment, answer.get("ending"))
+        if "refusal" in answer:
+            raise (TryLater if answer["for_now"] else Refused)(Fault(cause=answer["refusal"]))
+        if answer.get("lost"):
+            raise OutcomeUnknown("the fake cluster's reply was lost")
+        return Accepted(native)
+
+    def member_id(self, array: NativeId, index: int) -> NativeId:
+        return NativeId(f"{array.id}_{index}")
+
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+        tokens, found = {job.token for job in jobs}, defaultdict(list)
+        with self._ledger() as ledger:
+            for entry in ledger.entries:
+                if entry.token in tokens and not entry.forgotten:
+                    found[entry.token].append(_sighting(entry))
+        return dict(found)
+
+    def cancel(self, natives: Sequence[NativeId]) -> None:
+        with self._ledger() as ledger:
+            for entry in _named(ledger, natives):
+                if entry.process:
+                    running.cancel(entry.process)
+                else:
+                    entry.state, entry.reason = State.CANCELLED, Reason.USER
+
+    def hold(self, natives: Sequence[NativeId]) -> None:
+        self._set_waiting(natives, State.HELD)
+
+    def release(self, natives: Sequence[NativeId]) -> None:
+        self._set_waiting(natives, State.PENDING)
+
+    def _set_waiting(self, natives: Sequence[NativeId], state: State) -> None:
+        with self._ledger() as ledger:
+            for entry in _named(ledger, natives):
+                if entry.state in WAITING:
+                    entry.state = state
+
+    def _entries(
+        self,
+        native: NativeId,
+        script: str,
+        ticket: Ticket,
+        environment: Mapping[str, str],
+        ending: dict[str, Any] | None,
+    ) -> Iterator[Entry]:
+        request = json.loads(script.partition("\n#FAKE ")[2].partition("\n")[0])
+        for index in range(ticket.members) if ticket.members else [None]:
+            yield Entry(
+                id=native.id if index is None else self.member_id(native, index).id,
+                token=ticket.token if index is None else member_token(ticket.token, index),
+                folder=ticket.folder if index is None else f"{ticket.folder}/{index}",
+                script=f"{ticket.folder}/job.sh",
+                index=index,
+                request=request,
+                environment=dict(environment),
+                state=State.HELD if ticket.held else State.PENDING,
+                ending=ending,
+                dependencies=_dependencies(ticket),
+            )
+
+    @contextmanager
+    def _ledger(self) -> Iterator[Ledger]:
+        if VARIABLE not in self.site.environment:
+            raise refusal("the fake back end is for tests", "use the site of a jsdl_lrms.testing.FakeCluster")
+        folder = Path(self.site.environment[VARIABLE])
+        with moving_on(folder) as ledger:
+            if ledger.is_down:
+                raise Unreachable("the fake cluster does not answer")
+            yield ledger
+
+
+@contextmanager
+def moving_on(folder: Path) -> Iterator[Ledger]:
+    """The ledger, with all done that is due, both before and after the block."""
+    with opened(folder) as ledger:
+        _advance(folder, ledger)
+    with opened(folder) as ledger:
+        yield ledger
+        _advance(folder, ledger)
+
+
+def _advance(folder: Path, ledger: Ledger) -> None:
+    # A job comes after those that it depends on, so one pass is enough.
+    earlier: dict[str, list[Entry]] = defaultdict(list)
+    for entry in ledger.entries:
+        if entry.process and entry.state not in ENDED and (seen := running.sight(folder, entry)):
+            entry.state, entry.reason, entry.message = seen.state, seen.reason, seen.message
+        if entry.state == State.PENDING:
+            needed = [(kind, other.state) for kind, id in entry.dependencies for other in earlier[id]]
+            if any(kind == "afterok" and state in ENDED - {State.FINISHED} for kind, state in needed):
+                entry.state, entry.reason = State.CANCELLED, Reason.DEPENDENCY
+            elif all(state in ENDED or (kind, state) == ("after", State.RUNNING) for kind, state in needed):
+                _take_turn(folder, entry, ledger.runs_jobs)
+        for id in {entry.id, entry.id.partition("_")[0]}:
+            earlier[id].append(entry)
+
+
+def _take_turn(folder: Path, entry: Entry, runs_jobs: bool) -> None:
+    if entry.ending:
+        acts.end(entry, **entry.ending)
+    elif runs_jobs and POSTPONEMENT not in entry.request["options"]:
+        running.start(folder, entry)
+
+
+def _dependencies(ticket: Ticket) -> list[tuple[str, str]]:
+    groups = (group.split(":") for group in (ticket.dependency or "").split(",") if group)
+    return [(kind, id) for kind, *ids in groups for id in ids]
+
+
+def _named(ledger: Ledger, natives: Sequence[NativeId]) -> list[Entry]:
+    """Those that have not ended. An array's id stands for its members."""
+    ids = {native.id for native in natives}
+    return [
+        entry
+        for entry in ledger.entries
+        if entry.state not in ENDED and ids & {entry.id, entry.id.partition("_")[0]}
+    ]
+
+
+def _sighting(entry: Entry) -> Sighting:
+    return Sighting(
+        native=NativeId(entry.id),
+        state=State(entry.state),
+        native_state=entry.state.upper(),
+        reason=Reason(entry.reason) if entry.reason else None,
+        message=entry.message,
+        array=None if entry.index is None else NativeId(entry.id.partition("_")[0]),
+    )

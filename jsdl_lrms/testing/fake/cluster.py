@@ -1,0 +1,152 @@
+"""What a test tells a fake cluster."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ... import files
+from ...client.client import Client
+from ...model.status import ENDED, Reason, State
+from ...sites.writing import as_toml
+from . import acts, running
+from .backend import moving_on
+from .ledger import VARIABLE, Entry, opened
+
+_CANCELLATIONS = (Reason.USER, Reason.DEPENDENCY, Reason.EVENT, Reason.NOT_NEEDED)
+_USUAL_CODES = {Reason.EXIT_CODE: 1, Reason.SIGNAL: 137, Reason.TIME_LIMIT: 143}
+
+
+@dataclass(frozen=True)
+class FakeJob:
+    """A job at the fake scheduler. One that has ended, or really runs, raises ValueError if told more."""
+
+    native_id: str
+    request: Mapping[str, Any] = field(compare=False)
+    _cluster: Path = field(repr=False)
+
+    def start(self, *, stdout: str = "", stderr: str = "") -> None:
+        """For a job that has started already, this adds to its output."""
+        with self._entry() as entry:
+            acts.start(entry)
+            acts.say(entry, stdout, stderr)
+
+    def finish(self, *, stdout: str = "", stderr: str = "") -> None:
+        with self._entry() as entry:
+            acts.end(entry, **_ending(None, stdout=stdout, stderr=stderr))
+
+    def fail(self, reason: Reason | str = Reason.EXIT_CODE, **details: Any) -> None:
+        """The details are `exit_code`, `message`, `stdout` and `stderr`."""
+        with self._entry() as entry:
+            acts.end(entry, **_ending(Reason(reason), **details))
+
+    def vanish(self) -> None:
+        """The scheduler forgets it, and it leaves no record, so that it is `unknown`."""
+        with self._entry() as entry:
+            entry.state, entry.forgotten = State.FAILED, True
+
+    @contextmanager
+    def _entry(self) -> Iterator[Entry]:
+        with moving_on(self._cluster) as ledger:
+            entry = next(entry for entry in ledger.entries if entry.id == self.native_id)
+            if entry.state in ENDED or entry.process:
+                raise ValueError(f"job {entry.id} is {entry.state}, and can no longer be told what to do")
+            yield entry
+
+
+class FakeCluster:
+    """Jobs wait until the test moves them on. With `run`, they really run on this machine."""
+
+    def __init__(self, folder: str | os.PathLike[str], *, run: bool = False) -> None:
+        self._folder = Path(folder).absolute()
+        self.site, self.home = self._folder / "site.toml", self._folder / "store"
+        # Nothing lags here, and a `wait` need not outlast an outage.
+        settings = {
+            "backend": "fake",
+            "file_lag": 0,
+            "patience": 1,
+            "environment": {VARIABLE: str(self._folder)},
+        }
+        files.replace(self.site, as_toml(settings).encode())
+        with opened(self._folder) as ledger:
+            ledger.runs_jobs = run
+
+    def client(self) -> Client:
+        return Client(site=self.site, home=self.home)
+
+    def jobs(self) -> list[FakeJob]:
+        """All that the scheduler was ever given, in order."""
+        with opened(self._folder) as ledger:
+            return [FakeJob(entry.id, entry.request, self._folder) for entry in ledger.entries]
+
+    def job(self, id: str) -> FakeJob:
+        """By its `native_id`; a job that is in no array or flow also by its `id`."""
+        with opened(self._folder) as ledger:
+            for entry in ledger.entries:
+                if id in (entry.id, entry.token):
+                    return FakeJob(entry.id, entry.request, self._folder)
+        raise KeyError(f"the fake cluster has no job {id}; for a member of an array, give its native_id")
+
+    def finish_next(self, *, stdout: str = "", stderr: str = "") -> None:
+        self._answer_next(ending=_ending(None, stdout=stdout, stderr=stderr))
+
+    def fail_next(self, reason: Reason | str = Reason.EXIT_CODE, **details: Any) -> None:
+        self._answer_next(ending=_ending(Reason(reason), **details))
+
+    def refuse_next(self, cause: str = "the fake cluster refused the job", *, for_now: bool = False) -> None:
+        self._answer_next(queued=False, refusal=cause, for_now=for_now)
+
+    def lose_next_reply(self, *, queued: bool = True) -> None:
+        self._answer_next(queued=queued, lost=True)
+
+    @contextmanager
+    def outage(self) -> Iterator[None]:
+        """The scheduler answers nothing meanwhile."""
+        self._set_down(True)
+        try:
+            yield
+        finally:
+            self._set_down(False)
+
+    def stop(self) -> None:
+        """Ends the jobs that really run, and starts no more."""
+        with opened(self._folder) as ledger:
+            ledger.runs_jobs = False
+        for entry in ledger.entries:
+            while (
+                entry.process and (seen := running.sight(self._folder, entry)) and seen.state is State.RUNNING
+            ):
+                running.cancel(entry.process)
+                time.sleep(0.05)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _answer_next(self, **answer: object) -> None:
+        with opened(self._folder) as ledger:
+            ledger.answers.append(answer)
+
+    def _set_down(self, is_down: bool) -> None:
+        with opened(self._folder) as ledger:
+            ledger.is_down = is_down
+
+
+def _ending(
+    reason: Reason | None,
+    *,
+    exit_code: int | None = None,
+    message: str = "",
+    stdout: str = "",
+    stderr: str = "",
+) -> dict[str, Any]:
+    if reason in _CANCELLATIONS:
+        raise ValueError(f"{reason} is a reason for being cancelled, not for failing")
+    if exit_code is None:
+        exit_code = _USUAL_CODES.get(reason) if reason else 0
+    return {"reason": reason, "exit_code": exit_code, "message": message, "stdout": stdout, "stderr": stderr}

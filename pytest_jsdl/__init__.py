@@ -1,0 +1,124 @@
+"""The pytest plugin of jsdl-lrms; docs/testing.md describes it.
+
+pytest loads this for every project. So it lies outside jsdl_lrms, which only its fixtures import.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from jsdl_lrms import Client
+    from jsdl_lrms.testing import FakeCluster, Sandbox, Scratch
+    from jsdl_lrms.testing.containers import Containers
+    from jsdl_lrms.testing.workspace import Workspace
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("jsdl", "jsdl-lrms")
+    group.addoption(
+        "--jsdl-site",
+        default="sandbox",
+        metavar="SITE",
+        help="where jsdl_client submits: sandbox (the default), containers, or a site profile's name or file",
+    )
+    group.addoption(
+        "--jsdl-scratch",
+        metavar="FOLDER",
+        help="the folder on the cluster in which jsdl_scratch is made; by default, that of the job folders",
+    )
+
+
+@pytest.fixture(scope="session")
+def jsdl_sandbox() -> Iterator[Sandbox]:
+    """A throwaway Slurm on this machine. Override it for other settings, or another build."""
+    from jsdl_lrms.testing import Sandbox
+
+    with Sandbox.start() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def jsdl_containers() -> Iterator[Containers]:
+    """A Slurm cluster in containers. Override it for another release."""
+    from jsdl_lrms.testing.containers import Containers
+
+    with Containers.start() as containers:
+        yield containers
+
+
+@pytest.fixture(scope="session")
+def jsdl_site(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> str | None:
+    """What --jsdl-site chose, as `Client(site=...)` takes it."""
+    from jsdl_lrms.sites import finding
+    from jsdl_lrms.sites.writing import as_toml
+
+    chosen: str = request.config.getoption("--jsdl-site")
+    if chosen == "sandbox":
+        profile = tmp_path_factory.mktemp("jsdl-site") / "sandbox.toml"
+        environment = request.getfixturevalue("jsdl_sandbox").environment
+        profile.write_text(as_toml({"backend": "slurm", "environment": environment}), encoding="utf-8")
+        return str(profile)
+    if chosen == "containers":
+        return str(request.getfixturevalue("jsdl_containers").site)
+    if finding.is_path(chosen):
+        # A test may change the directory.
+        return str(request.config.invocation_params.dir / chosen)
+    return None if chosen == finding.DEFAULT else chosen
+
+
+@pytest.fixture
+def _jsdl_workspace(
+    request: pytest.FixtureRequest, jsdl_site: str | None, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Workspace]:
+    from jsdl_lrms.client.store import Store
+    from jsdl_lrms.testing.workspace import Workspace
+
+    chosen = request.config.getoption("--jsdl-site")
+    is_live = chosen not in ("sandbox", "containers")
+    # A real cluster's nodes do not share pytest's temporary folders.
+    workspace = Workspace(
+        Store(None).home if is_live else tmp_path_factory.mktemp("jsdl"), "pytest", jsdl_site
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        # So the `jsdl` commands and the clients that the test starts are cleared up after as well.
+        patch.setenv("JSDL_LRMS_HOME", str(workspace.home))
+        patch.setenv("JSDL_LRMS_SITE", jsdl_site or "")
+        if chosen == "sandbox":
+            for name, value in request.getfixturevalue("jsdl_sandbox").environment.items():
+                patch.setenv(name, value)
+            # Or a variable of the caller's could send the jobs on to a real cluster.
+            for name in ("SLURM_CLUSTERS", "SLURM_CONF_SERVER"):
+                patch.delenv(name, raising=False)
+        yield workspace
+    workspace.end_jobs()
+    workspace.remove()
+
+
+@pytest.fixture
+def jsdl_client(_jsdl_workspace: Workspace) -> Client:
+    """A client with a store of its own. Afterwards its jobs, and no others, are cancelled and cleaned."""
+    return _jsdl_workspace.client
+
+
+@pytest.fixture
+def jsdl_scratch(request: pytest.FixtureRequest, _jsdl_workspace: Workspace) -> Scratch:
+    """A folder that the nodes share. It is removed once the test's jobs have ended."""
+    return _jsdl_workspace.scratch(request.config.getoption("--jsdl-scratch"))
+
+
+@pytest.fixture
+def jsdl_fake(
+    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Iterator[FakeCluster]:
+    """A scheduler that runs nothing, and does as the test tells it."""
+    from jsdl_lrms.testing import FakeCluster
+
+    with FakeCluster(tmp_path_factory.mktemp("jsdl-fake")) as cluster:
+        # So that code which makes its own `Client()` never reaches a real cluster.
+        monkeypatch.setenv("JSDL_LRMS_HOME", str(cluster.home))
+        monkeypatch.setenv("JSDL_LRMS_SITE", str(cluster.site))
+        yield cluster
