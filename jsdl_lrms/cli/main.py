@@ -3,6 +3,7 @@
 import click
 
 from . import jobs
+from .completion import completion
 from .doctor import doctor
 from .events import event
 from .explain import explain
