@@ -56,7 +56,10 @@ def plan_flow(
         compiler.plan(job, _with_account(overrides, job, flow), strict=strict, offline=offline)
         for job in flow.jobs
     ]
-    members = [Member(flow_name(job.name or ""), rules_of(job)) for job in flow.jobs]
+    members = [
+        Member(flow_name(job.name or ""), rules_of(job), bool(job.resources.waiting_time))
+        for job in flow.jobs
+    ]
     notes = [Note("ApplicationProject", Fate.INFORMATIONAL, "only the first is charged")]
     notes += [Note("ApplicationProject", Fate.SCHEDULER, "the account of the jobs that name none", of="0")]
     faults = [fault for each in zip(jobs, members, strict=True) for fault in _faults(*each)]

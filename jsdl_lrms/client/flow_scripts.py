@@ -11,6 +11,7 @@ from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.timing import Company
 from ..model.tracking import Dependency, NativeId, Ticket
+from ..model.vocabulary import MOST_SECONDS
 from ..script.render import Renderer
 from .compiler import Compiler
 from .flow_nodes import nodes_of
@@ -63,9 +64,9 @@ class FlowScripts:
     def plan(self, node: Node) -> Plan:
         plan = self.plans[node.job or 0]
         if not node.is_gate:
-            return plan
+            return replace(plan, company=replace(plan.company, follows=bool(node.needs)))
         queue = self._overrides.queue or plan.site.defaults.queue or plan.placement.queue
-        gate = self._gate_plan(queue, plan.placement.account, bool(node.watches))
+        gate = self._gate_plan(queue, plan.placement.account, _seconds(node, plan))
         return replace(gate, name=f"gate-{node.role}" + ("" if node.job is None else f"-{plan.name}"))
 
     def ticket(self, node: Node, natives: Mapping[str, NativeId]) -> Ticket:
@@ -116,7 +117,8 @@ class FlowScripts:
             "plan": self.plans[node.job],
             "watches": {key: self._place(key) for key in node.watches},
             "stand_ins": {name: self._place(key) for name, key in outlets.items()},
-            "last_judge": last_judge,
+            "key": own,
+            "last": last_judge if last_judge in self._keys else own,
             "attempt": node.follows[0] if node.role is Role.JUDGE else None,
             "has_spare": node.key != last_judge,
         }
@@ -125,13 +127,20 @@ class FlowScripts:
         """A spare has its job's folder."""
         return _Place(key, (self._stored.get(key) or self._stored[key.rpartition("a")[0]]).folder)
 
-    def _plan_gate(self, queue: str | None, account: str | None, waits: bool) -> Plan:
+    def _plan_gate(self, queue: str | None, account: str | None, seconds: int | None) -> Plan:
         limits = self._compiler.backend.site.queues.get(queue or "")
         most = limits.max_wall_time if limits else None
-        seconds = most if waits else min(_GATE_SECONDS, most or _GATE_SECONDS)
+        seconds = min(filter(None, (seconds, most)), default=None)
         overrides = Overrides(queue=queue, account=account, wall_time=seconds)
         idle = Job(name="gate", application=Application(executable="/bin/true"))
         return self._compiler.plan(idle, overrides, strict=False, offline=True).accepted()
+
+
+def _seconds(gate: Node, plan: Plan) -> int | None:
+    """None where it waits for a job's turn in the queue, which may take any time."""
+    if gate.role is Role.TIMER:
+        return min((plan.timing.waiting or 0) + _GATE_SECONDS, MOST_SECONDS)
+    return None if gate.watches else _GATE_SECONDS
 
 
 def with_company(planned: PlannedFlow, folders: Mapping[str, str], nodes: Sequence[Node]) -> list[Plan]:

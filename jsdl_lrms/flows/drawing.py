@@ -13,6 +13,7 @@ _WORK = {
     Role.SPARE: "{} again",
     Role.JOIN: "join",
     Role.JUDGE: "was {} lost?",
+    Role.TIMER: "is {} late?",
     Role.CALL: "is {} needed?",
     Role.CHOICE: "may what follows {} run?",
 }

@@ -51,7 +51,8 @@ def _is_pointless(gate: Node, nodes: Mapping[str, Node], statuses: Mapping[str, 
     if not (key := gate.starts_with or next(iter(gate.follows), None)):
         return False
     status = statuses[job_key(nodes[key].job or 0)]
-    expired = status.reason in _TOO_LATE and not (status.started or status.history)
+    expired = status.reason in _TOO_LATE and not status.started
+    expired = expired and (gate.role is Role.JUDGE or not status.history)
     # A job that ran may have started another before it was cancelled.
     stopped = status.reason is Reason.USER and not (gate.starts_with and status.started)
     return status.reason in _NEVER_RAN or expired or stopped

@@ -15,6 +15,8 @@ class Role(StrEnum):
     JOIN = "join"
     # Raises the event that killed an attempt's script. Passes if the job is to be restarted.
     JUDGE = "judge"
+    # Raises `waiting time` for a job that is still in the queue.
+    TIMER = "timer"
     # Passes if a handler has started its job.
     CALL = "call"
     # Passes if its job has, or the job that ran in its place.

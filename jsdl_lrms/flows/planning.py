@@ -30,6 +30,13 @@ class Member:
 
     name: str
     rules: Sequence[Rule]
+    has_waiting_time: bool = False
+
+    @cached_property
+    def late_rules(self) -> list[Rule]:
+        """Those that others should not have to wait for until the job gets its turn."""
+        rules = (rule for rule in self.rules if self.has_waiting_time and "waiting time" in rule.events)
+        return [rule for rule in rules if any(each.job or each.verb == "complete" for each in rule.handlers)]
 
     @cached_property
     def fatal_rules(self) -> list[Rule]:
@@ -127,6 +134,8 @@ class _Builder:
             judges.append(
                 self._add(Node(key=f"{key}i{number}", role=Role.JUDGE, job=job, follows=(attempt,)))
             )
+        if self._is_timed(job):
+            self._add(Node(key=_timer_key(job), role=Role.TIMER, job=job, needs=needs, watches=(key,)))
         self._ends[job] = (judges[0], judges[-1]) if judges else (key, key)
         return self._outlet(job)
 
@@ -140,8 +149,9 @@ class _Builder:
             return self._add(self._after_end(key, Role.CALL, job, caller))
         # With the caller's needs, so that the scheduler removes the two together.
         first, last = self.nodes[job_key(caller)], self._ends[caller][1]
+        beside = None if self._is_timed(caller) else first.key
         return self._add(
-            Node(key=key, role=Role.CALL, job=job, needs=first.needs, starts_with=first.key, watches=(last,))
+            Node(key=key, role=Role.CALL, job=job, needs=first.needs, starts_with=beside, watches=(last,))
         )
 
     def _choice(self, job: int) -> None:
@@ -156,18 +166,26 @@ class _Builder:
     ) -> Node:
         """A gate for when the job `ended` is over, as are the `unsure` nodes, which may never run."""
         first, last = self._ends[ended]
+        if self._is_timed(ended):
+            # The timer may settle a job that is still in the queue.
+            first = _timer_key(ended)
         unsure = unsure if first == last else (last, *unsure)
         if self._can.removal_cascades:
             return Node(key=key, role=role, job=job, follows=(first,), watches=(*unsure, *watches))
         return Node(key=key, role=role, job=job, follows=(first, *unsure), watches=watches)
+
+    def _is_timed(self, job: int) -> bool:
+        return self._can.kills_scripts and bool(self._members[job].late_rules)
 
     def _is_judged(self, job: int) -> bool:
         return self._can.kills_scripts and bool(self._members[job].fatal_rules)
 
     def _has_choice(self, job: int) -> bool:
         member = self._members[job]
-        revived = member.spares or any(_does(rule, "complete") for rule in member.fatal_rules)
-        return bool(member.named_by("replace") or (revived and self._is_judged(job)))
+        revived = member.spares or any(
+            _does(rule, "complete") for rule in member.fatal_rules + member.late_rules
+        )
+        return bool(member.named_by("replace") or (revived and self._can.kills_scripts))
 
     def _outlet(self, job: int) -> str:
         return choice_key(job) if self._has_choice(job) else job_key(job)
@@ -175,6 +193,10 @@ class _Builder:
     def _add(self, node: Node) -> str:
         self.nodes[node.key] = node
         return node.key
+
+
+def _timer_key(job: int) -> str:
+    return f"{job_key(job)}o"
 
 
 def _does(rule: Rule, verb: str, job: str | None = None) -> bool:
