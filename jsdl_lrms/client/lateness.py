@@ -46,7 +46,9 @@ def minding_the_clock(
 def if_late(status: Status, evidence: Evidence, terms: Terms, expiry: Expiry, asked: datetime) -> Status:
     """Pure."""
     is_past, message = asked > expiry.time + CLOCK_SKEW, _MESSAGES[expiry.reason]
-    if evidence.sighting and status.state in WAITING and is_past and terms.acts_when_late:
+    # In a flow, a gate may have run its handlers already.
+    must_start = terms.acts_when_late and not evidence.traces.handled
+    if evidence.sighting and status.state in WAITING and is_past and must_start:
         return replace(status, message=f"{message}; it stays queued only to run its handlers")
     if status.reason in (Reason.USER, Reason.DEADLINE):
         is_late = status.ended is not None and status.ended >= expiry.time

@@ -271,7 +271,7 @@ class Plan:
     def latest_start(self, submitted: datetime | None) -> int | None:
         """For how many seconds after its submission the job may still start, where that is known."""
         timing = self.timing
-        bounds = [None if self.company.follows else timing.waiting]
+        bounds = [None if self.company.follows or "waiting time" in self.events else timing.waiting]
         if isinstance(timing.deadline, int):
             bounds.append(timing.deadline + timing.repair)
         elif submitted and (last := timing.last_second(submitted)):
