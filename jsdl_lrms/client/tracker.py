@@ -136,7 +136,7 @@ class Tracker:
         return native != answer.about and own_sighting(answer.sightings, traces, native) is None
 
     def _ask(self, jobs: Sequence[StoredJob], max_age: float) -> list[_Answer]:
-        oldest = time.monotonic() - max_age
+        oldest = time.monotonic() - (0 if self.backend.queries_are_free else max_age)
         with self._lock:
             if any(job.id not in self._answers or self._answers[job.id].asked < oldest for job in jobs):
                 own = {job.id: job for job in jobs}
