@@ -26,7 +26,7 @@ def test_no_rank_leaves_mpi_init_before_the_slowest(user, hello):
     library = user.home / "linger.so"
     subprocess.run(["gcc", "-shared", "-fPIC", user.write("linger.c", LINGER), "-o", library], check=True)
 
-    start = ("srun", "--kill-on-bad-exit", "--nodes=2", "--ntasks=4", "--mpi=pmix")
+    start = ("srun", "--kill-on-bad-exit", "--nodes=2", "--ntasks-per-node=2", "--mpi=pmix")
     output = user.run(*start, "env", f"LD_PRELOAD={library}", hello["openmpi"]).stdout
 
     assert (output.count("lingered"), output.count(" of 4 on ")) == (4, 4)
