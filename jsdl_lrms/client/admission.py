@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from ..model.errors import Refused, refusal
 from ..model.flow import Flow
+from ..model.job import Job
+from ..model.plan import Note
 from ..model.site import Site
 from ..model.source import Source
 from ..model.sweep import Sweep
@@ -21,6 +23,8 @@ def admitted(order: Order, site: Site) -> Order:
     job = order.job
     if isinstance(job, Flow):
         _at_most(len(job.jobs), caps.max_flow_jobs, "the flow", "jobs")
+        # Its jobs are planned with this account as if the call had given it.
+        _refuse_any(list(untrusted.account_refusals("ApplicationProject", job.projects, site, caps)), job)
     if isinstance(job, Sweep):
         _at_most(len(job), caps.max_sweep_members, "the sweep", "members")
         _check_members(job, site)
@@ -35,6 +39,10 @@ def _at_most(count: int, cap: int, whole: str, parts: str) -> None:
 def _check_members(sweep: Sweep, site: Site) -> None:
     """Planning sees only one of the members that differ in nothing but text."""
     for number, member in enumerate(sweep):
-        if notes := untrusted.refusals(member, site):
-            faults = make_report(member._source or Source(), "", notes, {}, strict=False).faults
-            raise Refused(*(replace(each, cause=f"in member {number}, {each.cause}") for each in faults))
+        _refuse_any(untrusted.refusals(member, site), member, f"in member {number}, ")
+
+
+def _refuse_any(notes: list[Note], document: Job | Flow, where: str = "") -> None:
+    if notes:
+        faults = make_report(document._source or Source(), "", notes, {}, strict=False).faults
+        raise Refused(*(replace(each, cause=where + each.cause) for each in faults))

@@ -71,7 +71,7 @@ class AsyncClient:
         token: str | Callable[[], str] | None = None,
         user: str | None = None,
     ) -> Self:
-        """As `Client.scoped`. It has nothing to wait for, and a function for `token` is called in a thread."""
+        """As `Client.scoped`. It waits for nothing, and a function for `token` is called in a thread."""
         view = copy(self)
         view._client = self._client.scoped(owner, labels=labels, token=token, user=user)
         return view

@@ -12,10 +12,11 @@ from .. import plugins
 from ..backends.base import Backend, Request
 from ..model.cluster import Cluster, Identity
 from ..model.errors import Refused, Unreachable, refusal
-from ..model.job import Job
+from ..model.job import Application, Job
 from ..model.overrides import Overrides
 from ..model.plan import Note, Plan
 from ..model.report import Fate, Report
+from ..model.site import Site
 from ..model.source import Source
 from ..model.tracking import Ticket
 from ..planner import caps, untrusted
@@ -56,15 +57,28 @@ class Compiler:
     def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
         """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
         job = job if job._source else read_back(job)
-        source, can = job._source or Source(), self.backend.capabilities
+        site = self.backend.site
         # Before the plan, which would look for the files that the document names.
-        if forbidden := untrusted.refusals(job, self.backend.site):
-            return Planned(
-                job, None, make_report(source, "this site does not allow it", forbidden, {}, strict)
+        if forbidden := untrusted.refusals(job, site):
+            report = make_report(
+                job._source or Source(), "this site does not allow it", forbidden, {}, strict
             )
+            return Planned(job, None, report)
+        return self._plan(job, caps.with_time_limit(site), overrides, strict=strict, offline=offline)
+
+    def idle_plan(self, name: str, overrides: Overrides, *, offline: bool) -> Plan:
+        """For a job of our own that runs no application, and so is not held to what documents may ask."""
+        job = read_back(Job(name=name, application=Application(executable="/bin/true")))
+        site = self.backend.site
+        plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
+        # Its script still stages for a document.
+        return replace(plan.accepted(), site=site)
+
+    def _plan(self, job: Job, site: Site, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
+        source, can = job._source or Source(), self.backend.capabilities
         application = job.application
         setting = Setting(
-            site=caps.with_time_limit(self.backend.site),
+            site=site,
             capabilities=can,
             launchers=self._launchers,
             identity=self._identity(offline) if application.user_name or application.group_name else None,

@@ -13,10 +13,10 @@ from .admission import admitted
 from .compiler import Compiler
 from .directory import Directory
 from .options import Submittable
+from .order import Order
 from .preparing import Prepared
 from .scope import Scope
 from .store import Store
-from .order import Order
 from .submitting import Submitter
 from .workspace import Content, Workspace
 

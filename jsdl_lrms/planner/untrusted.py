@@ -94,14 +94,20 @@ def _resources(job: Job, site: Site, allowed: Untrusted) -> Iterator[Note]:
     for name in (each.name for each in fields(Resources)):
         if name not in _OPEN_RESOURCES and getattr(resources, name):
             yield _refuse(_ELEMENTS.get(name, name), "this site does not let a document use it")
-    for element, stated, usual, others in (
-        ("Queue", resources.queue, site.defaults.queue, site.queues),
-        ("QoS", resources.qos, site.defaults.qos, ()),
-        ("JobProject", next(iter(job.projects), None), site.defaults.account, allowed.accounts),
-    ):
-        names = list(dict.fromkeys(filter(None, (usual, *others))))
-        if stated and stated not in names:
-            yield _refuse(element, f"this site does not let a document choose {stated}", _choice(names))
+    yield from _chosen("Queue", resources.queue, site.defaults.queue, *site.queues)
+    yield from _chosen("QoS", resources.qos, site.defaults.qos)
+    yield from account_refusals("JobProject", job.projects, site, allowed)
+
+
+def account_refusals(element: str, projects: Sequence[str], site: Site, allowed: Untrusted) -> Iterator[Note]:
+    """Only the first is charged."""
+    return _chosen(element, next(iter(projects), None), site.defaults.account, *allowed.accounts)
+
+
+def _chosen(element: str, stated: str | None, *offered: str | None) -> Iterator[Note]:
+    names = list(dict.fromkeys(filter(None, offered)))
+    if stated and stated not in names:
+        yield _refuse(element, f"this site does not let a document choose {stated}", _choice(names))
 
 
 def _staging(staging: DataStaging, place: int, site: Site, allowed: Untrusted) -> Iterator[Note]:
