@@ -1,6 +1,7 @@
 """From a site's settings to its back end."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 
 from .. import plugins
@@ -11,6 +12,7 @@ from ..transports import tokens
 from ..transports.base import Transport
 from ..transports.local import LocalTransport
 from ..transports.ssh import SshTransport
+from .intent import access_of
 
 
 def settled(site: Site, backend: str | None) -> Site:
@@ -36,12 +38,19 @@ def open_backend(site: Site, transport: Transport | None = None) -> Backend:
         raise refusal(f"the plugin {site.backend} cannot be started: {error!r}") from error
 
 
-def open_transport(site: Site) -> Transport:
+def open_transport(site: Site, opened: Iterable[Backend] = ()) -> Transport:
+    """One to slurmrestd shares the connection of any among `opened` that differs only in its user."""
     if site.interface == "rest":
-        from ..transports.rest import open_rest
+        from ..transports.rest import RestTransport, open_rest
         from ..transports.slurmrestd import Slurmrestd
 
-        return open_rest(site, Slurmrestd(site), tokens.from_environment)
+        alike = (
+            it.transport
+            for it in opened
+            if access_of(replace(it.site, rest_user=site.rest_user)) == access_of(site)
+        )
+        daemons = (each.daemon for each in alike if isinstance(each, RestTransport))
+        return open_rest(site, next(daemons, None) or Slurmrestd(site), tokens.from_environment)
     if site.interface == "pyslurm":
         from ..transports.pyslurm import PyslurmTransport
 
