@@ -20,5 +20,5 @@ def submit() -> None:
 
 def _collect_seldom() -> None:
     """To search for garbage among what is imported, and again at exit, takes a tenth of a short command."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -150,7 +150,8 @@ class Tracker:
     def _query(self, jobs: Sequence[StoredJob]) -> None:
         handles = [self.handle(job) for job in jobs]
         asked = time.monotonic()
-        self.pace.count_query()
+        if not self.backend.queries_are_free:
+            self.pace.count_query()
         try:
             found = self.backend.query(handles)
         except JsdlError:
