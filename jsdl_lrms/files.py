@@ -56,6 +56,17 @@ def link(only_name: Path, path: Path) -> bool:
     return True
 
 
+def flush(*paths: Path) -> None:
+    """Returns once these files, and the lists of these folders, are on the disk."""
+    for path in paths:
+        with reaching(path):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
 @contextmanager
 def _draft(path: Path, data: bytes) -> Iterator[Path]:
     with reaching(path):

@@ -76,7 +76,13 @@ class Store:
     def bind_keys(self, intent: Intent, keys: Mapping[bytes, Holder]) -> bool:
         """Stops at the first that is taken. Rivals go in the same order, so that one of them gets all."""
         paths = {self._key_path(key): keys[key] for key in sorted(keys)}
-        return all(files.create(path, _encoded(holder._asdict())) for path, holder in paths.items())
+        if not all(files.create(path, _encoded(holder._asdict())) for path, holder in paths.items()):
+            return False
+        if paths:
+            # A key that a power cut took back would let its job run twice.
+            own = self._path(intent.id, "intent")
+            files.flush(own, own.parent, own.parent.parent, *paths, self.home / "keys", self.home)
+        return True
 
     def key_holder(self, key: bytes) -> Holder | None:
         return _read(self._key_path(key), lambda data: Holder(data["submission"], data["digest"]))
