@@ -1,0 +1,6 @@
+from ..sweeps.test_local import user as user
+from .batches import Batches
+
+
+class TestLocal(Batches):
+    backend = "local"

@@ -1,0 +1,6 @@
+from ..pbs.conftest import user as user
+from .batches import Batches
+
+
+class TestPbs(Batches):
+    backend = "pbs"
