@@ -1,12 +1,15 @@
 """Atomic writes that hold on NFS and Lustre, where locks cannot be relied on."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
 from .model.errors import Unreachable
+
+_MANY, _THREADS = 64, 16
 
 
 @contextmanager
@@ -65,6 +68,34 @@ def flush(*paths: Path) -> None:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+def remove(folder: Path) -> None:
+    """Removes a folder and all in it, following no link. One that is absent is no error."""
+    with reaching(folder):
+        if not folder.exists():
+            return
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            with os.scandir(descriptor) as listing:
+                entries = list(listing)
+            if len(entries) > _MANY:
+                _remove_side_by_side(entries, descriptor)
+        finally:
+            os.close(descriptor)
+        shutil.rmtree(folder)
+
+
+def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:
+    """Most of a removal is waiting for the disk, or for a file server."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def remove_all(share: list[os.DirEntry[str]]) -> None:
+        for entry in share:
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.name, dir_fd=folder)
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        list(threads.map(remove_all, [entries[first::_THREADS] for first in range(_THREADS)]))
 
 
 @contextmanager

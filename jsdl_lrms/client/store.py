@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import fields
@@ -63,7 +62,8 @@ class Store:
         # The intent goes first, so that a removal that is cut short leaves no half a job.
         with files.reaching(self.home):
             self._path(intent.id, "intent").unlink(missing_ok=True)
-            shutil.rmtree(self.home / "submissions" / intent.id, ignore_errors=True)
+        with suppress(Unreachable):
+            files.remove(self.home / "submissions" / intent.id)
 
     def withdraw(self, intent: Intent) -> None:
         """Forgets what was never queued, and frees its keys. For the caller that has the last attempt."""

@@ -34,3 +34,15 @@ def test_a_later_format_is_refused(scheduler):
 
     with pytest.raises(Refused, match="upgrade"):
         scheduler.tracker.statuses([job])
+
+
+def test_a_wide_folder_is_removed_and_no_link_in_it_is_followed(tmp_path):
+    kept, wide = tmp_path / "kept/file", tmp_path / "wide"
+    files.replace(kept, b"")
+    for number in range(40):
+        files.replace(wide / f"{number}/record", b"")
+        (wide / f"link-{number}").symlink_to(kept.parent)
+
+    files.remove(wide)
+
+    assert (wide.exists(), kept.exists()) == (False, True)
