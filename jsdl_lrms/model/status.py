@@ -1,6 +1,6 @@
 """How a job stands."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -100,8 +100,8 @@ class Status:
 
     def as_dict(self) -> dict[str, object]:
         """The fields as `--json` prints them."""
-        history = [_with_plain_times(asdict(each)) for each in self.history]
-        return _with_plain_times(asdict(self)) | {
+        history = [_with_plain_times(vars(each)) for each in self.history]
+        return _with_plain_times(vars(self)) | {
             "history": history,
             "elapsed": self.elapsed,
             "bes_state": self.bes_state,
