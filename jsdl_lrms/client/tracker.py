@@ -171,7 +171,9 @@ class Tracker:
         handle = self.handle(job, traces)
         sighting = own_sighting(answer.sightings, traces, handle.native)
         if handle.native is None and sighting and sighting.native.id:
-            self._store.save_receipt(job, sighting.array or sighting.native)
+            # On a full disk, its token will find it again.
+            with suppress(Unreachable):
+                self._store.save_receipt(job, sighting.array or sighting.native)
         recalled = None if sighting else self.backend.recall(handle)
         last_sign = max(answer.alive, sighting.ended.timestamp() if sighting and sighting.ended else 0)
         evidence = Evidence(
