@@ -43,7 +43,8 @@ class Directory:
             return self._trackers[key]
 
     def _open(self, site: Site) -> Backend:
-        return connecting.open_backend(site)
+        opened = (tracker.backend for tracker in self._trackers.values())
+        return connecting.open_backend(site, connecting.open_transport(site, opened))
 
     def tracker_for(self, intent: Intent) -> Tracker:
         return self.tracker(Site(**intent.access))
