@@ -25,6 +25,10 @@ def clean(
             continue
         transport = taken[0][0].backend.transport
         if len(taken) + len(store.cleaned(intent)) >= intent.size:
+            # A transport is quick with one wide folder.
+            for array in intent.arrays:
+                if len(array.members) > 1:
+                    transport.remove(array.job.folder)
             transport.remove(intent.folder)
             store.remove(intent)
         elif named and intent.flow:
