@@ -2,18 +2,16 @@
 
 from difflib import get_close_matches
 
-from ..model.cluster import Capabilities
 from ..model.plan import Plan
 from ..model.report import Fate
 from ..model.rules import _SYNONYMS, Handler, Rule
 from ..model.timing import BUILT_IN, FATAL, most_attempts
-from .launch import started_by_scheduler
 from .notes import Notes, plural
 
 MOST_ATTEMPTS = 100
 # No application runs when these are raised.
 _IDLE = {"finished", "process failure", "stage in failure", "stage out failure", "waiting time", *FATAL}
-# A launcher passes on no others; at most it ends the job for them.
+# Any other would end the shell that runs each process, or the launcher.
 _THROUGH_LAUNCHERS = ("USR1", "USR2", "TERM", "KILL")
 _ON_OTHERS = {
     "terminate": "stops {}, and cancels its successors",
@@ -25,7 +23,7 @@ _ON_OTHERS = {
 _Objection = tuple[str, str] | None
 
 
-def note_events(plan: Plan, can: Capabilities, notes: Notes) -> None:
+def note_events(plan: Plan, notes: Notes) -> None:
     for number, rule in enumerate(plan.rules):
         for place, event in enumerate(rule.events):
             _note_event(event, plan, f"{number}.{place}", notes)
@@ -35,7 +33,7 @@ def note_events(plan: Plan, can: Capabilities, notes: Notes) -> None:
         for place, handler in enumerate(rule.handlers):
             of = f"{number}.{place}"
             notes.add("EventHandler", Fate.SCRIPT, _deed(handler, rule), of)
-            if objection := _objection(handler, rule, plan, can):
+            if objection := _objection(handler, rule, plan):
                 notes.refuse("EventHandler", *objection, of)
             elif doubt := _lack_of_room(handler, rule, plan):
                 notes.remark("EventHandler", *doubt, of)
@@ -84,7 +82,7 @@ def _deed(handler: Handler, rule: Rule) -> str:
     return _ON_OTHERS[handler.verb].format(handler.job or "this job")
 
 
-def _objection(handler: Handler, rule: Rule, plan: Plan, can: Capabilities) -> _Objection:
+def _objection(handler: Handler, rule: Rule, plan: Plan) -> _Objection:
     if handler.job:
         return None
     if handler.seconds and not plan.wall_time:
@@ -92,9 +90,9 @@ def _objection(handler: Handler, rule: Rule, plan: Plan, can: Capabilities) -> _
     if handler.verb == "extend" and not plan.timing.worst:
         return "a wall time cannot be extended", "add ExecutionTimes; they can grow as far as the wall time"
     if handler.signal:
-        return _to_signal(handler.signal, rule, plan) or _out_of_reach(plan, can)
+        return _to_signal(handler.signal, rule, plan)
     if handler.verb == "restart" and set(rule.events) - {"stage in failure", "stage out failure", *FATAL}:
-        return _to_restart(rule, plan) or _to_rerun(rule, plan) or _out_of_reach(plan, can)
+        return _to_restart(rule, plan) or _to_rerun(rule, plan)
     return _to_restart(rule, plan) if handler.verb == "restart" else None
 
 
@@ -119,15 +117,6 @@ def _to_rerun(rule: Rule, plan: Plan) -> _Objection:
         return f"a job is over at the event {min(over)}, and cannot restart", "use another handler"
     if plan.launch.malleable_processes:
         return "a job whose processes are malleable cannot restart", "remove malleable, or the handler"
-    return None
-
-
-def _out_of_reach(plan: Plan, can: Capabilities) -> _Objection:
-    """A launcher that is a template starts its processes through a remote shell, which passes nothing on."""
-    nodes = plan.shape.nodes
-    for name, launcher in plan.launch.launchers.items() if nodes is None or nodes.greatest > 1 else ():
-        if launcher.template and not started_by_scheduler(launcher, can):
-            return f"here the script cannot signal processes of {name} on other hosts", "use one host, or MPI"
     return None
 
 

@@ -111,6 +111,6 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         rules=rules_of(job),
     )
     plan = with_transfer_jobs(plan, can, notes)
-    note_events(plan, can, notes)
+    note_events(plan, notes)
     check_limits(job, demand, plan, queue, notes)
     return plan, notes.all

@@ -113,8 +113,6 @@ def _steps(steps: ExecutionIncrementStep, notes: Notes) -> range:
     if lower > upper:
         cause = f"{lower} is more than the upper bound, {upper}"
         notes.refuse("LowerBoundExecutionTime", cause, "change one of them")
-    elif not step:
-        notes.refuse("IncrementStep", "steps of 0 seconds never reach the upper bound", "give a time")
     elif len(marks := range(lower, max(upper, lower + 1), step)) > MOST_STEPS:
         cause = f"makes {len(marks):,} steps, and the limit is {MOST_STEPS:,}"
         notes.refuse("IncrementStep", cause, "make them longer")

@@ -155,10 +155,6 @@ def test_the_script_enforces_every_element(explain, backend):
 
 
 def test_what_a_site_cannot_do_is_refused(explain):
-    copies = {"parallel": Parallel(type="other", levels=[Level(parallelism=2)])}
-    spread = job("true", on("a", "restart"), application=copies, total_resource_count=2)
-    assert ("other hosts" in explain(spread, "pbs").faults[0].cause, explain(spread).faults) == (True, ())
-
     level = Level(parallelism=Range.between(1, 2), malleable=True)
     malleable = job(
         "true", on("a", "restart"), application={"parallel": Parallel(type="other", levels=[level])}

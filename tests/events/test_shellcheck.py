@@ -41,6 +41,7 @@ JOBS = [
     job(execution_times=times(1, 2, 3)),
     job("true", on("a", "reduce time 1"), wall_time=60),
     job("true", on("finished", "terminate")),
+    job("true", on("a", "restart"), application={"spmd": Spmd(variation="other", processes=2)}),
     job("true", *EVENTS, **EVERYTHING),
 ]
 ON_OTHERS = Rule(("a",), (), (Handler("replace", "it's b"), Handler("terminate", "it's b")))
