@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from ..backends.base import Accepted
 from ..model.errors import JsdlError, OutcomeUnknown, Unreachable
-from ..model.job import Application, Job
 from ..model.overrides import Overrides
 from ..model.plan import Plan, TransferJob
 from ..model.tracking import Ticket
@@ -81,6 +80,5 @@ class Chain:
         queue = main.site.queues.get(main.transfer_queue or "")
         limit = main.wall_time and min(main.wall_time, (queue and queue.max_wall_time) or main.wall_time)
         overrides = Overrides(queue=main.transfer_queue, account=main.placement.account, wall_time=limit)
-        idle = Job(name=f"{main.name}-stage-{job.side}", application=Application(executable="/bin/true"))
-        plan = self.compiler.plan(idle, overrides, strict=False, offline=False).accepted()
+        plan = self.compiler.idle_plan(f"{main.name}-stage-{job.side}", overrides, offline=False)
         return replace(plan, transfers=job.transfers, uploads=job.uploads, side=job.side)

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from ..flows.graph import Node, Role, choice_key, job_key
-from ..model.job import Application, Job
 from ..model.overrides import Overrides
 from ..model.plan import Plan
 from ..model.timing import Company
@@ -132,8 +131,7 @@ class FlowScripts:
         most = limits.max_wall_time if limits else None
         seconds = min(filter(None, (seconds, most)), default=None)
         overrides = Overrides(queue=queue, account=account, wall_time=seconds)
-        idle = Job(name="gate", application=Application(executable="/bin/true"))
-        return self._compiler.plan(idle, overrides, strict=False, offline=True).accepted()
+        return self._compiler.idle_plan("gate", overrides, offline=True)
 
 
 def _seconds(gate: Node, plan: Plan) -> int | None:
