@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from .flow_preparing import PreparedFlow
     from .preparing import Prepared
     from .sweep_preparing import PreparedSweep
+
+_log = logging.getLogger(__name__)
 
 
 class Client:
@@ -112,7 +115,9 @@ class Client:
         """As `submit` for each, but like jobs go as arrays. If only some go in, raises `PartlySubmitted`."""
         from .many import submit_many
 
-        return submit_many(self, documents, keys, dict(options))
+        submissions = submit_many(self, documents, keys, dict(options))
+        _log.info("queued %d documents in one call", len(submissions))
+        return submissions
 
     def submission(self, id: str) -> Submission:
         """A submission from the store, by its id or one of its jobs', whichever process made it."""
@@ -134,6 +139,7 @@ class Client:
         """A job that has ended keeps its ending."""
         for tracker, jobs in by_tracker(self._find(ids)).items():
             control.cancel(tracker, self._store, jobs)
+            _log.info("asked to cancel %d jobs, from %s", len(jobs), jobs[0].id)
 
     def hold(self, *ids: str) -> None:
         for tracker, jobs in by_tracker(self._find(ids)).items():
@@ -189,6 +195,7 @@ class Client:
 
     def _submit(self, prepared: Prepared | PreparedSweep | PreparedFlow) -> Submission:
         intent = prepared.submit()
+        _log.info("queued as %s", intent.id)
         warnings = () if prepared.earlier else prepared.report().warnings
         return self._submission(intent, warnings)
 

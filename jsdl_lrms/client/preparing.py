@@ -1,13 +1,13 @@
 """A job that is planned once, and can then be shown, checked or submitted."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from ..model.job import Job
 from ..model.report import Report
 from .compiler import Compiler, Planned
 from .intent import Intent
 from .order import Order
+from .remembering import remembered
 from .submitting import Submitter
 from .uploads import check_standalone
 
@@ -21,12 +21,12 @@ class Prepared:
     # Whether a scheduler that cannot be asked for its nodes is only a warning.
     offline: bool
 
-    @cached_property
+    @remembered
     def _planned(self) -> Planned:
         order = self.order
         return self.compiler.plan(self.job, order.overrides, strict=order.strict, offline=self.offline)
 
-    @cached_property
+    @remembered
     def earlier(self) -> Intent | None:
         """What its key has queued already; such a job needs no plan, and so no cluster."""
         return self.submitter.queued_before(self.order)

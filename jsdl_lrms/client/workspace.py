@@ -8,12 +8,13 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from ..model.errors import Unreachable, refusal
 from ..transports.base import Transport
+from .remembering import remembered
 
 Content = bytes | os.PathLike[str]
 # Each piece is one request, which must fit in memory and in the time-out.
@@ -54,7 +55,7 @@ class Workspace:
             if clash := next((each for each in _checked(name).parents if str(each) in self.files), None):
                 raise refusal(f"{str(clash)!r} is both a file and the folder of {name!r}", "rename one")
 
-    @cached_property
+    @remembered
     def digest(self) -> str:
         sums = []
         for name in sorted(self.files):
