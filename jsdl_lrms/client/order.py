@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 
 from ..model.flow import Flow
 from ..model.job import Job
@@ -13,6 +12,7 @@ from ..transports.base import Transport
 from ..writer import dumps
 from . import uploads
 from .intent import Intent
+from .remembering import remembered
 from .scope import EVERYTHING, Scope
 from .workspace import Workspace, workspace_in
 
@@ -42,7 +42,7 @@ class Order:
         if self.workspace:
             self.workspace.furnish(transport, intent.folder)
 
-    @cached_property
+    @remembered
     def digest(self) -> str:
         """The same for two documents that differ only in how they are written."""
         stated = sorted((name, value) for name, value in asdict(self.overrides).items() if value is not None)

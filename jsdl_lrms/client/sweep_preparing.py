@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from ..model.errors import Refused, refusal
 from ..model.report import Report
@@ -10,6 +9,7 @@ from ..model.sweep import Sweep
 from .compiler import Compiler
 from .intent import Intent
 from .order import Order
+from .remembering import remembered
 from .sweep_planning import Batch, PlannedSweep, plan_sweep
 from .sweep_submitting import SweepSubmitter
 from .uploads import check_standalone
@@ -23,7 +23,7 @@ class PreparedSweep:
     submitter: SweepSubmitter
     offline: bool
 
-    @cached_property
+    @remembered
     def _planned(self) -> PlannedSweep:
         overrides, strict = self.order.overrides, self.order.strict
         try:
@@ -32,7 +32,7 @@ class PreparedSweep:
             report = Report(summary="a sweep that is refused", entries=(), warnings=(), faults=refused.faults)
             return PlannedSweep(self.sweep, (), False, report)
 
-    @cached_property
+    @remembered
     def earlier(self) -> Intent | None:
         return self.submitter.queued_before(self.order)
 
