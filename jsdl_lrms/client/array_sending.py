@@ -55,5 +55,6 @@ class ArraySender(Sender):
         except (Refused, Unreachable):
             if earlier is None:
                 with suppress(Unreachable):
+                    transport.remove(job.folder)
                     self._store.unmark_sending(job)
             raise

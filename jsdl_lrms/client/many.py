@@ -156,6 +156,6 @@ def _summed_up(outcomes: list[Submission | JsdlError], errors: list[JsdlError]) 
     queued, doubted = len(outcomes) - len(errors), sum(isinstance(each, OutcomeUnknown) for each in errors)
     if not queued and not doubted:
         return errors[0]
-    told = f"{queued:,} of the {len(outcomes):,} documents are queued, and go on"
-    told += f"; {doubted:,} more may yet be" if doubted else ""
+    told = f"of {len(outcomes):,} documents, {queued:,} are queued"
+    told += f" and {doubted:,} may yet be" if doubted else ""
     return PartlySubmitted(f"{told}; document {outcomes.index(errors[0])}: {errors[0]}", outcomes)

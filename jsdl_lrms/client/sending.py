@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..backends.base import Accepted
-from ..model.errors import JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
+from ..backends.postponed import Postponed
+from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, TryLater, Unreachable, refusal
 from ..model.plan import Plan
 from ..model.timing import Terms
 from . import gate, uploads
@@ -139,10 +140,15 @@ class Sender:
         """Hands one job or array to the scheduler. Raises as `Backend.submit` does."""
         try:
             accepted = submit()
-        except OutcomeUnknown:
-            with suppress(JsdlError):
+        except OutcomeUnknown as doubt:
+            try:
                 if is_known():
                     return
+            except JsdlError:
+                raise doubt from None
+            if isinstance(doubt, Postponed):
+                # Should it arrive even now, it finds its folder gone, and runs nothing.
+                raise TryLater(Fault(cause=str(doubt), mend="try again later")) from None
             raise
         for notice in accepted.notices:
             _log.warning("the site says: %s", notice)
