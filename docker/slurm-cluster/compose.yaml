@@ -9,6 +9,7 @@ x-service: &service
   stop_grace_period: 2s
   environment:
     MEMORY_LIMITS: ${MEMORY_LIMITS:-polling}
+    USER_ID: ${USER_ID:-1000}
   volumes:
     - keys:/keys:ro
     - home:/home
@@ -41,6 +42,8 @@ services:
       args:
         DEBIAN_RELEASE: ${DEBIAN_RELEASE:-bookworm}
     command: keys
+    # So it leaves no address free, and a service that is started again gets its own back.
+    network_mode: none
     volumes:
       - keys:/keys
       - home:/home
@@ -69,8 +72,8 @@ services:
     <<: *service
     hostname: controller
     command: controller
-    # It looks up the nodes' names as it starts.
-    depends_on: [n1, n2, n3]
+    depends_on:
+      accounting: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: scontrol ping | grep -q 'is UP'

@@ -1,5 +1,6 @@
 """A Slurm cluster in containers, with accounting. It needs Docker and the extra `containers`."""
 
+import os
 import secrets
 import shlex
 import subprocess
@@ -19,6 +20,7 @@ RELEASES = {"bookworm": "22.05", "trixie": "24.11", "forky": "26.05"}
 _FILES = Path(__file__).with_name("slurm-cluster").resolve()
 _LOOPBACK = "127.0.0.1"
 _USER = "alice"
+_USUAL_ID = 1000
 _PATIENCE_SECONDS = 300
 
 
@@ -34,17 +36,17 @@ class Containers:
 
     @classmethod
     @contextmanager
-    def start(cls, release: str = "bookworm", *, cgroups: bool = False) -> Iterator[Self]:
+    def start(
+        cls, release: str = "bookworm", *, cgroups: bool = False, shared: str | os.PathLike[str] | None = None
+    ) -> Iterator[Self]:
         """Builds the image, and yields once every service is healthy. Only the image outlasts the block.
 
         With `cgroups` the kernel enforces memory limits, for which the nodes get SYS_ADMIN.
+        `shared` is a folder of this machine that the cluster gets under the same path.
         """
         if release not in RELEASES:
             raise Refused(f"there is no release {release!r}, only {', '.join(RELEASES)}")
-        variables = [f"DEBIAN_RELEASE={release}", f"MEMORY_LIMITS={'cgroups' if cgroups else 'polling'}"]
-        files = ["compose.yaml", "cgroups.yaml"] if cgroups else ["compose.yaml"]
-        project = f"jsdl-{secrets.token_hex(4)}"
-        compose = ["env", *variables, "docker", "compose", *(f"--file={_FILES / name}" for name in files)]
+        compose, project = _compose_command(release, cgroups, shared), f"jsdl-{secrets.token_hex(4)}"
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{project}-")))
             cluster = cls([*compose, f"--project-name={project}"], folder)
@@ -68,8 +70,15 @@ class Containers:
         """Runs a command in a container, and returns its output."""
         return self.compose("exec", "-T", f"--user={user}", service, *argv)
 
-    def port(self, service: str, port: int) -> int:
-        """Where a service's port is published on loopback."""
+    @property
+    def rest_url(self) -> str:
+        return f"http://{_LOOPBACK}:{self._port('rest', 6820)}"
+
+    def token(self, user: str = _USER) -> str:
+        """For slurmrestd; it lasts half an hour."""
+        return self.run("login", "scontrol", "token", f"username={user}").strip().removeprefix("SLURM_JWT=")
+
+    def _port(self, service: str, port: int) -> int:
         return int(self.compose("port", service, str(port)).rpartition(":")[2])
 
     def _write_site(self) -> None:
@@ -78,7 +87,7 @@ class Containers:
         key.write_text(self.run("login", "cat", f"/keys/{_USER}"))
         known_hosts.write_text(f"login {self.run('login', 'cat', '/keys/host.pub')}")
         settings = {
-            "Port": self.port("login", 22),
+            "Port": self._port("login", 22),
             "HostKeyAlias": "login",
             "UserKnownHostsFile": f'"{known_hosts}"',
             "IdentityFile": f'"{key}"',
@@ -89,6 +98,20 @@ class Containers:
         self.site.write_text(
             as_toml({"backend": "slurm", "ssh": f"{_USER}@{_LOOPBACK}", "ssh_options": options})
         )
+
+
+def _compose_command(release: str, cgroups: bool, shared: str | os.PathLike[str] | None) -> list[str]:
+    variables = {"DEBIAN_RELEASE": release, "MEMORY_LIMITS": "polling", "USER_ID": _USUAL_ID}
+    files = ["compose.yaml"]
+    if cgroups:
+        variables |= {"MEMORY_LIMITS": "cgroups"}
+        files += ["cgroups.yaml"]
+    if shared:
+        # So that the caller and the jobs can read each other's files. The user never becomes root.
+        variables |= {"SHARED_FOLDER": Path(shared).absolute(), "USER_ID": os.getuid() or _USUAL_ID}
+        files += ["shared.yaml"]
+    settings = (f"{name}={value}" for name, value in variables.items())
+    return ["env", *settings, "docker", "compose", *(f"--file={_FILES / name}" for name in files)]
 
 
 def _output(*argv: str) -> str:
