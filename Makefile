@@ -9,7 +9,11 @@ TEST_PACKAGES := $(DEMO_PACKAGES) shellcheck git iproute2 mpich libmpich-dev \
 
 WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
-.PHONY: demo test
+# Of the containers: bookworm, trixie or forky. See docs/docker.md.
+RELEASE := bookworm
+DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/docker
+
+.PHONY: demo test test-docker test-docker-offline
 
 demo:
 	@$(WITH_TOOLS) scripts/setup $(DEMO_PACKAGES)
@@ -20,6 +24,14 @@ test:
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* .ci/run docker/offline docker/slurm-cluster/start
 	@# Tests mostly wait for jobs. Those of one file share their sandboxes, and so stay together.
 	@$(WITH_TOOLS) pytest --numprocesses 4 --dist loadfile
+
+test-docker:
+	@$(WITH_TOOLS) scripts/setup
+	@$(WITH_TOOLS) $(DOCKER_TESTS)
+
+test-docker-offline:
+	@$(WITH_TOOLS) scripts/setup
+	@$(WITH_TOOLS) docker/offline $(RELEASE) $(DOCKER_TESTS)
