@@ -269,9 +269,11 @@ class Plan:
         return None if self.timing.padded else self.wall_time
 
     def latest_start(self, submitted: datetime | None) -> int | None:
-        """For how many seconds after its submission the job may still start, where that is known."""
+        """For how many seconds after its submission the job is worth starting, where that is known."""
+        if self.acts_when_late:
+            return None
         timing = self.timing
-        bounds = [None if self.company.follows or "waiting time" in self.events else timing.waiting]
+        bounds = [None if self.company.follows else timing.waiting]
         if isinstance(timing.deadline, int):
             bounds.append(timing.deadline + timing.repair)
         elif submitted and (last := timing.last_second(submitted)):
@@ -286,6 +288,14 @@ class Plan:
     def outside_events(self) -> tuple[str, ...]:
         """Those that only `jsdl event` raises."""
         return tuple(event for event in self.events if event not in BUILT_IN)
+
+    @property
+    def acts_when_late(self) -> bool:
+        """Whether its handlers have work to do even if it is too late to run."""
+        rules = (rule for rule in self.rules if {"waiting time", "deadline"}.intersection(rule.events))
+        return any(
+            each.job or each.verb in ("terminate", "complete") for rule in rules for each in rule.handlers
+        )
 
     @property
     def listens(self) -> bool:

@@ -90,12 +90,7 @@ class Terms:
             last_second=plan.timing.last_second(submitted),
             predecessors=tuple(predecessors) if plan.timing.waiting else (),
             events=plan.outside_events,
-            acts_when_late=any(
-                handler.job or handler.verb in ("terminate", "complete")
-                for rule in plan.rules
-                if {"waiting time", "deadline"}.intersection(rule.events)
-                for handler in rule.handlers
-            ),
+            acts_when_late=plan.acts_when_late,
         )
 
     @classmethod

@@ -172,3 +172,11 @@ def test_what_a_site_cannot_do_is_refused(explain):
 def test_an_unknown_time_policy_is_refused(explain):
     with pytest.raises(Refused, match="use worst or backfill"):
         explain(job(), time_policy="soon")
+
+
+def test_slurm_keeps_a_late_job_whose_handlers_must_run(explain):
+    def options(handler):
+        return time_options(explain(job("true", on("deadline", handler), deadline=600, **MARKS)))
+
+    assert options("signal USR1") == ["--deadline=now+840", "--time=0-00:02:00"]
+    assert options("complete") == ["--time=0-00:02:00"]
