@@ -3,7 +3,6 @@
 import grp
 import os
 import pwd
-import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -69,6 +68,4 @@ class LocalTransport(Transport):
         files.replace(Path(path), data)
 
     def remove(self, folder: str) -> None:
-        with files.reaching(folder):
-            if Path(folder).exists():
-                shutil.rmtree(folder)
+        files.remove(Path(folder))
