@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..backends.base import Backend
@@ -14,6 +13,7 @@ from ..transports import tokens
 from . import connecting
 from .destination import Destination
 from .directory import Directory
+from .remembering import remembered
 from .store import Store
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class _ActingDestination(Destination):
     def compiler(self) -> Compiler:
         return self._own
 
-    @cached_property
+    @remembered
     def _own(self) -> Compiler:
         compiler = copy(self._shared.compiler())
         if not (user := self._user or tokens.user_of(tokens.checked(self._token()))):
