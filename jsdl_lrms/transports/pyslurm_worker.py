@@ -6,8 +6,8 @@ import socket
 from importlib import import_module
 from typing import Any
 
-# What libslurm takes for "not given". Left out, pyslurm would ask for one node at most.
-_NO_VALUE = 2**32 - 2
+# What libslurm takes for "not given". Left out, or as a number, pyslurm would ask for one node at most.
+_NO_VALUE = str(2**32 - 2)
 
 
 class Calls:
@@ -38,7 +38,7 @@ class Calls:
         self._pyslurm.Job(int(id)).release()
 
     def signal(self, id: str, name: str) -> None:
-        self._pyslurm.Job(int(id)).send_signal(name)
+        self._pyslurm.Job(int(id)).send_signal(name if name.isdecimal() else f"SIG{name.removeprefix('SIG')}")
 
 
 def _record(job: Any) -> dict[str, Any]:

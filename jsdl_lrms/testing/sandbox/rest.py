@@ -1,6 +1,7 @@
 """What a sandbox needs for slurmrestd, which listens on a Unix socket in its folder and takes only JWTs."""
 
 import os
+import pwd
 import re
 import socket
 import subprocess
@@ -29,6 +30,11 @@ def settings(folder: Path) -> list[str]:
 def write_key(folder: Path) -> None:
     (folder / _KEY).touch(0o600, exist_ok=False)
     (folder / _KEY).write_bytes(os.urandom(32))
+
+
+def account() -> pwd.struct_passwd:
+    """slurmrestd will not run as root."""
+    return pwd.getpwuid(os.geteuid()) if os.geteuid() else pwd.getpwnam("nobody")
 
 
 def command(folder: Path) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from .rest_replies import Json
 from .values import Field
 
 _NO_SUCH_JOB, _ENDED_ALREADY = 2017, 2021
+_NOT_GIVEN = 2**16 - 2
 _BY_COMMANDS = 'set interface = "commands" in the site profile'
 
 
@@ -85,7 +86,11 @@ class RestSlurm(NativeSlurm):
         # These versions ignore a field that they do not know.
         known = {option: field for option, field in fields.REST_40.items() if field.name in api.job_fields}
         environment = [f"{name}={value}" for name, value in variables.items()]
-        return {"job": self._rendered(directives, known) | {"script": script, "environment": environment}}
+        # Left out, it would overrule the cluster's own setting.
+        unset = {"oom_kill_step": _NOT_GIVEN} if "oom_kill_step" in api.job_fields else {}
+        return {
+            "job": self._rendered(directives, known) | unset | {"script": script, "environment": environment}
+        }
 
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
         return read_records(self._records(), members_of(jobs))
