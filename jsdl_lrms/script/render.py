@@ -1,8 +1,9 @@
 """Renders the templates."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -27,6 +28,12 @@ _PLACEHOLDERS = {
 }
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict, since every include goes through it, and Jinja's ChainMap is slow at that."""
+        return {**self.globals, **(d or {})}
+
+
 class Renderer:
     """`job/NAME` is a shared part and `scheduler/NAME` the back end's; a site's folder overrides both."""
 
@@ -36,7 +43,7 @@ class Renderer:
             jinja2.PrefixLoader({"scheduler": jinja2.FileSystemLoader(scheduler_templates)}),
             jinja2.FileSystemLoader(_SHARED),
         ]
-        self._jinja = jinja2.Environment(
+        self._jinja = _Environment(
             loader=jinja2.ChoiceLoader(loaders),
             undefined=jinja2.StrictUndefined,
             # Nothing is evaluated while compiling, so only this file decides what a template compiles to.
@@ -47,6 +54,7 @@ class Renderer:
             lstrip_blocks=True,
             keep_trailing_newline=True,
             auto_reload=False,
+            cache_size=-1,
             # `{#` is how bash asks for an array's length.
             comment_start_string="{##",
             comment_end_string="##}",
