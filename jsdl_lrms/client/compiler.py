@@ -111,12 +111,10 @@ class Compiler:
 
     def job_environment(self, inherit_all: bool) -> dict[str, str]:
         site = self.backend.site
-        kept = (*_ALWAYS_INHERITED, *self.backend.connection_variables, *site.environment)
-        return {
-            name: value
-            for name, value in self.backend.environment().items()
-            if inherit_all or name in kept or any(fnmatchcase(name, pattern) for pattern in site.inherit)
-        }
+        variables = self.backend.environment()
+        kept = {*_ALWAYS_INHERITED, *self.backend.connection_variables, *site.environment}
+        kept.update(name for pattern in site.inherit for name in variables if fnmatchcase(name, pattern))
+        return {name: value for name, value in variables.items() if inherit_all or name in kept}
 
     def _identity(self, offline: bool) -> Identity | None:
         try:
