@@ -5,7 +5,7 @@ A job is a flow of one if it follows another submission, or needs a gate.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 from ..flows import drawing
 from ..model.errors import Refused, refusal
@@ -22,6 +22,7 @@ from .flow_submitting import FlowSubmitter, about
 from .following import Before, look_back
 from .intent import Intent, access_of
 from .order import Order
+from .remembering import remembered
 from .store import Store
 
 
@@ -34,12 +35,12 @@ class PreparedFlow:
     look_back: Callable[[], Before]
     offline: bool
 
-    @cached_property
+    @remembered
     def _planned(self) -> PlannedFlow:
         order = self.order
         return plan_flow(self.compiler, self.flow, order.overrides, strict=order.strict, offline=self.offline)
 
-    @cached_property
+    @remembered
     def earlier(self) -> Intent | None:
         return self.submitter.queued_before(self.order)
 
