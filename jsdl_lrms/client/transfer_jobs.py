@@ -78,19 +78,19 @@ def combined(own: Status, parts: Mapping[str, Status]) -> Status:
         if own.state in WAITING:
             held = State.HELD in (own.state, before.state)
             return replace(own, state=State.HELD if held else State.PENDING, message=_doing("in", before))
+    has_passed = own.state is State.FINISHED or own.outcome == "completed"
     # A job that was cancelled, or never ran, has left nothing to send.
-    if not after or own.state not in (State.FINISHED, State.FAILED) or own.exit_code is None:
+    if not after or not (has_passed or own.state is State.FAILED) or own.exit_code is None:
         return own
     if after.state is State.FINISHED:
         return replace(own, ended=after.ended)
+    own = replace(own, outcome=None) if has_passed else own
     if after.state in LIVE:
         return replace(own, state=State.RUNNING, reason=None, ended=None, message=_doing("out", after))
     if after.state is State.UNKNOWN:
         return replace(own, state=State.UNKNOWN, reason=None, message=_doing("out", after))
     stopped = _stopped_by(after, own, Reason.STAGE_OUT)
-    return (
-        stopped if own.state is State.FINISHED else replace(own, message=f"{own.message}; {stopped.message}")
-    )
+    return stopped if has_passed else replace(own, message=f"{own.message}; {stopped.message}")
 
 
 def _stopped_by(part: Status, own: Status, reason: Reason) -> Status:
