@@ -37,7 +37,7 @@ class Chain:
         for each in plan.transfer_jobs:
             part = parts[each.side]
             its_ticket = Ticket(token=part.id, folder=part.folder, directory=part.folder)
-            links[each.side] = (self._plan(each, plan), its_ticket)
+            links[each.side] = (transfer_plan(self.compiler, each, plan), its_ticket)
             write_uploads(backend.transport, each.uploads, part.folder)
         if again:
             withdraw(self.tracker, job)
@@ -76,9 +76,10 @@ class Chain:
                 f"{error}; what was queued of it is held, and stays since {second}"
             ) from None
 
-    def _plan(self, job: TransferJob, main: Plan) -> Plan:
-        queue = main.site.queues.get(main.transfer_queue or "")
-        limit = main.wall_time and min(main.wall_time, (queue and queue.max_wall_time) or main.wall_time)
-        overrides = Overrides(queue=main.transfer_queue, account=main.placement.account, wall_time=limit)
-        plan = self.compiler.idle_plan(f"{main.name}-stage-{job.side}", overrides, offline=False)
-        return replace(plan, transfers=job.transfers, uploads=job.uploads, side=job.side)
+
+def transfer_plan(compiler: Compiler, job: TransferJob, main: Plan) -> Plan:
+    queue = main.site.queues.get(main.transfer_queue or "")
+    limit = main.wall_time and min(main.wall_time, (queue and queue.max_wall_time) or main.wall_time)
+    overrides = Overrides(queue=main.transfer_queue, account=main.placement.account, wall_time=limit)
+    plan = compiler.idle_plan(f"{main.name}-stage-{job.side}", overrides, offline=True)
+    return replace(plan, transfers=job.transfers, uploads=job.uploads, side=job.side)

@@ -1,7 +1,7 @@
 """Planning each job of a flow, and the graph that joins them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError
 
@@ -56,13 +56,11 @@ def plan_flow(
         compiler.plan(job, _with_account(overrides, job, flow), strict=strict, offline=offline)
         for job in flow.jobs
     ]
-    members = [
-        Member(flow_name(job.name or ""), rules_of(job), bool(job.resources.waiting_time))
-        for job in flow.jobs
-    ]
+    members = list(map(_member, jobs))
+    stand_ins = {name for member in members for name in member.named_by("replace")}
     notes = [Note("ApplicationProject", Fate.INFORMATIONAL, "only the first is charged")]
     notes += [Note("ApplicationProject", Fate.SCHEDULER, "the account of the jobs that name none", of="0")]
-    faults = [fault for each in zip(jobs, members, strict=True) for fault in _faults(*each)]
+    faults = [fault for each in zip(jobs, members, strict=True) for fault in _faults(*each, stand_ins)]
     faults += [fault for each in jobs for fault in each.report.faults]
     warnings = [fault for each in jobs for fault in (*each.report.warnings, *_doubts(each, can))]
     summary = f"a flow of {plural(len(jobs), 'job')}" if flow.order or not jobs else jobs[0].report.summary
@@ -96,7 +94,12 @@ def _with_account(overrides: Overrides, job: Job, flow: Flow) -> Overrides:
     return overrides if has_own else replace(overrides, account=flow.projects[0])
 
 
-def _faults(planned: Planned, member: Member) -> Iterator[Fault]:
+def _member(planned: Planned) -> Member:
+    job, sides = planned.job, [each.side for each in planned.plan.transfer_jobs] if planned.plan else []
+    return Member(flow_name(job.name or ""), rules_of(job), bool(job.resources.waiting_time), sides)
+
+
+def _faults(planned: Planned, member: Member, stand_ins: Collection[str]) -> Iterator[Fault]:
     if member.spares > MOST_SPARES:
         cause = (
             f"each attempt after a lost allocation is queued beforehand, and the limit is {MOST_SPARES + 1}"
@@ -106,8 +109,11 @@ def _faults(planned: Planned, member: Member) -> Iterator[Fault]:
         return
     if any(map(ORDERS_JOBS.search, plan.placement.options)):
         yield _fault(planned, "SchedulerOption", "would change the order of the jobs", "remove it")
-    if plan.transfer_jobs:
-        cause = "needs a transfer job, which cannot be combined with a flow, --after or a gate job"
+    is_gated = (
+        member.fatal_rules or member.late_rules or member.named_by("replace") or member.name in stand_ins
+    )
+    if Role.OUT in member.sides and is_gated:
+        cause = "needs a transfer job after this one, which cannot be where a gate job decides how it ended"
         yield _fault(planned, "URI", cause, f"move the file in a job of its own, in {plan.transfer_queue}")
 
 
@@ -126,8 +132,9 @@ def _waits(graph: Graph, jobs: Sequence[Planned]) -> Iterator[Fault]:
 
 
 def _extras(graph: Graph) -> str:
+    kinds = {Role.SPARE: "spare job", Role.IN: "transfer job", Role.OUT: "transfer job"}
     counts = Counter(
-        "one-CPU gate job" if n.is_gate else "spare job" for n in graph.nodes if n.role != Role.JOB
+        kinds.get(node.role, "one-CPU gate job") for node in graph.nodes if node.role is not Role.JOB
     )
     return ", with " + " and ".join(plural(count, kind) for kind, count in counts.items()) if counts else ""
 

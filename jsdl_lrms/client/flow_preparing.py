@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..flows import drawing
+from ..flows.graph import Role
 from ..model.errors import Refused, refusal
 from ..model.flow import Flow
 from ..model.job import Job
@@ -59,8 +60,8 @@ class PreparedFlow:
     def check(self) -> str:
         """Each job is checked as if it were alone, and one gate stands for all."""
         environment, scripts = self.compiler.job_environment(self.order.inherit_env), self._specimen()
-        answers = []
-        for node in {None if node.is_gate else node.job: node for node in scripts.nodes}.values():
+        answers, checked = [], [node for node in scripts.nodes if node.has_status]
+        for node in {node.job if node.role is Role.JOB else None: node for node in checked}.values():
             plan = scripts.plan(node)
             try:
                 answer = self.compiler.backend.check(plan, self.compiler.script(plan, None), environment)

@@ -12,8 +12,9 @@ from ..model.timing import Company
 from ..model.tracking import Dependency, NativeId, Ticket
 from ..model.vocabulary import MOST_SECONDS
 from ..script.render import Renderer
+from .chaining import transfer_plan
 from .compiler import Compiler
-from .flow_nodes import nodes_of
+from .flow_nodes import everything_of
 from .flow_planning import PlannedFlow
 from .following import Predecessor
 from .intent import Intent, StoredJob
@@ -47,14 +48,14 @@ class FlowScripts:
         self._directory, self._members = directory, planned.members
         self._renderer = Renderer(compiler.backend.templates, compiler.backend.site.templates)
         self.ids_path, self.nodes = f"{intent.folder}/{IDS}", intent.flow.nodes if intent.flow else ()
-        self._stored, self._keys = nodes_of(intent), {node.key for node in self.nodes}
+        self._stored, self._keys = everything_of(intent), {node.key for node in self.nodes}
         self._places = {member.name: place for place, member in enumerate(planned.members)}
         folders = {name: intent.jobs[place].folder for name, place in self._places.items()}
         self.plans = with_company(planned, folders, self.nodes)
         self._gate_plan = cache(self._plan_gate)
 
     def stored(self, node: Node) -> StoredJob:
-        return self._stored[node.key if node.is_gate else job_key(node.job or 0)]
+        return self._stored[node.key]
 
     def is_first(self, node: Node) -> bool:
         """Such nodes are held until all are queued, and the others wait for them."""
@@ -62,6 +63,8 @@ class FlowScripts:
 
     def plan(self, node: Node) -> Plan:
         plan = self.plans[node.job or 0]
+        if transfers := [each for each in plan.transfer_jobs if each.side == node.role]:
+            return transfer_plan(self._compiler, transfers[0], plan)
         if not node.is_gate:
             return replace(plan, company=replace(plan.company, follows=bool(node.needs)))
         queue = self._overrides.queue or plan.site.defaults.queue or plan.placement.queue
@@ -78,7 +81,7 @@ class FlowScripts:
         return Ticket(
             token=job.token,
             folder=job.folder,
-            directory=self._directory,
+            directory=job.folder if node.role in (Role.IN, Role.OUT) else self._directory,
             submitted=job.created,
             held=self.is_first(node),
             dependencies=(
@@ -94,7 +97,7 @@ class FlowScripts:
         if node.is_gate or node.needs:
             needs = [self._outside.get(key) or self._place(key) for key in node.needs]
             context["flow"] = {"role": node.role, "needs": needs} | self._of_gate(node)
-        if not node.is_gate and f"{job_key(node.job or 0)}a1" in self._keys:
+        if node.role in (Role.JOB, Role.SPARE) and f"{job_key(node.job or 0)}a1" in self._keys:
             # The scheduler must not run it again, but its script must leave what the spare needs.
             plan = replace(plan, placement=replace(plan.placement, rerunnable=True))
         template = "flow/gate.sh.j2" if node.is_gate else "job/script.sh.j2"
@@ -123,8 +126,7 @@ class FlowScripts:
         }
 
     def _place(self, key: str) -> _Place:
-        """A spare has its job's folder."""
-        return _Place(key, (self._stored.get(key) or self._stored[key.rpartition("a")[0]]).folder)
+        return _Place(key, self._stored[key].folder)
 
     def _plan_gate(self, queue: str | None, account: str | None, seconds: int | None) -> Plan:
         limits = self._compiler.backend.site.queues.get(queue or "")

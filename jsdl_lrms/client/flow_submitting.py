@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -12,7 +13,7 @@ from ..model.status import WAITING, Reason
 from ..model.timing import Terms
 from ..model.tracking import NativeId
 from .callers import this_caller
-from .flow_nodes import ID_LENGTH, nodes_of, withdraw
+from .flow_nodes import ID_LENGTH, everything_of, nodes_of, withdraw
 from .flow_planning import PlannedFlow
 from .flow_scripts import FlowScripts, with_company
 from .flow_tracking import CUT_SHORT
@@ -47,26 +48,29 @@ class FlowSubmitter(Sender):
         self, order: Order, planned: PlannedFlow, outside: Mapping[str, Predecessor], id: str, folders: str
     ) -> Intent:
         graph, now = planned.graph(tuple(outside)), datetime.now(UTC)
-        is_alone, own = not graph.order, f"{folders}/{id}"
-
-        def folder(key: str) -> str:
-            return outside[key].folder if key in outside else f"{own}/{id}{key}"
-
         nodes = sorted((node for node in graph.nodes if node.role is Role.JOB), key=lambda n: n.job or 0)
         plans = with_company(planned, dict.fromkeys((each.name for each in planned.members), ""), nodes)
-        jobs = tuple(
+        jobs = [
             self._stored(
                 plan,
-                id=id if is_alone else f"{id}.{node.job}",
+                id=f"{id}.{node.job}" if graph.order else id,
                 submission=id,
-                folder=own if is_alone else folder(node.key),
+                folder=f"{folders}/{id}/{id}{node.key}" if graph.order else f"{folders}/{id}",
                 created=now,
                 in_flow=True,
-                terms=Terms.of(plan, now, [folder(key) for key in node.needs]),
             )
             for node, plan in zip(nodes, plans, strict=True)
+        ]
+        intent = self._intent(order, id, jobs=tuple(jobs), flow=graph)
+        places = {key: each.folder for key, each in everything_of(intent).items()}
+        places |= {name: each.folder for name, each in outside.items()}
+        terms = (
+            Terms.of(plan, now, [places[key] for key in node.needs])
+            for node, plan in zip(nodes, plans, strict=True)
         )
-        return self._intent(order, id, jobs=jobs, flow=graph)
+        return replace(
+            intent, jobs=tuple(replace(job, terms=each) for job, each in zip(jobs, terms, strict=True))
+        )
 
     def _new_intent(self, order: Order, planned: PlannedFlow, before: Before) -> Intent:
         return self.draft(order, planned, before.waiting, new_id(), self._job_folders())

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..flows.endings import has_passed, settle
-from ..flows.graph import Graph
+from ..flows.graph import Graph, Role
 from ..model.status import ENDED, LIVE, Reason, State, Status
 from .callers import is_alive
 from .flow_nodes import ID_LENGTH, nodes_of, withdraw
 from .intent import Intent, StoredJob
 from .store import Store
+from .transfer_jobs import with_parts
 from .verdict import unasked
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def weakest(statuses: Iterable[Status]) -> Status:
 
 def release(tracker: Tracker, store: Store, intent: Intent) -> None:
     """For a flow that is wholly queued, whose caller may have died before it could release it."""
-    seen = [each for found in tracker.sightings(list(nodes_of(intent).values())) for each in found]
+    seen = [each for found in tracker.sightings(with_parts(nodes_of(intent).values())) for each in found]
     if held := [each.native for each in seen if each.state is State.HELD]:
         tracker.backend.release(held)
         tracker.forget_answers(list(nodes_of(intent).values()))
@@ -81,7 +82,7 @@ def _named(store: Store, name: str) -> list[StoredJob]:
     if not (intent := store.find(name[:ID_LENGTH])):
         return []
     if intent.flow:
-        return [nodes_of(intent)[name[ID_LENGTH:]]]
+        return [nodes_of(intent)[name[ID_LENGTH:].removesuffix(Role.OUT)]]
     cleaned = store.cleaned(intent)
     return [job for job in intent.named(name if "." in name else intent.id) if job.id not in cleaned]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..flows.endings import has_passed
+from ..flows.graph import Role
 from ..model.errors import refusal
 from ..model.status import ENDED, State, Status
 from ..model.tracking import Dependency
@@ -62,8 +63,9 @@ def _ends(intent: Intent, id: str) -> Iterator[tuple[str, StoredJob, Sequence[St
     """Each with a name, what the scheduler can wait for, and the jobs whose status counts."""
     if graph := intent.flow:
         nodes = nodes_of(intent)
-        for key in graph.outlets if id == intent.id else [graph.outlet(int(id.partition(".")[2]))]:
-            yield intent.id + key, nodes[key], [nodes[key]]
+        for key in graph.outlets if id == intent.id else graph.outlets_of(int(id.partition(".")[2])):
+            job = nodes[key.removesuffix(Role.OUT)]
+            yield intent.id + key, job if key in nodes else parts_of(job)[Role.OUT], [job]
     elif id != intent.id:
         yield from ((id, job, [job]) for job in intent.named(id))
     else:

@@ -26,10 +26,12 @@ def parts_of(job: StoredJob) -> dict[str, StoredJob]:
         side: replace(
             job,
             id=f"{job.id}{side}",
-            folder=f"{job.folder}/{job.id}{side}",
+            folder=f"{job.folder}/{job.token}{side}",
             rerunnable=False,
             sizes=None,
             transfer_jobs="",
+            terms=None,
+            in_flow=False,
         )
         for side in job.transfer_jobs.split()
     }
@@ -111,6 +113,7 @@ def _was_cut_short(tracker: Tracker, job: StoredJob, first: Status) -> bool:
     age = (datetime.now(UTC) - job.created).total_seconds()
     return (
         first.state is State.HELD
+        and not job.in_flow
         and age > _PATIENCE * tracker.backend.site.command_timeout
         and tracker.backend.transport.read([f"{job.folder}/{CHAINED}"]) == [None]
     )

@@ -11,6 +11,8 @@ _DEEPEST = 60
 _WORK = {
     Role.JOB: "{}",
     Role.SPARE: "{} again",
+    Role.IN: "stage in for {}",
+    Role.OUT: "stage out for {}",
     Role.JOIN: "join",
     Role.JUDGE: "was {} lost?",
     Role.TIMER: "is {} late?",
@@ -50,7 +52,7 @@ def gates(graph: Graph, names: Sequence[str]) -> list[str]:
         when = f"after {after}" if after else "from the start"
         if node.starts_with:
             when = f"beside '{labels[node.starts_with]}'"
-        kind = "gate" if node.is_gate else "spare"
+        kind = "gate" if node.is_gate else "spare" if node.role is Role.SPARE else "transfer job"
         return f"{kind} '{labels[node.key]}' {when}{'; it may wait as it runs' if node.watches else ''}"
 
     return [line(node) for node in graph.nodes if node.role is not Role.JOB]

@@ -18,12 +18,12 @@ def has_passed(status: Status) -> bool:
 def settle(
     graph: Graph, seen: Mapping[str, Status], final: Collection[str], cancelled: Collection[str]
 ) -> dict[str, Status]:
-    """`seen` has a status for each node but the spares, as if it were alone, and for what is outside.
+    """`seen` has a status for each job and gate, as if it were alone, and for what is outside.
 
     Those that are `final` stay as they are. `cancelled` are those that the user stopped.
     """
     nodes, statuses = {node.key: node for node in graph.nodes}, dict(seen)
-    open_nodes = [node for node in graph.nodes if node.role is not Role.SPARE and node.key not in final]
+    open_nodes = [node for node in graph.nodes if node.has_status and node.key not in final]
     judges = [node for node in open_nodes if node.role is Role.JUDGE and seen[node.key].state in LIVE]
     judged = {node.job for node in judges}
     for node in open_nodes:
@@ -66,7 +66,7 @@ def _in_its_turn(
         if need.state in ENDED and not _expired_before(status, need):
             return _cancelled(status, *_why_not(nodes.get(key), need, statuses), since=need)
     live = [need for need in needs.values() if need.state in LIVE]
-    if status.reason is Reason.DEPENDENCY and live:
+    if status.reason in (Reason.DEPENDENCY, Reason.STAGE_IN) and live:
         return replace(
             status, state=State.PENDING, reason=None, ended=None, message="a job before it is ending"
         )

@@ -11,6 +11,9 @@ class Role(StrEnum):
     JOB = "job"
     # A copy of a job, under its token and in its folder, that runs if a judge asks for a restart.
     SPARE = "spare"
+    # A job's transfer jobs, whose keys are its own with these added. Its status covers them.
+    IN = "in"
+    OUT = "out"
     # Passes if all that it needs have.
     JOIN = "join"
     # Raises the event that killed an attempt's script. Passes if the job is to be restarted.
@@ -39,7 +42,11 @@ class Node:
 
     @property
     def is_gate(self) -> bool:
-        return self.role not in (Role.JOB, Role.SPARE)
+        return self.role not in (Role.JOB, Role.SPARE, Role.IN, Role.OUT)
+
+    @property
+    def has_status(self) -> bool:
+        return self.is_gate or self.role is Role.JOB
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -68,10 +75,11 @@ class Graph:
     # The tokens of what it follows in other submissions. Nodes need them by these.
     outside: tuple[str, ...] = ()
 
-    def outlet(self, job: int) -> str:
-        """The node whose passing lets what follows the job run."""
-        key = choice_key(job)
-        return key if any(node.key == key for node in self.nodes) else job_key(job)
+    def outlets_of(self, job: int) -> list[str]:
+        """The nodes whose passing lets what follows the job run."""
+        own = [node for node in self.nodes if node.job == job]
+        choices = [node.key for node in own if node.role is Role.CHOICE]
+        return choices or [node.key for node in own if node.role in (Role.JOB, Role.OUT)]
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Graph:

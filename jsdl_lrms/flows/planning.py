@@ -1,7 +1,7 @@
 """From the order of jobs and their handlers to a graph, in which edges grow no faster than jobs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -31,6 +31,8 @@ class Member:
     name: str
     rules: Sequence[Rule]
     has_waiting_time: bool = False
+    # Of its transfer jobs.
+    sides: Collection[str] = ()
 
     @cached_property
     def late_rules(self) -> list[Rule]:
@@ -107,7 +109,7 @@ class _Builder:
 
     def _step(self, step: Step, needs: Keys) -> Keys:
         if isinstance(step, Named):
-            return (self._job(self._places[step.name], needs),)
+            return self._job(self._places[step.name], needs)
         if isinstance(step, Together):
             return tuple(key for inner in step.steps for key in self._step(inner, needs))
         needs = self._step(step.steps[0], needs)
@@ -123,8 +125,10 @@ class _Builder:
             )
         return needs
 
-    def _job(self, job: int, needs: Keys) -> str:
+    def _job(self, job: int, needs: Keys) -> Keys:
         key, member = job_key(job), self._members[job]
+        if Role.IN in member.sides:
+            needs = (*needs, self._add(Node(key=key + Role.IN, role=Role.IN, job=job, needs=needs)))
         attempt, judges = self._add(Node(key=key, role=Role.JOB, job=job, needs=needs)), list[str]()
         for number in range(member.spares + 1) if self._is_judged(job) else ():
             if judges:
@@ -137,7 +141,10 @@ class _Builder:
         if self._is_timed(job):
             self._add(Node(key=_timer_key(job), role=Role.TIMER, job=job, needs=needs, watches=(key,)))
         self._ends[job] = (judges[0], judges[-1]) if judges else (key, key)
-        return self._outlet(job)
+        if Role.OUT in member.sides:
+            # It sends what a job that failed has left too.
+            return key, self._add(Node(key=key + Role.OUT, role=Role.OUT, job=job, follows=(key,)))
+        return (self._outlet(job),)
 
     def _call(self, job: int, opening: Keys) -> str:
         key, (caller, *others) = f"o{job}", self._callers[job]
