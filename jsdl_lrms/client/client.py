@@ -23,7 +23,7 @@ from .logs import read_log
 from .options import PlanOptions, Stream, SubmitOptions, Submittable, check_stream
 from .scope import EVERYTHING
 from .store import Store
-from .submission import Submission as Submission
+from .submission import Submission
 from .verdict import unasked
 from .waiting import watch
 

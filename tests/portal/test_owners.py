@@ -97,3 +97,19 @@ def test_a_new_client_finds_a_submission_by_any_of_its_ids(client):
         assert (found, found.owner, found.labels) == (made, 'é\n"', {"a": "b"})
         assert [status.state for status in found.wait(timeout=120)] == ["finished"] * 2
         refusal(restarted.submission, f"{made.id}.2")
+
+
+def test_like_jobs_of_two_owners_are_packed_apart(client):
+    documents, keys = [shell_job(f"echo {number}") for number in range(3)], ["a", "b", "c"]
+    hers, his = (client.scoped(owner).submit_many(documents, keys) for owner in ("alice", "bob"))
+
+    assert ids(client.scoped("alice")) == [each.id for each in hers]
+    assert ids(client.scoped("bob")) == [each.id for each in his]
+    assert client.scoped("alice").submit_many(documents, keys) == hers
+    assert (client.submission(his[1].id), client.submission(his[1].id).owner) == (his[1], "bob")
+    assert "there is no job" in refusal(client.scoped("alice").submission, his[1].id)
+
+
+def test_no_job_follows_that_of_another_owner(client):
+    hers = client.scoped("alice").submit(shell_job("true")).id
+    assert "there is no job" in refusal(client.scoped("bob").submit, shell_job("true"), after=hers)
