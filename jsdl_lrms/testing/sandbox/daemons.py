@@ -117,7 +117,8 @@ class Daemon:
         return [process for process in processes.running() if self.runs_as(process)]
 
     def runs_as(self, process: Process) -> bool:
-        return process.user == os.geteuid() and process.command == self.command
+        users = (os.geteuid(), rest.account().pw_uid) if self.name == rest.NAME else (os.geteuid(),)
+        return process.user in users and process.command == self.command
 
     def is_kept_by(self, process: Process) -> bool:
         return process.user == os.geteuid() and process.command[4:] == self.command
