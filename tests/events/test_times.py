@@ -146,20 +146,26 @@ def test_backfill_takes_the_whole_time_where_it_is_free(client):
     assert (status.reason, seconds_to(status, "time limit") >= 4) == ("time-limit", True)
 
 
-@on_slurm
-def test_backfill_stops_within_what_slurm_granted(client, home):
+@on_schedulers
+def test_backfill_stops_within_what_was_granted(client, backend, home):
     """A limit of one minute, of which the grace period leaves two seconds."""
-    (home / "long.toml").write_text('backend = "slurm"\ngrace = 58\ntime_policy = "backfill"')
+    profile = re.sub(r"(?m)^grace.*", "", (home / "site.toml").read_text())
+    (home / "long.toml").write_text(f'grace = 58\ntime_policy = "backfill"\n{profile}')
     with Client(site=home / "long.toml") as long:
         submission = long.submit(
-            job(FOR_EVER, execution_times=times(1, 1, 3000), scheduler_options=["--hold"])
+            job(FOR_EVER, execution_times=times(1, 1, 3000), scheduler_options=[HOLD[backend]])
         )
         native = submission.status()[0].native_id
-        subprocess.run(["scontrol", "update", f"JobId={native}", "TimeLimit=1"], check=True)
+        shorten = {
+            "slurm": ["scontrol", "update", f"JobId={native}", "TimeLimit=1"],
+            "pbs": ["qalter", "-l", "max_walltime=60", native],
+        }
+        subprocess.run(shorten[backend], check=True)
         long.release(submission.id)
         status = ending(long, submission.id)
     assert (status.reason, told(status, "mark")[-1]) == ("time-limit", "time limit")
     assert seconds_to(status, "time limit") >= 2
+    assert "time limit, after" in status.message
 
 
 @on_schedulers
