@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
 
-from jsdl_lrms import loads
+from jsdl_lrms import files, loads
 from jsdl_lrms.client.intent import new_id
 
 from .bench import PARKED, cluster, document
@@ -55,11 +55,11 @@ def dry_run() -> bool:
 
 def fill(home: Path, id: str, jobs: int) -> None:
     """Makes a store of so many jobs, from copies of a real one's files under new ids."""
-    files = {file.name: file.read_text() for file in Path("store/submissions", id).iterdir()}
+    texts = {file.name: file.read_text() for file in Path("store/submissions", id).iterdir()}
     for twin in [id, *(new_id() for _ in range(jobs - 1))]:
         folder = home / "submissions" / twin
         folder.mkdir(parents=True)
-        for name, text in files.items():
+        for name, text in texts.items():
             folder.joinpath(name.replace(id, twin)).write_text(text.replace(id, twin))
 
 
@@ -73,6 +73,7 @@ def status(id: str) -> bool:
             for jobs in (_FEW, _MANY)
         }
     ).values()
+    files.remove(Path(f"store-{_MANY}/submissions"))
     print(
         f"status among {_FEW} jobs: {1000 * median(few):.0f} ms; among {_MANY:,}: "
         f"{1000 * median(many):.0f} ms, {ratio(many, few):.2f} (target: at most {_MOST_STATUS})"
