@@ -54,12 +54,10 @@ def _last_first(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
 
 def _affected(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
     """The jobs of the flows that these are in, or that follow them."""
-    submissions = list({job.submission for job in jobs})
-    for id in submissions:
-        submissions += set(store.followers(id)).difference(submissions)
-    named = {job.submission for job in jobs if not job.in_flow}
-    intents = filter(None, (store.find(id) for id in submissions if id not in named))
-    return [job for intent in intents for job in intent.jobs]
+    flows, latest = {job.submission for job in jobs if job.in_flow}, {job.submission for job in jobs}
+    while latest := {follower for id in latest for follower in store.followers(id)} - flows:
+        flows |= latest
+    return [job for intent in filter(None, map(store.find, flows)) for job in intent.jobs]
 
 
 def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from ..flows.endings import has_passed, settle
@@ -31,7 +32,7 @@ def flow_statuses(
     unsent = {intent.id: found for intent in flows if (found := _unsent(tracker, store, intent))}
     nodes = {intent.id: nodes_of(intent) for intent in flows if intent.id not in unsent}
     finals = {job.id: final for own in nodes.values() for job in own.values() if (final := store.final(job))}
-    outside = {name: _named(store, name) for each in flows if each.flow for name in each.flow.outside}
+    outside = _named(store, {name for each in flows if each.flow for name in each.flow.outside})
     asked = [job for own in nodes.values() for job in own.values() if job.id not in finals]
     asked += {job.id: job for named in outside.values() for job in named if not job.in_flow}.values()
     statuses |= finals | {status.id: status for status in tracker.own_statuses(asked, max_age)}
@@ -41,7 +42,7 @@ def flow_statuses(
             before = {
                 name: weakest(statuses[job.id] for job in outside[name])
                 for name in intent.flow.outside
-                if outside[name]
+                if outside.get(name)
             }
             statuses |= _settled(tracker, store, intent.flow, nodes[intent.id], statuses, before, finals)
     # Another process has cleaned or withdrawn what is missing.
@@ -77,14 +78,17 @@ def _with_earlier(store: Store, submissions: set[str]) -> list[Intent]:
     return sorted(found.values(), key=lambda intent: intent.jobs[0].created)
 
 
-def _named(store: Store, name: str) -> list[StoredJob]:
-    """The jobs that an outside name stands for; none if they have been cleaned."""
-    if not (intent := store.find(name[:ID_LENGTH])):
-        return []
-    if intent.flow:
-        return [nodes_of(intent)[name[ID_LENGTH:].removesuffix(Role.OUT)]]
-    cleaned = store.cleaned(intent)
-    return [job for job in intent.named(name if "." in name else intent.id) if job.id not in cleaned]
+def _named(store: Store, names: Iterable[str]) -> dict[str, list[StoredJob]]:
+    """The jobs that each outside name stands for, but for those that have been cleaned."""
+    named = {}
+    for id, own in groupby(sorted(names), key=lambda name: name[:ID_LENGTH]):
+        if intent := store.find(id):
+            nodes, cleaned = nodes_of(intent), store.cleaned(intent)
+            for name in own:
+                node = nodes.get(name[ID_LENGTH:].removesuffix(Role.OUT))
+                jobs = [node] if node else intent.named(name if "." in name else id)
+                named[name] = [job for job in jobs if job.id not in cleaned]
+    return named
 
 
 def _unsent(tracker: Tracker, store: Store, intent: Intent) -> dict[str, Status] | None:

@@ -47,8 +47,10 @@ def look_back(order: Order, directory: Directory, store: Store, access: dict[str
         tracker, first = directory.find([id], order.scope)[0]
         if not (intent := store.find(first.submission)):
             raise refusal(f"{id} has just been cleaned", "submit without --after")
-        for name, job, members in _ends(intent, id):
-            status = weakest(tracker.statuses(members))
+        ends = list(_ends(intent, id))
+        statuses = {each.id: each for each in tracker.statuses([job for *_, own in ends for job in own])}
+        for name, job, members in ends:
+            status = weakest(statuses[each.id] for each in members)
             if has_passed(status):
                 continue
             if status.state in ENDED:

@@ -55,7 +55,8 @@ def _is_pointless(gate: Node, nodes: Mapping[str, Node], statuses: Mapping[str, 
     expired = expired and (gate.role is Role.JUDGE or not status.history)
     # A job that ran may have started another before it was cancelled.
     stopped = status.reason is Reason.USER and not (gate.starts_with and status.started)
-    return status.reason in _NEVER_RAN or expired or stopped
+    unstaged = status.reason is Reason.STAGE_IN and not status.started
+    return status.reason in _NEVER_RAN or unstaged or expired or stopped
 
 
 def _in_its_turn(

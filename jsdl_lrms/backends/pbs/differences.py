@@ -39,6 +39,10 @@ def differences(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
         yield Note(element, None, "PBS has the same limit, so its own TERM and KILL can cut the grace short")
     for element in LEAST_TIME_ELEMENTS if plan.timing.least_wall_time else ():
         yield Note(element, None, "PBS gives the members of an array the whole time")
+    for number, rule in enumerate(plan.rules):
+        for place in (place for place, event in enumerate(rule.events) if event == "preempted"):
+            detail = "PBS does not tell a preempted job from one that was deleted, so this is never raised"
+            yield Note("MessageEvent", Fate.UNCHECKED, detail, of=f"{number}.{place}", warn=True)
     if plan.launch.resize_signal:
         cause = "PBS signals every process of a job, its own shell too, which ends the job"
         yield Note("ResizeSignal", Fate.REFUSED, cause, "have the application watch JSDL_SIZE_FILE")
