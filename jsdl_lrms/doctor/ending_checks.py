@@ -43,7 +43,7 @@ def time_limit(trial: Trial) -> Finding:
 
 
 def dependency(trial: Trial) -> Finding:
-    if not trial.patient.backend.capabilities.dependencies:
+    if not trial.patient.backend.capabilities.flows:
         return skipped("the back end has no dependencies")
     # The first jobs last until the others are queued, so that the scheduler has to hold those back.
     linger = "until [[ -e queued ]] || ((SECONDS > 20)); do sleep 0.5; done; sleep 2"

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import partial
 
 from ..client.store import Store
@@ -9,7 +10,7 @@ from ..sites.finding import SiteName
 from ..testing.workspace import Workspace
 from . import ending_checks, parallel_checks, setting_checks
 from .findings import Finding, Outcome, carried_out, ok
-from .inspection import Inspection, not_checked
+from .inspection import Inspection
 from .patient import Choices, Patient
 from .trial import Gate, Trial
 
@@ -61,9 +62,9 @@ def examine(
         for finding in inspection.findings():
             run.note(finding)
         asked = [*run.findings]
-        if inspection.obstacle:
+        if obstacle := inspection.obstacle:
             for name in job_checks:
-                run.note(not_checked(name, inspection.obstacle))
+                run.note(replace(obstacle, check=name))
         elif job_checks:
             run.side_by_side(job_checks, patient, _span(patient, inspection.usable_nodes()))
     finally:

@@ -1,6 +1,7 @@
 """The checks that submit nothing."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +22,13 @@ _MISSING = 'for program; do command -v -- "$program" >/dev/null || echo "$progra
 # As a job claims its folder, and writes its record.
 _LINK_AND_RENAME = 'cd "$1" && echo text >draft && ln draft claim && mv draft record'
 _FOLDER_MEND = "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that the nodes share"
+_NO_FILES = skipped(
+    "with remote_home, the cluster's files cannot be reached", "run the doctor on a login node"
+)
+_UNTRUSTED = skipped(
+    "[untrusted] allows only the site's applications",
+    "run the doctor on a copy of the profile without that table",
+)
 
 
 class Step(NamedTuple):
@@ -40,7 +48,7 @@ class Inspection:
         for name, check, needs, mend in self._steps():
             if cause := self._causes.get(needs):
                 self._causes[name] = cause
-                yield not_checked(name, cause)
+                yield replace(_not_checked(cause), check=name)
                 continue
             finding = carried_out(name, check, mend)
             if finding.outcome is Outcome.FAILED:
@@ -48,9 +56,12 @@ class Inspection:
             yield finding
 
     @property
-    def obstacle(self) -> str | None:
-        """The failed check after which every job would fail alike."""
-        return next(filter(None, map(self._causes.get, ("request", "job-folder", "store"))), None)
+    def obstacle(self) -> Finding | None:
+        """Why no job is worth submitting: all would fail alike, or could not be judged."""
+        if causes := list(filter(None, map(self._causes.get, ("request", "job-folder", "store")))):
+            return _not_checked(causes[0])
+        site = self._patient.site
+        return _NO_FILES if site.remote_home else _UNTRUSTED if site.untrusted else None
 
     def usable_nodes(self) -> int:
         """As far as is known: a scheduler that does not tell has failed `nodes`."""
@@ -79,7 +90,9 @@ class Inspection:
 
     @cached_property
     def _scheduler(self) -> Scheduler:
-        return _SCHEDULERS.get(self._patient.site.backend, Scheduler)(self._patient.backend)
+        site = self._patient.site
+        kind = slurm.Slurmrestd if site.interface == "rest" else _SCHEDULERS.get(site.backend, Scheduler)
+        return kind(self._patient.backend)
 
     @cached_property
     def _unusable_hosts(self) -> Mapping[str, str]:
@@ -94,6 +107,8 @@ class Inspection:
         return ok(f"{site.backend} on {site.ssh or 'this machine'}, as {user}")
 
     def _programs(self) -> Finding:
+        if self._patient.site.remote_home:
+            return _NO_FILES
         programs = {"bash": None, **self._scheduler.programs}
         missing = self._patient.backend.run("/bin/sh", "-c", _MISSING, "sh", *programs).stdout.split()
         mend = "install it, or set PATH under [environment] in the site profile"
@@ -169,6 +184,8 @@ class Inspection:
         return ok(f"{self._patient.store} can be written")
 
     def _job_folder(self) -> Finding:
+        if self._patient.site.remote_home:
+            return _NO_FILES
         patient = self._patient
         place, scratch = job_folders(patient.backend, patient.store), patient.workspace.scratch()
         reply = patient.backend.run("/bin/sh", "-c", _LINK_AND_RENAME, "sh", scratch.path)
@@ -180,6 +197,10 @@ class Inspection:
         return ok(f"files in {place} can be written, hard-linked and renamed")
 
     def _request(self) -> Finding:
+        if self._patient.site.untrusted:
+            return _UNTRUSTED
+        if not self._scheduler.checks_requests:
+            return skipped("the back end cannot check a job without submitting it")
         try:
             self._patient.client.check(self._patient.job("request", Application(executable="true")))
         except TryLater as refused:
@@ -187,8 +208,8 @@ class Inspection:
         return ok("a small job would be accepted")
 
 
-def not_checked(name: str, cause: str) -> Finding:
-    return Finding(Outcome.SKIPPED, f"not checked, since `{cause}` failed", check=name)
+def _not_checked(cause: str) -> Finding:
+    return skipped(f"not checked, since `{cause}` failed")
 
 
 def _release(version: tuple[int, ...]) -> str:

@@ -14,6 +14,10 @@ class Scheduler:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
 
+    @property
+    def checks_requests(self) -> bool:
+        return type(self.backend).check is not Backend.check
+
     def server_version(self) -> tuple[int, ...]:
         return ()
 
@@ -26,7 +30,7 @@ class Scheduler:
         return {}
 
     def accounting(self) -> Finding:
-        return skipped("there is none to ask")
+        return skipped("the back end tells of none")
 
     def mpi(self) -> Finding:
-        return skipped("launchers need no plugin here")
+        return skipped("the back end tells of none")

@@ -75,3 +75,10 @@ class Slurm(Scheduler):
         if reply.code:
             raise Unreachable(f"{argv[0]} failed: {complaint(reply)}")
         return reply.stdout
+
+
+class Slurmrestd(Scheduler):
+    """Slurm's commands need not be installed, and so are not asked."""
+
+    oldest_tested = Slurm.oldest_tested
+    checks_requests = False

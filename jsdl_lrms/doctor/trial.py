@@ -3,9 +3,12 @@
 import textwrap
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..client.options import Submittable
 from ..model.errors import TryLater
 from ..model.job import Application, Job, Spmd
 from ..model.status import ENDED, WAITING, Reason, State, Status
@@ -30,6 +33,13 @@ class Gate:
     lock: threading.Lock = field(default_factory=threading.Lock)
     closed: threading.Event = field(default_factory=threading.Event)
 
+    @contextmanager
+    def passage(self) -> Iterator[None]:
+        with self.lock:
+            if self.closed.is_set():
+                raise Concluded(skipped("interrupted"))
+            yield
+
     def close(self) -> None:
         self.closed.set()
         # A submission that is under way is seen through, so that its job can be cancelled.
@@ -44,7 +54,8 @@ class Trial:
         # What every node that the jobs may get has, up to two.
         self.cpus = min([2, *(host.cpus for host in patient.hosts)]) or 1
         self.folder = Scratch(f"{patient.workspace.scratch()}/{name}", patient.backend.transport)
-        self.folder.write(".made")
+        with gate.passage():
+            self.folder.write(".made")
 
     def bash(self, code: str, *arguments: str, **fields: Any) -> Application:
         words = ["-c", code, "bash", *arguments]
@@ -58,13 +69,11 @@ class Trial:
         processes = self.nodes * per_node
         return Spmd(variation=variation, processes=processes, processes_per_host=per_node, threads=threads)
 
-    def submit(self, job: Any, **options: Any) -> str:
+    def submit(self, job: Submittable, **options: Any) -> str:
         deadline = time.monotonic() + self.patient.choices.timeout
         while True:
             try:
-                with self._gate.lock:
-                    if self._gate.closed.is_set():
-                        raise Concluded(skipped("interrupted"))
+                with self._gate.passage():
                     return self.client.submit(job, **options).id
             except TryLater as refused:
                 if time.monotonic() > deadline:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ... import files
 from ...backends.base import Accepted, Backend, Directive, Request
 from ...backends.local.backend import Local
 from ...model.cluster import Capabilities, Cluster, Host, QueueLimits
@@ -26,7 +27,7 @@ _HOSTS = [f"fake{number}" for number in range(1, _NODES + 1)]
 
 
 class Fake(Backend):
-    capabilities = Capabilities(array_size=1000, dependencies=True, most_nodes=_NODES)
+    capabilities = Capabilities(array_size=1000, dependencies=True, flows=True, most_nodes=_NODES)
     templates = Path(__file__).parents[2] / "templates" / "fake"
     foreign_prefixes = Local.foreign_prefixes
     queries_are_free = True
@@ -61,7 +62,7 @@ class Fake(Backend):
 
     def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
         with self._ledger() as ledger:
-            answer = ledger.answers.pop(0) if ledger.answers else {}
+            answer = ledger.answers.pop(0) if ledger.answers and not _is_gate(script) else {}
             native = NativeId(str(len(ledger.entries) + 1))
             if answer.get("queued", True):
                 ledger.entries += self._entries(native, script, ticket, environment, answer.get("ending"))
@@ -122,6 +123,7 @@ class Fake(Backend):
                 environment=dict(environment),
                 state=State.HELD if ticket.held else State.PENDING,
                 ending=ending,
+                is_gate=_is_gate(script),
                 dependencies=_dependencies(ticket),
             )
 
@@ -158,6 +160,9 @@ def _advance(folder: Path, ledger: Ledger) -> None:
                 entry.state, entry.reason = State.CANCELLED, Reason.DEPENDENCY
             elif all(state in ENDED or (kind, state) == ("after", State.RUNNING) for kind, state in needed):
                 _take_turn(folder, entry, ledger.runs_jobs)
+        if entry.state in ENDED and not entry.process and not (folder / "ended" / entry.id).exists():
+            # For gates, which cannot read the ledger.
+            files.replace(folder / "ended" / entry.id, b"")
         for id in {entry.id, entry.id.partition("_")[0]}:
             earlier[id].append(entry)
 
@@ -165,8 +170,12 @@ def _advance(folder: Path, ledger: Ledger) -> None:
 def _take_turn(folder: Path, entry: Entry, runs_jobs: bool) -> None:
     if entry.ending:
         acts.end(entry, **entry.ending)
-    elif runs_jobs and POSTPONEMENT not in entry.request["options"]:
+    elif entry.is_gate or (runs_jobs and POSTPONEMENT not in entry.request["options"]):
         running.start(folder, entry)
+
+
+def _is_gate(script: str) -> bool:
+    return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-GATE")
 
 
 def _dependencies(ticket: Ticket) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ... import files
 from ...client.client import Client
-from ...model.status import ENDED, Reason, State
+from ...model.status import ENDED, WAITING, Reason, State
 from ...sites.writing import as_toml
 from . import acts, running
 from .backend import moving_on
@@ -80,7 +80,11 @@ class FakeCluster:
     def jobs(self) -> list[FakeJob]:
         """All that the scheduler was ever given, in order."""
         with opened(self._folder) as ledger:
-            return [FakeJob(entry.id, entry.request, self._folder) for entry in ledger.entries]
+            return [
+                FakeJob(entry.id, entry.request, self._folder)
+                for entry in ledger.entries
+                if not entry.is_gate
+            ]
 
     def job(self, id: str) -> FakeJob:
         """By its `native_id`; a job that is in no array or flow also by its `id`."""
@@ -112,9 +116,11 @@ class FakeCluster:
             self._set_down(False)
 
     def stop(self) -> None:
-        """Ends the jobs that really run, and starts no more."""
+        """Ends the jobs that wait, and those that really run."""
         with opened(self._folder) as ledger:
-            ledger.runs_jobs = False
+            for entry in ledger.entries:
+                if entry.state in WAITING:
+                    entry.state, entry.reason = State.CANCELLED, Reason.USER
         for entry in ledger.entries:
             while (
                 entry.process and (seen := running.sight(self._folder, entry)) and seen.state is State.RUNNING

@@ -35,6 +35,8 @@ class Entry:
     dependencies: list[tuple[str, str]] = field(default_factory=list)
     # For one that really runs: the id that the local back end gave it.
     process: str | None = None
+    # A flow's own small job, which always really runs, and which tests do not see.
+    is_gate: bool = False
     forgotten: bool = False
 
 

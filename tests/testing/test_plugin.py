@@ -1,0 +1,101 @@
+"""The pytest plugin, in a pytest of its own, as an admin runs it."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from ..docs.test_pages import blocks
+from ..ssh.conftest import server, sockets  # noqa: F401
+from ..support import PROJECT, shell_job
+
+PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q")
+UNTIDY = """
+import subprocess
+from pathlib import Path
+from jsdl_lrms import Application, Job, dumps
+
+JOB = Job(name="untidy", application=Application(executable="sleep", arguments=["600"]))
+
+def test_that_fails_and_leaves_jobs(jsdl_client, jsdl_scratch):
+    Path("scratch-path").write_text(jsdl_scratch.write("a/b", "text"))
+    jsdl_client.submit(JOB)
+    subprocess.run(["jsdl", "submit", "-"], input=dumps(JOB), text=True, check=True)
+    assert len(jsdl_client.jobs()) == 3
+"""
+
+
+@pytest.fixture
+def examples(user):
+    return shutil.copytree(PROJECT / "examples/admin-tests", user.home / "admin-tests")
+
+
+def test_it_imports_nothing_of_ours_until_it_is_used(laptop):
+    code = "import sys\ndef test_it(): assert [m for m in sys.modules if 'jsdl' in m] == ['pytest_jsdl']\n"
+    assert "1 passed" in laptop.run(*PYTEST, laptop.write("test_other.py", code)).stdout
+
+
+def test_the_example_runs_on_a_sandbox_of_its_own_whatever_site_is_set(user, examples):
+    code = "import os\ndef test_it(jsdl_client): open('conf', 'w').write(os.environ['SLURM_CONF'])\n"
+    site = user.write("real.toml", 'backend = "local"\n')
+
+    done = user.run(*PYTEST, examples, user.write("test_where.py", code), env={"JSDL_LRMS_SITE": str(site)})
+
+    assert "5 passed" in done.stdout
+    configuration = user.home / (user.home / "conf").read_text()
+    assert (str(configuration) != user.environment["SLURM_CONF"], configuration.parent.exists()) == (
+        True,
+        False,
+    )
+
+
+def test_the_example_runs_on_a_site_over_ssh_and_leaves_nothing_there(user, examples, sandbox, server):  # noqa: F811
+    server.log_in_with(**sandbox.environment)
+
+    done = user.run(
+        *PYTEST,
+        examples,
+        "--jsdl-site",
+        server.profile(backend="slurm"),
+        env={"XDG_RUNTIME_DIR": str(user.home)},
+    )
+
+    assert "4 passed" in done.stdout
+    assert list((server.home / ".local/state/jsdl-lrms/jobs").iterdir()) == []
+
+
+def test_exactly_the_jobs_of_a_failed_test_are_cleared_up(user):
+    mine = user.submit(shell_job("sleep 600", name="mine"))
+    user.run("sbatch", "--job-name=untidy", "--wrap=sleep 600")
+    user.run("mkdir", "shared")
+    options = ("--jsdl-site", "default", "--jsdl-scratch", user.home / "shared")
+
+    done = user.run(*PYTEST, user.write("test_untidy.py", UNTIDY), *options, expect=1)
+
+    assert "assert 2 == 3" in done.stdout
+    assert "error" not in done.stdout.splitlines()[-1]
+    names = user.run("squeue", "--me", "--noheader", "--states=PD,R", "--format=%j").stdout.split()
+    assert sorted(names) == ["mine", "untidy"]
+    assert [json.loads(line)["id"] for line in user.jsdl("list", "--json").stdout.splitlines()] == [mine]
+    assert (user.home / "scratch-path").read_text().startswith(f"{user.home}/shared/")
+    assert [*(user.home / "shared").iterdir(), *(user.home / "store").glob("pytest-*")] == []
+
+
+def test_jobs_that_cannot_be_cancelled_are_reported_and_stay_known(user):
+    user.run("mkdir", "bin")
+    user.write("bin/scancel", "#!/bin/sh\necho 'scancel: error: Access denied' >&2; exit 1\n", 0o755)
+    path = {"PATH": f"{user.home}/bin:{user.environment['PATH']}"}
+
+    done = user.run(
+        *PYTEST, user.write("test_untidy.py", UNTIDY), "--jsdl-site", "default", env=path, expect=1
+    )
+
+    (store,) = (user.home / "store").glob("pytest-*")
+    assert f"JSDL_LRMS_HOME={store} jsdl list" in done.stdout
+    assert len(user.jsdl("list", "--json", env={"JSDL_LRMS_HOME": str(store)}).stdout.splitlines()) == 2
+
+
+def test_the_tests_in_the_manual_pass(user):
+    pages = [user.write(f"test_{n}.py", code) for n, code in enumerate(blocks("docs/testing.md", "python"))]
+    assert "3 passed" in user.run(*PYTEST, *pages).stdout
