@@ -8,7 +8,7 @@ from .graph import Graph, Node, Role, job_key
 
 _NEVER_RAN = (Reason.DEPENDENCY, Reason.NOT_NEEDED)
 _TOO_LATE = (Reason.WAITING_TIME, Reason.DEADLINE)
-_JUDGED = (Reason.NODE_FAILURE, Reason.OUT_OF_MEMORY, Reason.PREEMPTED)
+_JUDGED = (Reason.NODE_FAILURE, Reason.OUT_OF_MEMORY, Reason.PREEMPTED, Reason.SIGNAL)
 
 
 def has_passed(status: Status) -> bool:
