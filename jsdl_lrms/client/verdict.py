@@ -199,6 +199,15 @@ def _by_record(status: Status, record: Fields) -> Status:
 
 
 def _forgotten(status: Status, record: Fields, evidence: Evidence) -> Status:
+    if (reason := evidence.traces.handled.get("reason")) in set(Reason):
+        ended = moment(record, "ended") or next((each.time for each in evidence.traces.history[::-1]), None)
+        return replace(
+            status,
+            state=State.FAILED,
+            reason=Reason(reason or ""),
+            message="as its gate job saw",
+            ended=ended,
+        )
     may_yet_show = evidence.recent and evidence.traces.claim and not record
     stopped = not record or record.get("reason") == Reason.SIGNAL
     if evidence.cancelled_here and stopped and not may_yet_show:
