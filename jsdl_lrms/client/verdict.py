@@ -63,6 +63,8 @@ def with_handlers(status: Status, traces: Traces) -> Status:
     if traces.history:
         attempt = max(status.attempt or 0, traces.history[-1].attempt) if status.started else status.attempt
         status = replace(status, history=traces.history, attempt=attempt)
+    if status.reason is Reason.SIGNAL and traces.handled.get("reason") == Reason.OUT_OF_MEMORY:
+        status = replace(status, reason=Reason.OUT_OF_MEMORY)
     word = traces.record if traces.record.get("outcome") else traces.handled
     outcome = word.get("outcome")
     if not outcome or status.state not in ENDED or status.reason is Reason.USER:
