@@ -18,6 +18,11 @@ class Reply:
 class NoReply(Unreachable):
     """A command was started, and may have taken effect, but its reply never came."""
 
+    def __init__(self, message: str, stderr: str = "") -> None:
+        """`stderr` is what it had written by then, where that is known."""
+        super().__init__(message)
+        self.stderr = stderr
+
 
 class Transport(ABC):
     """Every method raises `Unreachable` where the machine, or the file system, does not serve it."""

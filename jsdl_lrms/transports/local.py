@@ -34,8 +34,9 @@ class LocalTransport(Transport):
                     stdout, stderr = process.communicate(os.fsencode(stdin), timeout)
                 finally:
                     process.kill()
-        except subprocess.TimeoutExpired:
-            raise NoReply(f"{argv[0]} did not answer within {timeout:g} s") from None
+        except subprocess.TimeoutExpired as late:
+            said = (late.stderr or b"").decode(errors="replace")
+            raise NoReply(f"{argv[0]} did not answer within {timeout:g} s", said) from None
         except OSError as error:
             raise Unreachable(f"cannot run {argv[0]}: {error.strerror}") from None
         return Reply(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))

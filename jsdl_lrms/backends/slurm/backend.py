@@ -16,6 +16,7 @@ from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request
 from ..logs import last_words
+from ..postponed import Postponed
 from . import arrays, checking, queries, sbatch, sinfo, states
 from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
@@ -79,6 +80,9 @@ class Slurm(Backend):
                 self.run("sbatch", "--parsable", stdin=script, environment=environment)
             )
         except NoReply as error:
+            # At MaxJobCount, sbatch keeps trying for two minutes.
+            if "sleeping and retrying" in error.stderr:
+                raise Postponed(f"Slurm's queue is full, and {error}") from None
             raise OutcomeUnknown(str(error)) from None
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
