@@ -21,8 +21,8 @@ def settled(site: Site, backend: str | None) -> Site:
     if name != "slurm" and site.interface != "commands":
         raise refusal(f"the site's interface, {site.interface}, is Slurm's, and cannot be used with {name}")
     if site.interface == "rest":
-        return _settled_for_rest(replace(site, backend=name))
-    variables = () if site.ssh else _backend_class(name).connection_variables
+        site = _settled_for_rest(site)
+    variables = () if site.ssh or site.remote_home else _backend_class(name).connection_variables
     connection = {variable: os.environ[variable] for variable in variables if variable in os.environ}
     return replace(site, backend=name, environment=connection | dict(site.environment))
 

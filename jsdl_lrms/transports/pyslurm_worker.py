@@ -32,7 +32,8 @@ class Calls:
         self._pyslurm.Job(int(id)).cancel()
 
     def hold(self, id: str) -> None:
-        self._pyslurm.Job(int(id)).hold(mode="user")
+        # With mode="user" it crashes. The caller owns the job, and so can release either kind of hold.
+        self._pyslurm.Job(int(id)).hold()
 
     def release(self, id: str) -> None:
         self._pyslurm.Job(int(id)).release()

@@ -4,6 +4,7 @@ import os
 import pwd
 import re
 import socket
+import stat
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from jsdl_lrms.testing.sandbox.errors import SandboxError
 
 NAME = "slurmrestd"
-_KEY, _SOCKET = "state/jwt.key", "rest.socket"
+_KEY, _SOCKET = "state/jwt.key", "rest/socket"
 _TOKEN_SECONDS = 30 * 86400
 
 
@@ -38,16 +39,22 @@ def account() -> pwd.struct_passwd:
 
 
 def command(folder: Path) -> tuple[str, ...]:
-    return (NAME, "-a", "rest_auth/jwt", "-f", f"{folder}/daemons.conf", url(folder))
+    as_user = () if os.geteuid() else ("-u", str(account().pw_uid), "-g", str(account().pw_gid))
+    return (NAME, *as_user, "-a", "rest_auth/jwt", "-f", f"{folder}/daemons.conf", url(folder))
 
 
 def prepare(folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
     """Clears the way for a start, and returns the variables that it needs beyond `environment`."""
+    place = (folder / _SOCKET).parent
+    place.mkdir(exist_ok=True)
+    place.chmod(0o755)
+    os.chown(place, account().pw_uid, -1)
     (folder / _SOCKET).unlink(missing_ok=True)
+    # Only root may unshare. Anyone else's slurmrestd can only run as they do, and so as SlurmUser.
+    waived = "disable_unshare_files,disable_unshare_sysv" + (",disable_user_check" if os.geteuid() else "")
     variables = {
         "SLURM_JWT": "daemon",
-        # Like every daemon here, it runs as whoever starts the sandbox.
-        "SLURMRESTD_SECURITY": "disable_user_check,disable_unshare_files,disable_unshare_sysv",
+        "SLURMRESTD_SECURITY": waived,
     }
     version = subprocess.run([NAME, "-V"], env={**environment, **variables}, capture_output=True, text=True)
     # Left to itself it also loads the part for accounting, and ends for want of a database.
@@ -62,6 +69,10 @@ def listens(folder: Path) -> bool:
 
 def open_to_all(folder: Path) -> None:
     """The sandbox's folder and the token say who may call, as for its commands."""
+    # Taken back first, so that nobody can put a link in the socket's place.
+    os.chown((folder / _SOCKET).parent, os.geteuid(), -1)
+    if not stat.S_ISSOCK((folder / _SOCKET).lstat().st_mode):
+        raise SandboxError(f"{folder / _SOCKET} is not slurmrestd's socket")
     (folder / _SOCKET).chmod(0o666)
 
 

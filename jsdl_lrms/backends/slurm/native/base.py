@@ -43,6 +43,8 @@ class NativeSlurm(Slurm):
     ) -> Accepted: ...
 
     def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+        if "SLURM_CLUSTERS" in environment:
+            raise refusal(f"{self.interface} submits only to its own cluster", "unset SLURM_CLUSTERS")
         # From the script, since a site's own template may add lines to the request's.
         directives = sbatch.read_directives(script)
         told = {name: each.value or "" for each in directives for name in _VARIABLES.get(each.option, ())}

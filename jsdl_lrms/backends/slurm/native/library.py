@@ -39,8 +39,6 @@ class LibrarySlurm(NativeSlurm):
     def _send(self, script: str, directives: Sequence[Directive], environment: dict[str, str]) -> Accepted:
         if "\r" in script:
             raise refusal("pyslurm would turn the carriage return in this job into a line break", "remove it")
-        if "SLURM_CLUSTERS" in environment:
-            raise refusal("pyslurm submits only to its own cluster", "unset SLURM_CLUSTERS")
         description = self._rendered(directives, fields.PYSLURM) | {"environment": environment}
         try:
             reply = self._call("submit", script, description)
