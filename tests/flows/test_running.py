@@ -242,3 +242,11 @@ def test_a_job_that_starts_in_time_is_not_replaced(runner):
 
     assert endings(runner, id, 0)["other"] == "not-needed"
     assert ran(runner) == ["a", "prompt", "next"]
+
+
+def test_check_asks_about_each_job_and_queues_nothing(runner):
+    document = flow("a ; b", step("a", "", on("process failure", "c")), "b", "c")
+    answer = runner.jsdl("explain", "--check", *runner.site, runner.save(document)).stdout.splitlines()[-1]
+
+    assert all(f" {name}: " in answer for name in ("a", "b", "c", "gate-choice-a"))
+    assert not runner.queued()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from .support import endings, flow, ran, statuses
+from .support import WAIT, endings, flow, ran, statuses, step
 
 NAMES = [f"j{number}" for number in range(10)]
 TEN = flow("(j0 || j1 || j2) ; j3 ; (j4 || j5) ; j6 ; (j7 || j8) ; j9", *NAMES)
@@ -63,3 +63,15 @@ def test_when_the_client_dies_its_key_runs_each_job_once(runner, kind, call):
     assert runner.submit(TEN, "--key", "k") == id
     assert set(endings(runner, id, 0).values()) == {"finished"}
     assert sorted(ran(runner)) == NAMES
+
+
+def test_a_predecessor_that_pbs_has_just_forgotten_does_not_cost_the_job(runner):
+    if runner.backend != "pbs":
+        pytest.skip("Slurm remembers a job for minutes after its end")
+    first = runner.submit(step("first", WAIT))
+    forgotten = """sed -E 's/afterok:[0-9]+/afterok:999999/' | "$real" "$@"; exit"""
+    second = runner.submit(step("second"), "--after", first, env=fault(runner, "submit", 1, forgotten))
+    runner.write("go", "")
+
+    assert endings(runner, second, 0) == {"second": "finished"}
+    assert ran(runner) == ["first", "second"]
