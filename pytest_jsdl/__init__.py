@@ -64,10 +64,11 @@ def jsdl_site(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathF
         return str(profile)
     if chosen == "containers":
         return str(request.getfixturevalue("jsdl_containers").site)
-    if finding.is_path(chosen):
-        # A test may change the directory.
-        return str(request.config.invocation_params.dir / chosen)
-    return None if chosen == finding.DEFAULT else chosen
+    site = finding.chosen(None if chosen == finding.DEFAULT else chosen)
+    if site is None:
+        return None
+    # A test may change the directory.
+    return str(request.config.invocation_params.dir / site if finding.is_path(site) else site)
 
 
 @pytest.fixture
@@ -107,7 +108,10 @@ def jsdl_client(_jsdl_workspace: Workspace) -> Client:
 @pytest.fixture
 def jsdl_scratch(request: pytest.FixtureRequest, _jsdl_workspace: Workspace) -> Scratch:
     """A folder that the nodes share. It is removed once the test's jobs have ended."""
-    return _jsdl_workspace.scratch(request.config.getoption("--jsdl-scratch"))
+    parent: str | None = request.config.getoption("--jsdl-scratch")
+    if parent and not parent.startswith("/"):
+        pytest.fail(f"--jsdl-scratch {parent} must be an absolute path on the cluster", pytrace=False)
+    return _jsdl_workspace.scratch(parent)
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ _LEAST_RUNNING_TIME = 90
 _RETRY_INTERVAL = 3
 _MOST_QUOTED = 300
 _WAITED_MEND = "raise --timeout, or choose a --queue, --reservation or --nodes with room"
+_HANG_MEND = "look in the scheduler's logs for a node or a prologue that hangs"
 _SETUP_MEND = (
     "see that the nodes share the job folders, and that the profile's prologue and modules work there"
 )
@@ -93,8 +94,7 @@ class Trial:
                     raise self._never_started(live[0])
             else:
                 return statuses
-        mend = "look in the scheduler's logs for a node that hangs"
-        raise self.failure(live[0], "it started, and did not end", mend)
+        raise self.failure(live[0], "it started, and did not end", _HANG_MEND)
 
     def wait_for_file(self, id: str, name: str) -> None:
         """Until the job has made it."""
@@ -106,6 +106,8 @@ class Trial:
                 (status,) = self.client.status(id)
                 if status.state in WAITING and time.monotonic() > deadline:
                     raise self._never_started(status) from None
+                if time.monotonic() > deadline + _LEAST_RUNNING_TIME:
+                    raise self.failure(status, "it started, and its program did not", _HANG_MEND) from None
             else:
                 self.expect(status, State.RUNNING)
 

@@ -8,6 +8,7 @@ import pytest
 from jsdl_lrms.doctor.examination import JOB_CHECKS
 
 from ..requirements import require
+from ..sandbox.support import call, slurm
 from ..ssh.conftest import server, sockets  # noqa: F401
 from ..support import shell_job, until
 from .support import doctor, having, left_in_store, queued, submit_filter, wrap
@@ -152,6 +153,24 @@ def test_the_jobs_go_to_the_queue_account_and_nodes_that_are_given(user):
     assert finding["detail"].startswith("3 nodes")
     listed = user.run("squeue", "--me", "--noheader", "--states=all", "--format=%j %P %a %N").stdout
     assert "doctor-shape short physics n[2-4]" in listed.splitlines()
+
+
+def test_the_jobs_use_the_reservation_and_modules_that_are_given(user, sandbox):
+    require("modulecmd")
+    user.write("ours", "#%Module\nsetenv LOADED yes\n")
+    wrap(user, "bash", "[[ $LOADED ]] || exit 9")
+    profile = f'prologue = "export MODULEPATH={user.home}"'
+    where = ("Nodes=n4", f"Users={user.account.pw_name}", "StartTime=now", "Duration=60", "Flags=IGNORE_JOBS")
+    slurm(sandbox, "scontrol", "create", "reservation", "ReservationName=repair", *where)
+    try:
+        doctor(
+            user, "--only", "signal", "--reservation", "repair", "--module", "ours", profile=profile, expect=0
+        )
+        listed = user.run("squeue", "--me", "--noheader", "--states=all", "--format=%j %v %N").stdout
+    finally:
+        remove = ("scontrol", "delete", "ReservationName=repair")
+        until(lambda: call(*remove, environment=sandbox.environment).returncode == 0)
+    assert "doctor-signal repair n4" in listed.splitlines()
 
 
 def test_a_job_that_never_starts_has_not_failed(user):

@@ -65,6 +65,12 @@ def test_the_example_runs_on_a_site_over_ssh_and_leaves_nothing_there(user, exam
     assert list((server.home / ".local/state/jsdl-lrms/jobs").iterdir()) == []
 
 
+def test_the_default_site_is_the_one_that_jsdl_would_use(laptop):
+    code = "def test_it(jsdl_site): assert jsdl_site == 'alpha'\n"
+    argv = (laptop.write("test_site.py", code), "--jsdl-site", "default")
+    assert "1 passed" in laptop.run(*PYTEST, *argv, env={"JSDL_LRMS_SITE": "alpha"}).stdout
+
+
 def test_exactly_the_jobs_of_a_failed_test_are_cleared_up(user):
     mine = user.submit(shell_job("sleep 600", name="mine"))
     user.run("sbatch", "--job-name=untidy", "--wrap=sleep 600")

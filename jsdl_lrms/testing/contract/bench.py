@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from ...client.client import Client
 from ...model.job import Application, Job, Resources
 from ...model.status import Status
+from ..scratch import Scratch
 
 T = TypeVar("T")
 
@@ -16,6 +17,8 @@ class Bench:
     def __init__(self, client: Client, folder: str, patience: float) -> None:
         self.client, self.folder, self._patience = client, folder, patience
         self._transport = client._compiler.backend.transport
+        scratch = Scratch(folder, self._transport)
+        self.read, self.write = scratch.read, scratch.write
         self.submitted: list[str] = []
 
     def job(self, code: str, *arguments: str, resources: Resources | None = None, **fields: Any) -> Job:
@@ -47,13 +50,6 @@ class Bench:
     def another_client(self) -> Client:
         """With the same store, and told nothing of the site."""
         return Client(home=self.client._store.home)
-
-    def read(self, name: str) -> str | None:
-        (data,) = self._transport.read([f"{self.folder}/{name}"])
-        return None if data is None else data.decode()
-
-    def write(self, name: str, text: str = "") -> None:
-        self._transport.write(f"{self.folder}/{name}", text.encode())
 
     def until(self, condition: Callable[[], T]) -> T:
         deadline = time.monotonic() + self._patience
