@@ -1,10 +1,12 @@
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from jsdl_lrms import Resources
 
+from ..docs.test_pages import blocks
 from ..slurm.support import calls, queue, site, unwrap, wrap
 from ..slurm.test_submitting import DELAYED, LATER, TIMED_OUT, stored
 from ..support import until
@@ -118,3 +120,9 @@ def test_callers_that_race_with_keys_in_common_get_one_job_for_each(user):
 
     assert answers == [[answers[0][int(each)] for each in order] for order in orders]
     assert len(queue(user, "%i", "--array")) == sum(batches(answers[0])) == len(statuses(user, "list")) == 6
+
+
+def test_the_manuals_example_runs(user):
+    printed = user.run(sys.executable, "-c", blocks("docs/many.md", "python")[0]).stdout
+
+    assert printed.splitlines() == [f"finished {number}" for number in range(5)]
