@@ -2,8 +2,21 @@
 
 from dataclasses import replace
 
-from jsdl_lrms import Application, FileSystem, Job, Level, Limits, Parallel, Range, Resources, Spmd
-from jsdl_lrms.model.vocabulary import LIMITS
+from jsdl_lrms import (
+    Application,
+    Event,
+    ExecutionIncrementStep,
+    ExecutionTimes,
+    FileSystem,
+    Job,
+    Level,
+    Limits,
+    Parallel,
+    Range,
+    Resources,
+    Spmd,
+)
+from jsdl_lrms.model.vocabulary import EXECUTION_STEPS, EXECUTION_TIMES, LIMITS
 from jsdl_lrms.transports.local import LocalTransport
 
 from ..reader.test_writer import STAGED
@@ -27,6 +40,7 @@ LEVEL = Level(parallelism=Range.between(2, 8), topology="power2")
 MOLDABLE = needs(app(parallel=Parallel(type="mpi", levels=[LEVEL])), individual_cpu_count=2)
 MALLEABLE = app(parallel=Parallel(type="mpi", levels=[replace(LEVEL, malleable=True)]))
 DATA = needs(file_systems=[FileSystem(name="DATA", type="normal", mount_point="/data", disk_space=GIB)])
+RETRY = Event(messages=["process failure"], conditions=["attempt < 2"], handlers=["restart"])
 _COUNTED = {
     "WallTimeLimit": 300,
     "CPUTimeLimit": 60,
@@ -71,6 +85,15 @@ EXAMPLES = {
     "TotalDiskSpace": needs(total_disk_space=GIB),
     "TotalResourceCount": needs(total_resource_count=3),
     **dict.fromkeys(STAGING_ELEMENTS, replace(PLAIN, data_staging=[STAGED])),
+    "WaitingTime": needs(waiting_time=600, wall_time=300),
+    **dict.fromkeys(("Deadline", "TimeToRepair"), needs(deadline=3600, time_to_repair=300)),
+    **dict.fromkeys(
+        EXECUTION_TIMES, needs(execution_times=ExecutionTimes(optimal=60, preferred=120, worst=300))
+    ),
+    **dict.fromkeys(
+        EXECUTION_STEPS, needs(execution_increment_step=ExecutionIncrementStep(lower=60, upper=300, step=60))
+    ),
+    **dict.fromkeys(("MessageEvent", "Condition", "EventHandler"), replace(PLAIN, events=[RETRY])),
     "Queue": needs(queue="short"),
     "QoS": needs(qos="high"),
     "Reservation": needs(reservation="R1"),

@@ -4,8 +4,9 @@ import subprocess
 import pytest
 
 from jsdl_lrms import loads
+from jsdl_lrms.model import order
 from jsdl_lrms.model.errors import MOST_FAULTS
-from jsdl_lrms.reader import command_line, parsing, ranges, values
+from jsdl_lrms.reader import command_line, events, flow, parsing, ranges, values
 
 from ..support import PROGRAMS, PROJECT, document, posix
 from .oversized import PAST, WITHIN
@@ -109,6 +110,9 @@ def test_the_manual_states_the_limits():
         "Attributes of one element": parsing.MOST_ATTRIBUTES,
         "Namespaces declared at once": parsing.MOST_NAMESPACES,
         "An XML name or namespace": parsing.LONGEST_NAME,
+        "Jobs in a flow": flow.MOST_JOBS,
+        "Nested parentheses in JobsFlow": order.MOST_DEPTH,
+        "Events of one job": events.MOST_EVENTS,
         "Parts of a range": ranges.MOST_PARTS,
         "A one-line value": values.LONGEST_VALUE,
         "One argument or variable": command_line.LONGEST_WORD,
