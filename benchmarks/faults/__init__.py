@@ -1,0 +1,1 @@
+"""Submissions under faults, judged by what the applications did. Run as `python -m benchmarks.faults`."""
