@@ -9,6 +9,7 @@ from jsdl_lrms import Client, load
 
 WRITTEN = Path(__file__).with_name("format_1")
 PLAIN, MOLDABLE, SWEEP = "s79kgqj7nm5b", "jvz34cbd9cxc", "t59sqqh9ndb3"
+BATCH, TIMED, FLOW = "tgj7vfkgmr47", "knqdtjs947qp", "b32xppgcjswn"
 
 
 @pytest.fixture
@@ -29,11 +30,39 @@ def test_each_job_is_listed_as_it_ended(client):
         (f"{SWEEP}.0", "3_0", "finished", None, 0, 1),
         (f"{SWEEP}.1", "4_0", "failed", "exit-code", 1, 1),
         (f"{SWEEP}.2", "5_0", "failed", "exit-code", 2, 1),
+        (f"{BATCH}.0", "1_0", "finished", None, 0, 1),
+        (f"{BATCH}.1", "1_1", "failed", "exit-code", 1, 1),
+        (TIMED, "3", "finished", None, 0, 1),
+        (f"{FLOW}.0", "4", "finished", None, 0, 1),
+        (f"{FLOW}.1", "5", "failed", "exit-code", 1, 1),
+        (f"{FLOW}.2", "6", "cancelled", "dependency", None, None),
     ]
 
 
 @pytest.mark.parametrize(
-    ("name", "wall_time", "id"), [("plain", 600, PLAIN), ("moldable", None, MOLDABLE), ("sweep", None, SWEEP)]
+    ("name", "wall_time", "id"),
+    [
+        ("plain", 600, PLAIN),
+        ("moldable", None, MOLDABLE),
+        ("sweep", None, SWEEP),
+        ("timed", None, TIMED),
+        ("flow", None, FLOW),
+    ],
 )
 def test_a_key_finds_its_submission_again(client, name, wall_time, id):
     assert client.submit(load(WRITTEN / f"{name}.jsdl"), key=name, wall_time=wall_time).id == id
+
+
+def test_an_owner_finds_the_members_of_a_batch_by_their_keys(client):
+    ann, keys = client.scoped("ann", labels={"project": "p"}), ["batch-1", "batch-0"]
+
+    many = ann.submit_many([load(WRITTEN / f"{key}.jsdl") for key in keys], keys)
+
+    assert [each.id for each in many] == [f"{BATCH}.1", f"{BATCH}.0"]
+    assert [(each.submission, each.name) for each in ann.jobs()] == [
+        (f"{BATCH}.{number}", f"batch-{number}") for number in range(2)
+    ]
+
+
+def test_a_history_is_kept(client):
+    assert [each.kind for each in client.status(TIMED)[0].history] == ["attempt", "event"]
