@@ -100,7 +100,7 @@ def _batches(compiler: Compiler, group: list[_Candidate], limit: int) -> Iterato
 
 def _suits_an_array(plan: Plan) -> bool:
     """An array has one set of uploads and credentials, and its members cannot be resized as they wait."""
-    return not (plan.uploads or plan.transfer_jobs or plan.shape.moldable)
+    return not (plan.uploads or plan.transfer_jobs or plan.shape.moldable or plan.supervised)
 
 
 def _readers_warnings(job: Job) -> tuple[Fault, ...]:
