@@ -47,12 +47,15 @@ def test_jobs_run_as_the_tokens_user_with_no_shared_files(cluster, far_client):
     assert cluster.run("login", "cat", f"{cluster.home}/{name}") == "alice chemistry\n"
 
 
-def test_a_full_account_says_try_later(far_client, account):
+def test_a_full_account_refuses(far_client, account):
     job = charged(shell_job("true", POSTPONED), account("MaxSubmitJobs=1"))
     far_client.submit(job)
 
-    with pytest.raises(TryLater):
+    # slurmrestd does not say which limit it was, so waiting may or may not help.
+    with pytest.raises(Refused, match="job submit limit"):
         far_client.submit(job)
+
+    assert len(far_client.jobs()) == 1
 
 
 def test_an_unknown_account_is_refused_for_good(far_client):
