@@ -11,7 +11,7 @@ from . import uploads
 from .chaining import Chain
 from .compiler import Planned
 from .intent import Intent, new_id
-from .order import Order as Order
+from .order import Order
 from .sending import Sender, in_doubt
 
 
