@@ -50,8 +50,9 @@ def stranger(paths):
     """The name of another user, with a home under `paths.home`."""
     if os.getuid() != 0:
         pytest.skip("only root's sandbox runs the jobs of other users")
-    account = pwd.getpwnam("nobody")
+    # Newer releases take no job from nobody.
+    account = pwd.getpwnam("daemon")
     paths.home.chmod(0o755)
-    (paths.home / "nobody").mkdir()
-    os.chown(paths.home / "nobody", account.pw_uid, account.pw_gid)
-    return "nobody"
+    (paths.home / account.pw_name).mkdir()
+    os.chown(paths.home / account.pw_name, account.pw_uid, account.pw_gid)
+    return account.pw_name

@@ -12,14 +12,16 @@ from jsdl_lrms import (
     Resources,
     Spmd,
     State,
+    TryLater,
     Unreachable,
     loads,
 )
 from jsdl_lrms.model.tracking import NativeId
+from jsdl_lrms.testing import Sandbox
 
 from ..support import shell_job, until
 from ..sweeps.support import counting
-from .support import LATER, waiting_job
+from .support import LATER, Paths, waiting_job
 
 POSTPONED = f"<lrms:SchedulerOption>{LATER}</lrms:SchedulerOption>"
 
@@ -87,6 +89,21 @@ def test_a_running_member_is_cancelled_alone(paths, client):
 
     assert client.wait(submission.jobs[1], timeout=120)[0].state is State.CANCELLED
     assert states(submission) == [State.RUNNING, State.CANCELLED]
+
+
+def test_an_array_that_has_partly_started_is_held_and_cancelled(paths, client):
+    whole_nodes = "<ExclusiveExecution>true</ExclusiveExecution>"
+    submission = client.submit(loads(counting("touch started-$0; sleep 600", 6, resources=whole_nodes)))
+    until(lambda: len(list(paths.home.glob("started-*"))) == 4)
+
+    client.hold(submission.id)
+    assert states(submission) == [State.RUNNING] * 4 + [State.HELD] * 2
+    client.release(submission.id)
+    assert states(submission) == [State.RUNNING] * 4 + [State.PENDING] * 2
+    submission.cancel()
+
+    assert {status.state for status in submission.wait(120)} == {State.CANCELLED}
+    assert len(list(paths.home.glob("started-*"))) == 4
 
 
 def test_a_flow_runs_in_order_and_stops_at_a_failure(paths, client):
@@ -170,6 +187,21 @@ def test_a_controller_that_is_down_changes_no_state(paths, client):
         paths.sandbox.start_daemon("slurmctld")
 
     assert [status.state for status in client.jobs()] == [State.PENDING]
+
+
+def test_a_full_queue_is_worth_another_try(paths, interface, monkeypatch):
+    with (
+        Sandbox.start(cpus=[1], rest=True, settings=["MaxJobCount=2"]) as small,
+        Paths(small, paths.home) as ways,
+    ):
+        monkeypatch.setenv("SLURM_CONF", small.environment["SLURM_CONF"])
+        monkeypatch.setenv("SLURM_JWT", small.token())
+        client = ways.client(interface)
+
+        with pytest.raises(TryLater):
+            list(map(client.submit, [waiting_job()] * 3))
+
+        assert len(client.jobs()) == len(ways.queued()) > 0
 
 
 def test_slurmrestd_cannot_check_a_job(paths):

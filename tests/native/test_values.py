@@ -50,6 +50,8 @@ def test_a_value_that_would_change_its_meaning_is_not_carried(option, value):
         (11, "Resource temporarily unavailable", TryLater),
         (1800, "Unable to contact slurm controller (connect failure)", Unreachable),
         (1802, "Unable to contact slurm controller (receive failure)", OutcomeUnknown),
+        (1007, "Protocol authentication error", OutcomeUnknown),
+        (2027, "Slurm backup controller in standby mode", Unreachable),
         (5004, "Socket timed out on send/recv operation", OutcomeUnknown),
         (-1, "Unspecified error", OutcomeUnknown),
     ],

@@ -20,7 +20,9 @@ _MAYBE_TAKEN = re.compile(
     r"|Unexpected message|Communication connection failure|Insane message|Protocol authentication error",
     re.IGNORECASE,
 )
-FOR_NOW = re.compile(r"Max\w*Submit\w*|GrpSubmit\w*|temporarily un|Unable to create job record|try again")
+FOR_NOW = re.compile(
+    r"Max\w*Submit\w*|GrpSubmit\w*|MaxJobCount limit|temporarily un|Unable to create job record|try again"
+)
 _REFUSED = re.compile(r"^sbatch: (error|fatal|unrecognized|invalid|option)|^allocation failure", re.MULTILINE)
 # Any other status is a wrapper's, or that of an sbatch that was killed.
 _OWN_FAILURES = (1, 255)

@@ -17,7 +17,9 @@ from ..backend import Slurm
 from .values import Field, Uncarried, render
 
 _MEND = 'leave it out, or set interface = "commands" in the site profile'
-_TRY_AGAIN, _NOT_AUTHENTIC, _NO_CONNECTION = 11, 1007, 1800
+_TRY_AGAIN = 11
+# No connection, or one to a controller that only stands by.
+_NO_CONTROLLER = {1800, 2027, 2131}
 # The controller's verdicts on a request, and those of slurmrestd's parser.
 _VERDICTS = (range(2000, 3000), range(9000, 9300))
 # What sbatch tells a job of its options, and srun then reads.
@@ -74,9 +76,7 @@ class NativeSlurm(Slurm):
 
 def submission_error(numbers: Sequence[int], said: str) -> JsdlError:
     """Only the errors that are known to come before a job is queued prove that none was."""
-    if _NOT_AUTHENTIC in numbers:
-        return Unreachable(f"Slurm does not accept the token or the credential: {said}")
-    if _NO_CONNECTION in numbers:
+    if _NO_CONTROLLER.intersection(numbers):
         return Unreachable(f"Slurm cannot be reached: {said}")
     if not any(is_verdict(number) or number == _TRY_AGAIN for number in numbers):
         return OutcomeUnknown(f"Slurm gave no sure answer: {said}")
@@ -92,7 +92,7 @@ def command_error(numbers: Sequence[int], said: str) -> JsdlError:
 
 
 def is_verdict(number: int) -> bool:
-    return any(number in verdicts for verdicts in _VERDICTS)
+    return number not in _NO_CONTROLLER and any(number in verdicts for verdicts in _VERDICTS)
 
 
 def _umask() -> dict[str, str]:

@@ -22,6 +22,7 @@ from .rest_replies import Json
 from .values import Field
 
 _NO_SUCH_JOB, _ENDED_ALREADY = 2017, 2021
+_NOT_AUTHENTIC = {1007, 6010}
 _NOT_GIVEN = 2**16 - 2
 _BY_COMMANDS = 'set interface = "commands" in the site profile'
 
@@ -75,6 +76,8 @@ class RestSlurm(NativeSlurm):
                 numbers, said = rest_replies.read_errors(reply)
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
+        if _NOT_AUTHENTIC.intersection(numbers):
+            raise Unreachable(f"Slurm does not accept the token, or its user: {said}")
         raise submission_error(numbers, said or "slurmrestd named no job")
 
     def _submission(self, script: str, directives: Sequence[Directive], variables: dict[str, str]) -> Json:
