@@ -12,6 +12,7 @@ from typing import Self
 
 from pytest_docker.plugin import get_docker_services
 
+from ..launchers import OPEN_MPI
 from ..sites.writing import as_toml
 from .sandbox.errors import Refused, SandboxError
 
@@ -22,6 +23,8 @@ _LOOPBACK = "127.0.0.1"
 _USER = "alice"
 _USUAL_ID = 1000
 _PATIENCE_SECONDS = 300
+# Open MPI 6 would start its daemons with srun, and fail. Slurm ends those that detach themselves.
+_BY_REMOTE_SHELL = ("--prtemca", "plm", "ssh", "--leave-session-attached")
 
 
 class Containers:
@@ -95,9 +98,15 @@ class Containers:
             "BatchMode": "yes",
         }
         options = ["-F", "none", *(f"-o{name}={value}" for name, value in settings.items())]
-        self.site.write_text(
-            as_toml({"backend": "slurm", "ssh": f"{_USER}@{_LOOPBACK}", "ssh_options": options})
-        )
+        profile: dict[str, object] = {
+            "backend": "slurm",
+            "ssh": f"{_USER}@{_LOOPBACK}",
+            "ssh_options": options,
+        }
+        # forky's Slurm is built without PMIx.
+        if "pmix" not in self.run("login", "sh", "-c", "srun --mpi=list 2>&1"):
+            profile["launchers"] = {"OpenMPI": {"command": [*OPEN_MPI.command, *_BY_REMOTE_SHELL]}}
+        self.site.write_text(as_toml(profile))
 
 
 def _compose_command(release: str, cgroups: bool, shared: str | os.PathLike[str] | None) -> list[str]:
