@@ -15,7 +15,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 from ..model.errors import PartlySubmitted
 from ..model.status import Status
 from .client import Client
-from .directory import by_tracker
+from .directory import Found, by_tracker, in_order
 from .logs import log_steps
 from .options import Stream, SubmitOptions, Submittable, check_stream
 from .submission import AsyncSubmission, Submission
@@ -60,8 +60,9 @@ class AsyncClient:
 
     async def close(self) -> None:
         """Sees calls that have begun through, and releases threads and connections. Jobs go on."""
-        await asyncio.gather(self._calls.drain(), self._waits.drain())
-        await asyncio.to_thread(self._client.close)
+        if not self._client._is_view:
+            await asyncio.gather(self._calls.drain(), self._waits.drain())
+            await asyncio.to_thread(self._client.close)
 
     def scoped(
         self,
@@ -113,21 +114,20 @@ class AsyncClient:
         return self._adopted(await self._calls.run(partial(self._client.submission, id)))
 
     async def watch(self, *ids: str, timeout: float | None = None) -> AsyncGenerator[Status, None]:
-        jobs = await self._calls.run(lambda: by_tracker(self._client._find(ids)))
-        async with aclosing(self._waits.follow(steps(jobs, timeout))) as statuses:
+        async with aclosing(self._changes(await self._find(ids), timeout)) as statuses:
             async for status in statuses:
                 yield status
 
     async def wait(self, *ids: str, timeout: float | None = None) -> list[Status]:
-        order = await self._calls.run(partial(self._client._job_ids, *ids))
-        latest = {status.id: status async for status in self.watch(*ids, timeout=timeout)}
-        return [latest[id] for id in order]
+        jobs = await self._find(ids)
+        latest = {status.id: status async for status in self._changes(jobs, timeout)}
+        return in_order(latest.values(), jobs)
 
     async def logs(
         self, id: str, *, stream: Stream = "stdout", follow: bool = False
     ) -> AsyncGenerator[bytes, None]:
         check_stream(stream)
-        for tracker, job in await self._calls.run(partial(self._client._find, [id])):
+        for tracker, job in await self._find([id]):
             async with aclosing(self._waits.follow(log_steps(tracker, job, stream, follow))) as pieces:
                 async for piece in pieces:
                     yield piece
@@ -136,6 +136,12 @@ class AsyncClient:
         pieces = await self._calls.run(partial(self._client.fetch, id, name))
         while piece := await self._calls.run(partial(next, pieces, b"")):
             yield piece
+
+    async def _find(self, ids: Sequence[str]) -> list[Found]:
+        return await self._calls.run(partial(self._client._find, ids))
+
+    def _changes(self, jobs: Sequence[Found], timeout: float | None) -> AsyncGenerator[Status, None]:
+        return self._waits.follow(steps(by_tracker(jobs), timeout))
 
     async def _queue(self, call: Callable[[], Sequence[Submission]]) -> list[AsyncSubmission]:
         queuing = self._calls.start(call)

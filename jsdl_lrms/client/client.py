@@ -49,7 +49,7 @@ class Client:
         self._store = Store(home)
         self._directory = Directory(self._store)
         self._destination = Destination(backend, site, self._directory)
-        self._scope = EVERYTHING
+        self._scope, self._is_view = EVERYTHING, False
 
     def __enter__(self) -> Self:
         return self
@@ -58,8 +58,9 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        """Releases connections. Jobs go on."""
-        self._directory.close()
+        """Releases connections, unless it was `scoped` from a client that still uses them. Jobs go on."""
+        if not self._is_view:
+            self._directory.close()
 
     def scoped(
         self,
@@ -78,7 +79,7 @@ class Client:
             # Else a portal that lost track of its user would act on everyone's jobs.
             raise refusal("the scope has neither an owner nor a label", "give one, or use the client itself")
         view = copy(self)
-        view._scope = self._scope.narrowed(owner, labels or {})
+        view._scope, view._is_view = self._scope.narrowed(owner, labels or {}), True
         if token is not None or user is not None:
             view._directory, view._destination = acting(
                 self._store, self._directory, self._destination, token, user
@@ -129,11 +130,12 @@ class Client:
 
     def watch(self, *ids: str, timeout: float | None = None) -> Iterator[Status]:
         """Yields each job's status, and then each change, until all have ended or are `unknown`."""
-        return (status for changes in watch(by_tracker(self._find(ids)), timeout) for status in changes)
+        return _changes(self._find(ids), timeout)
 
     def wait(self, *ids: str, timeout: float | None = None) -> list[Status]:
         """The jobs' last statuses. After `timeout` seconds it raises `TimeoutError`, and the jobs go on."""
-        return in_order(self.watch(*ids, timeout=timeout), self._find(ids))
+        jobs = self._find(ids)
+        return in_order(_changes(jobs, timeout), jobs)
 
     def cancel(self, *ids: str) -> None:
         """A job that has ended keeps its ending."""
@@ -232,3 +234,7 @@ class Client:
     @property
     def _compiler(self) -> Compiler:
         return self._destination.compiler()
+
+
+def _changes(jobs: Sequence[Found], timeout: float | None) -> Iterator[Status]:
+    return (status for changes in watch(by_tracker(jobs), timeout) for status in changes)

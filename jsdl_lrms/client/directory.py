@@ -50,7 +50,7 @@ class Directory:
         return self.tracker(Site(**intent.access))
 
     def find(self, ids: Sequence[str], scope: Scope) -> list[Found]:
-        submissions = {id: id.partition(".")[0] for id in ids}
+        submissions = {id: _submission_of(id) for id in ids}
         intents = {each: intent for each in set(submissions.values()) if (intent := self._seen(each, scope))}
         cleaned = {id for intent in intents.values() for id in self._store.cleaned(intent)}
         named = {
@@ -64,8 +64,8 @@ class Directory:
         return [(trackers[job.submission], job) for job in unique.values()]
 
     def intent(self, id: str, scope: Scope) -> Intent:
-        intent = self._seen(id.partition(".")[0], scope)
-        if not (intent and (id == intent.id or intent.named(id))):
+        intent = self._seen(_submission_of(id), scope)
+        if not (intent and (id == intent.id or intent.named(id))) or id in self._store.cleaned(intent):
             raise self._absence([id], scope)
         return intent.seen_as(id) if intent.is_batch else intent
 
@@ -89,6 +89,12 @@ class Directory:
             (f" in {self._store.home}", "`jsdl list` shows the ids") if scope == EVERYTHING else ("", "")
         )
         return Refused(*(Fault(cause=f"there is no job {id}{place}", mend=mend) for id in ids))
+
+
+def _submission_of(id: str) -> str:
+    if not isinstance(id, str):
+        raise TypeError(f"an id is a str, not {type(id).__name__}: give each by itself, as in submission.id")
+    return id.partition(".")[0]
 
 
 def by_tracker(jobs: Iterable[Found]) -> dict[Tracker, list[StoredJob]]:

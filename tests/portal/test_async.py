@@ -155,6 +155,22 @@ def test_a_submit_that_is_cancelled_in_flight_is_neither_lost_nor_doubled(slurm,
     assert (queued(name), (tmp_path / name).read_text()) == (1, "ran\n")
 
 
+def test_closing_one_users_client_does_not_wait_for_the_calls_of_others(slurm, sbatch_with, tmp_path):
+    sbatch_with(before=f"touch reached; {GATED}")
+
+    async def main():
+        async with AsyncClient(site=slurm) as client:
+            hers = asyncio.create_task(client.scoped("alice").submit(shell_job("true")))
+            await until((tmp_path / "reached").exists)
+            async with client.scoped("bob") as bob:
+                assert await bob.jobs() == []
+            assert not hers.done()
+            (tmp_path / "go").touch()
+            await hers
+
+    asyncio.run(main())
+
+
 def test_with_no_key_it_is_seen_through_listed_and_logged(slurm, sbatch_with, tmp_path, caplog):
     sbatch_with(before=f"touch reached; {GATED}")
 

@@ -99,6 +99,20 @@ def test_a_new_client_finds_a_submission_by_any_of_its_ids(client):
         refusal(restarted.submission, f"{made.id}.2")
 
 
+def test_a_member_that_was_cleaned_is_gone_for_every_call(client):
+    made = client.submit(loads(counting("true", 2)), files={"file": b""})
+    made.wait(timeout=120)
+    (gone,) = client.clean(made.jobs[0])
+    for name in BY_ID:
+        assert f"there is no job {gone}" in refusal(getattr(client, name), gone, *MORE.get(name, ()))
+
+
+@pytest.mark.parametrize("name", BY_ID)
+def test_a_list_is_not_taken_for_an_id(client, name):
+    with pytest.raises(TypeError, match="an id is a str, not list"):
+        getattr(client, name)(["bbbbbbbbbbbb"], *MORE.get(name, ()))
+
+
 def test_like_jobs_of_two_owners_are_packed_apart(client):
     documents, keys = [shell_job(f"echo {number}") for number in range(3)], ["a", "b", "c"]
     hers, his = (client.scoped(owner).submit_many(documents, keys) for owner in ("alice", "bob"))
