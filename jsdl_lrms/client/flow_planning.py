@@ -109,6 +109,10 @@ def _faults(planned: Planned, member: Member, stand_ins: Collection[str]) -> Ite
         return
     if any(map(ORDERS_JOBS.search, plan.placement.options)):
         yield _fault(planned, "SchedulerOption", "would change the order of the jobs", "remove it")
+    caps = plan.site.untrusted
+    if caps and member.late_rules and (plan.timing.waiting or 0) > caps.max_wall_time:
+        cause = f"its handler needs a job that waits so long, and this site allows {caps.max_wall_time:,} s"
+        yield _fault(planned, "WaitingTime", cause, "ask for less")
     is_gated = (
         member.fatal_rules or member.late_rules or member.named_by("replace") or member.name in stand_ins
     )

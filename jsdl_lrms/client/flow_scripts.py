@@ -129,9 +129,11 @@ class FlowScripts:
         return _Place(key, self._stored[key].folder)
 
     def _plan_gate(self, queue: str | None, account: str | None, seconds: int | None) -> Plan:
-        limits = self._compiler.backend.site.queues.get(queue or "")
+        site = self._compiler.backend.site
+        limits = site.queues.get(queue or "")
         most = limits.max_wall_time if limits else None
-        seconds = min(filter(None, (seconds, most)), default=None)
+        cap = min(site.untrusted.max_wall_time + _GATE_SECONDS, MOST_SECONDS) if site.untrusted else None
+        seconds = min(filter(None, (seconds, most, cap)), default=None)
         overrides = Overrides(queue=queue, account=account, wall_time=seconds)
         return self._compiler.idle_plan("gate", overrides, offline=True)
 
