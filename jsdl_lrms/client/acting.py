@@ -41,9 +41,6 @@ class _ActingDirectory(Directory):
         super().__init__(store)
         self._shared, self._token = shared, token
 
-    def close(self) -> None:
-        self._shared.close()
-
     def _open(self, site: Site) -> Backend:
         """Each job is asked about as its own user, so Slurm says whether the token may."""
         from ..transports.rest import RestTransport, open_rest

@@ -33,6 +33,7 @@ def test_all_users_share_one_connection_and_one_negotiation(paths, monkeypatch):
         client, token = paths.client("rest", rest_url=server.url), paths.sandbox.token()
         for each in (client, client.scoped("a", token=token), client.scoped("b", token=token)):
             each.submit(waiting_job())
+            client.scoped("c").close()
 
     assert len(paths.queued()) == 3
     assert len({port for port, _ in server.requests}) == 1
