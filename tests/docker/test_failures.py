@@ -7,7 +7,8 @@ from jsdl_lrms import Reason, Resources, Spmd, State
 from .support import until_forgotten
 
 SMALL = Resources(individual_physical_memory=64 * 2**20, wall_time=240)
-GROW = "printf -v blanks %300000000s; sleep 200"
+# Without the exit, bash would replace itself with sleep, and so shrink before Slurm measures it.
+GROW = "printf -v blanks %300000000s; sleep 200; exit"
 
 
 @pytest.fixture
