@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import aclosing
 from copy import copy
 from functools import partial, wraps
+from types import EllipsisType
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from ..model.errors import PartlySubmitted
@@ -66,7 +67,7 @@ class AsyncClient:
 
     def scoped(
         self,
-        owner: str | None = None,
+        owner: str | EllipsisType = ...,
         *,
         labels: Mapping[str, str] | None = None,
         token: str | Callable[[], str] | None = None,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from itertools import chain
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from ..model.errors import Fault, Unreachable, refusal
@@ -64,7 +65,7 @@ class Client:
 
     def scoped(
         self,
-        owner: str | None = None,
+        owner: str | EllipsisType = ...,
         *,
         labels: Mapping[str, str] | None = None,
         token: str | Callable[[], str] | None = None,
@@ -75,11 +76,14 @@ class Client:
         It has keys of its own, and shares this one's connections, so make one for each request.
         With a `token` it calls slurmrestd as the token's user or, if the token may, as `user`.
         """
-        if owner is None and not labels and token is None and user is None:
-            # Else a portal that lost track of its user would act on everyone's jobs.
+        # Else a portal that lost track of its user would act on everyone's jobs.
+        if owner is None:
+            raise refusal("the owner is None", "give one, or leave it out to see every owner's submissions")
+        if owner is ... and not labels and token is None and user is None:
             raise refusal("the scope has neither an owner nor a label", "give one, or use the client itself")
         view = copy(self)
-        view._scope, view._is_view = self._scope.narrowed(owner, labels or {}), True
+        view._scope = self._scope.narrowed(None if owner is ... else owner, labels or {})
+        view._is_view = True
         if token is not None or user is not None:
             view._directory, view._destination = acting(
                 self._store, self._directory, self._destination, token, user

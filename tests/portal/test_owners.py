@@ -84,8 +84,10 @@ def test_a_scope_only_narrows(client):
 
 
 def test_a_missing_owner_does_not_give_the_run_of_the_store(client):
+    assert "owner is None" in refusal(client.scoped, None, labels={"study": "wing"})
+    assert "neither an owner nor a label" in refusal(client.scoped)
     assert "from 1 to 256 characters" in refusal(client.scoped, "")
-    assert "neither an owner nor a label" in refusal(client.scoped, None)
+    assert "owner is None" in refusal(client.scoped, None)
     with pytest.raises(TypeError, match="not int"):
         client.scoped(7)
 

@@ -1,5 +1,6 @@
 """What is refused before anything runs."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from jsdl_lrms import (
     Client,
     DataStaging,
+    Event,
     FileSystem,
     Flow,
     InFileSystem,
@@ -183,6 +185,21 @@ def test_a_flow_is_capped_and_each_job_is_checked(guarded):
     assert "11 jobs, and this site allows 10" in refusal(guarded.submit, flow(*[app()] * 11))
     assert "only its own applications" in refusal(guarded.submit, flow(app(), shell_job("true")))
     assert "choose closed" in refusal(guarded.submit, flow(app(), app(), projects=["closed"]))
+
+
+def calling(event, handler, **resources):
+    first = replace(needs(**resources), name="a", events=[Event(messages=[event], handlers=[handler])])
+    return Flow(jobs=[first, replace(app(), name="b")], order="a")
+
+
+def test_gates_that_wait_are_held_to_the_cap_too(guarded):
+    scripts = guarded.script(calling("alarm", "start b"))
+    assert sorted(re.findall("#SBATCH --time=(.*)", scripts)) == ["0-00:10:00", "0-00:10:00", "0-00:15:00"]
+
+    assert guarded.explain(calling("waiting time", "b", waiting_time=600)).faults == ()
+    assert guarded.explain(needs(waiting_time=601)).faults == ()
+    (fault,) = guarded.explain(calling("waiting time", "b", waiting_time=601)).faults
+    assert (fault.element, "allows 600 s" in fault.cause) == ("WaitingTime", True)
 
 
 def test_many_documents_are_each_checked(guarded):
