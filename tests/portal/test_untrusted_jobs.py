@@ -30,13 +30,19 @@ def guarded(profile, web):
         prologue = (
             f"""prologue = '''cd "${{jsdl_folder%%/jobs/*}}"/jobs/*/work && {first}'''""" if first else ""
         )
-        return Client(site=profile(f"{prologue}\n" + untrusted(f'uri_hosts = ["{web.url}"]')))
+        allowed = f'uri_hosts = ["{web.url}"]\nvariables = ["MODE"]'
+        return Client(site=profile(f"{prologue}\n{untrusted(allowed)}"))
 
     return make
 
 
 def outcome(client, job, **files):
     return client.submit(job, files=files).wait(timeout=120)[0]
+
+
+def links_to(private):
+    links = {"file": private / "secret", "folder": private, "here": ".", "d/.inner": private / "secret"}
+    return "mkdir -p d" + "".join(f"; ln -s {target} {name}" for name, target in links.items())
 
 
 def test_an_allowed_job_runs_in_a_fresh_directory(guarded, web, far):
@@ -67,14 +73,25 @@ def test_an_uploaded_program_does_not_stand_in_for_the_sites(guarded):
         (app(output="file"), "setup"),
         (app(error="folder/new/err"), "setup"),
         (app(working_directory="folder"), "setup"),
+        (app(arguments=["file"]), "setup"),
+        (app(arguments=["-n", "./folder/./secret"]), "setup"),
+        (app(arguments=["-ffile"]), "setup"),
+        (app(arguments=["--in=d/.inner"]), "setup"),
+        (app(environment={"MODE": "a,file,b"}), "setup"),
         (app(DataStaging(file_name="file", source=b"x")), "stage-in"),
         (app(DataStaging(file_name="folder/new", source=b"x")), "stage-in"),
         (app(DataStaging(file_name="here/new", source=b"x")), "stage-in"),
     ],
 )
 def test_no_path_leads_through_a_link(guarded, private, job, reason):
-    status = outcome(guarded(f"ln -s {private}/secret file; ln -s {private} folder; ln -s . here"), job)
+    status = outcome(guarded(links_to(private)), job)
     assert (ending(status), "link" in status.message) == (("failed", reason), True)
+
+
+def test_links_that_no_argument_names_are_no_hindrance(guarded, private):
+    client = guarded(links_to(private))
+    status = outcome(client, app(arguments=["files", "d/own"]), **{"files": b"a", "d/own": b"b"})
+    assert (status.state, b"".join(client.logs(status.id))) == ("finished", b"ab")
 
 
 @pytest.mark.parametrize("name", ["results/link", "results"])
@@ -136,9 +153,10 @@ def test_a_flow_shares_its_directory_has_its_gates_and_follows_no_link(slurm, pr
     assert b"".join(client.fetch(flow.id, "copy")) == b"x\n"
 
 
-def test_a_restart_does_not_write_through_a_link_that_the_first_attempt_left(guarded, private):
+@pytest.mark.parametrize("use", [{"output": "out"}, {"arguments": ["out"]}])
+def test_a_restart_does_not_use_a_link_that_the_first_attempt_left(guarded, private, use):
     again = Event(messages=["process failure"], handlers=["restart"])
-    job = replace(app(name="script", output="out"), events=[again])
+    job = replace(app(name="script", **use), events=[again])
     status = outcome(guarded(), job, **{"run.sh": f"echo x; ln -sf {private}/secret out; false".encode()})
     assert (ending(status), "link" in status.message) == (("failed", "setup"), True)
 
@@ -158,10 +176,10 @@ def test_the_scripts_pass_shellcheck(guarded, web, tmp_path):
     staging = DataStaging(file_name="f", source=f"{web.url}/in", target=f"{web.url}/out")
     full = app(staging, input="i", output="o", working_directory="d", spmd=Spmd(variation="MPI"))
     client = guarded()
-    for job in (app(), full):
+    for job in (app(), full, app(arguments=["a"], environment={"MODE": "b"})):
         outcome(client, job)
     scripts = list(tmp_path.glob("store/jobs/*/job.sh"))
     done = subprocess.run(
         ["shellcheck", "--format=gcc", *scripts], capture_output=True, text=True, check=False
     )
-    assert (len(scripts), done.stdout, done.returncode) == (2, "", 0)
+    assert (len(scripts), done.stdout, done.returncode) == (3, "", 0)
