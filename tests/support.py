@@ -66,12 +66,12 @@ def reference(*parts):
     return path
 
 
-def until(condition, timeout=60):
+def until(condition, timeout=60, pause=0.1):
     """The condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
