@@ -8,7 +8,7 @@ x-service: &service
   dns: 127.0.0.1
   stop_grace_period: 2s
   environment:
-    MEMORY_LIMITS: ${MEMORY_LIMITS:-polling}
+    MEMORY_LIMITS: ${MEMORY_LIMITS:-nothing}
     USER_ID: ${USER_ID:-1000}
   volumes:
     - keys:/keys:ro

@@ -110,7 +110,7 @@ class Containers:
 
 
 def _compose_command(release: str, cgroups: bool, shared: str | os.PathLike[str] | None) -> list[str]:
-    variables = {"DEBIAN_RELEASE": release, "MEMORY_LIMITS": "polling", "USER_ID": _USUAL_ID}
+    variables = {"DEBIAN_RELEASE": release, "MEMORY_LIMITS": "nothing", "USER_ID": _USUAL_ID}
     files = ["compose.yaml"]
     if cgroups:
         variables |= {"MEMORY_LIMITS": "cgroups"}

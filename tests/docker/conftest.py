@@ -1,6 +1,5 @@
 """These tests are collected only by `make test-docker`, which names a release. They share one cluster."""
 
-import os
 import secrets
 
 import pytest
@@ -11,10 +10,9 @@ from jsdl_lrms.testing.containers import Containers
 from jsdl_lrms.testing.contract.bench import Bench
 
 from ..support import until
-from .support import PATIENCE, RELEASE
+from .support import CGROUPS, PATIENCE, RELEASE
 
 collect_ignore_glob = [] if RELEASE else ["test_*"]
-CGROUPS = bool(os.environ.get("JSDL_TEST_CGROUPS"))
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from ..support import until
 
 # Read now, since each test starts without the caller's JSDL_ variables.
 RELEASE = os.environ.get("JSDL_TEST_DEBIAN")
+CGROUPS = bool(os.environ.get("JSDL_TEST_CGROUPS"))
 PATIENCE = 300
 POSTPONED = Resources(scheduler_options=["--begin=now+3600"])
 UNTIL_TOLD = "touch started; until [[ -e go ]]; do sleep 0.2; done"

@@ -1,9 +1,13 @@
 """The containers themselves."""
 
 import json
+from contextlib import nullcontext
 
+from jsdl_lrms import dumps
 from jsdl_lrms.testing.containers import RELEASES
 
+from ..docs.pages import example
+from ..support import shell_job
 from .support import RELEASE
 
 
@@ -29,3 +33,13 @@ def test_the_user_is_ordinary_and_reads_no_secret(cluster, bench):
     assert bench.log(status.id).split() == ["alice", "/keys/alice.pub", "/keys/host.pub"]
     admin_level = cluster.run("login", "sacctmgr", "-nP", "show", "user", "alice", "format=AdminLevel")
     assert admin_level == "None\n"
+
+
+def test_the_manuals_example_runs(cluster, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "job.jsdl").write_text(dumps(shell_job("true")))
+    code = example("docs/docker.md", "Containers.start(", instead={'Containers.start("trixie")': "running"})
+
+    exec(code, {"running": nullcontext(cluster)})
+
+    assert capsys.readouterr().out.split() == ["physics", "finished"]

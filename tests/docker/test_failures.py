@@ -4,10 +4,9 @@ import pytest
 
 from jsdl_lrms import Reason, Resources, Spmd, State
 
-from .support import until_forgotten
+from .support import CGROUPS, until_forgotten
 
 SMALL = Resources(individual_physical_memory=64 * 2**20, wall_time=240)
-# Without the exit, bash would replace itself with sleep, and so shrink before Slurm measures it.
 GROW = "printf -v blanks %300000000s; sleep 200; exit"
 
 
@@ -38,6 +37,7 @@ def test_jobs_that_lose_a_node_have_failed_and_others_go_on(cluster, bench, rest
     assert bench.wait(spared).state is State.FINISHED
 
 
+@pytest.mark.skipif(not CGROUPS, reason="only with CGROUPS=1 are memory limits kept")
 @pytest.mark.parametrize("is_forgotten", [False, True], ids=["remembered", "forgotten"])
 def test_jobs_that_outgrow_their_memory_say_so(cluster, bench, is_forgotten):
     launches = [None, Spmd(variation="other", processes=2, processes_per_host=1)]
