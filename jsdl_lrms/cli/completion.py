@@ -13,7 +13,10 @@ from .terminal import Command
 @click.command(cls=Command)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print the code that completes commands, options, ids and sites in a shell."""
+    """Print a shell's code for completion. It completes commands, options, ids and sites.
+
+    Use it as: eval "$(jsdl completion bash)"
+    """
     from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
     kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]

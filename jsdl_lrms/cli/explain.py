@@ -33,7 +33,7 @@ def explain(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Show each element of a document, its line, and what would become of it. Submits nothing."""
+    """Show what would become of each element of a document. Nothing is submitted."""
     with Client(backend, site=site) as client:
         job = client._prepare(
             options.read_job(file, settings["strict"], ignore), offline=not check, **settings

@@ -79,8 +79,8 @@ def release(ids: Sequence[str], as_json: bool) -> None:
 
 @click.command(cls=Command)
 @click.argument("id", shell_complete=completion.ids)
-@click.option("--nodes", type=click.IntRange(min=1), help="The new number of nodes.")
-@click.option("--processes", type=click.IntRange(min=1), help="Or the new number of processes.")
+@click.option("--nodes", type=click.IntRange(min=1), metavar="N", help="The new number of nodes.")
+@click.option("--processes", type=click.IntRange(min=1), metavar="N", help="Or the new number of processes.")
 @click.option(
     "--notice",
     type=options.DURATION,
@@ -90,7 +90,7 @@ def release(ids: Sequence[str], as_json: bool) -> None:
 )
 @options.as_json
 def resize(id: str, nodes: int | None, processes: int | None, notice: int, as_json: bool) -> None:
-    """Resize a waiting job within its range, or shrink a running malleable one."""
+    """Resize a job. A waiting one takes any size in its range; a running malleable one can shrink."""
     with Client() as client:
         client.resize(id, nodes=nodes, processes=processes, notice=notice)
         _show(client.status(id), as_json)
@@ -138,7 +138,7 @@ def list_jobs(as_json: bool) -> None:
 @click.option("--older-than", type=options.DURATION, help="Only jobs that ended at least this long ago: 30d.")
 @click.option("--force", is_flag=True, help="Also jobs whose state is unknown.")
 def clean(ids: Sequence[str], older_than: int | None, force: bool) -> None:
-    """Forget ended jobs, by default all, with the logs in their folders. Files that a document named stay."""
+    """Forget ended jobs, by default all. Their logs go too; files that a document named stay."""
     age = None if older_than is None else timedelta(seconds=min(older_than, 10**10))
     with Client() as client:
         for id in client.clean(*ids, older_than=age, force=force):

@@ -23,27 +23,29 @@ _VARIATIONS = {
 
 @click.command(cls=Command, context_settings={"allow_interspersed_args": False})
 @click.argument("command", metavar="-- COMMAND [ARGUMENT]...", nargs=-1, required=True)
-@click.option("--name", help="The job's name.")
-@click.option("--nodes", type=COUNTS, help="4, or a range: 2-8, 4-, 1,2,4.")
+@click.option("--name", metavar="NAME", help="The job's name.")
+@click.option("--nodes", type=COUNTS, help="How many nodes: 4, or a range such as 2-8, 4- or 1,2,4.")
 @click.option("--processes", type=COUNTS, help="MPI processes in all; a count or a range.")
-@click.option("--processes-per-node", type=click.IntRange(min=1), help="MPI processes on each node.")
+@click.option(
+    "--processes-per-node", type=click.IntRange(min=1), metavar="N", help="MPI processes on each node."
+)
 @click.option("--threads", type=COUNTS, help="Threads of each process; a count or a range.")
 @click.option("--mpi", metavar="NAME", help="MPI (any, the default), OpenMPI, MPICH, or another launcher.")
-@click.option("--cpus-per-node", type=COUNTS, help="By default, one for each thread.")
-@click.option("--memory", type=SIZE, help="On each node: 512M, 4G.")
-@click.option("--gpus", type=click.IntRange(min=1), help="On each node.")
+@click.option("--cpus-per-node", type=COUNTS, help="CPUs on each node; by default one for each thread.")
+@click.option("--memory", type=SIZE, help="Memory on each node: 512M, 4G.")
+@click.option("--gpus", type=click.IntRange(min=1), metavar="N", help="GPUs on each node.")
 @click.option("--exclusive", is_flag=True, help="Share the nodes with no other job.")
-@click.option("--walltime", type=DURATION, help="90m, 2h, 1:30:00.")
-@click.option("--queue")
-@click.option("--account")
-@click.option("--module", "modules", multiple=True, help="Load this module; repeatable.")
+@click.option("--walltime", type=DURATION, help="The time limit: 90m, 2h, 1:30:00.")
+@click.option("--queue", metavar="NAME", help="The queue, or partition.")
+@click.option("--account", metavar="NAME", help="The account to charge.")
+@click.option("--module", "modules", metavar="NAME", multiple=True, help="Load this module; repeatable.")
 @click.option(
     "--env", "variables", metavar="NAME=VALUE", multiple=True, help="Set this variable; repeatable."
 )
 @click.option("--directory", "working_directory", metavar="PATH", help="The working directory.")
-@click.option("--input", metavar="PATH", help="Standard input.")
-@click.option("--output", metavar="PATH", help="Standard output.")
-@click.option("--error", metavar="PATH", help="Standard error.")
+@click.option("--input", metavar="PATH", help="The file for standard input.")
+@click.option("--output", metavar="PATH", help="The file for standard output.")
+@click.option("--error", metavar="PATH", help="The file for standard error.")
 def new(command: Sequence[str], variables: Sequence[str], **given: Any) -> None:
     """Print a JSDL document for a command.
 

@@ -51,6 +51,18 @@ DURATION, SIZE, COUNTS = (
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+backend = click.option(
+    "--backend",
+    metavar="NAME",
+    shell_complete=completion.backends,
+    help="The scheduler; by default the site's, or the one on PATH.",
+)
+site = click.option(
+    "--site",
+    metavar="NAME|FILE",
+    shell_complete=completion.sites,
+    help="The site profile; see `jsdl site list`.",
+)
 ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=completion.ids)
 
 
@@ -58,26 +70,19 @@ def planning(command: F) -> F:
     """The options that decide how a document is read and planned."""
     for option in reversed(
         [
-            click.option(
-                "--backend",
-                metavar="NAME",
-                shell_complete=completion.backends,
-                help="The scheduler; by default the site's, or the one on PATH.",
-            ),
-            click.option(
-                "--site",
-                metavar="NAME|FILE",
-                shell_complete=completion.sites,
-                help="The site profile; see `jsdl site list`.",
-            ),
+            backend,
+            site,
             click.option("--strict", is_flag=True, help="Refuse deviations, and what cannot be checked."),
             click.option(
                 "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element; repeatable."
             ),
-            click.option("--queue", help="In place of the document's queue."),
-            click.option("--account", help="In place of the document's project."),
+            click.option("--queue", metavar="NAME", help="In place of the document's queue."),
+            click.option("--account", metavar="NAME", help="In place of the document's project."),
             click.option(
-                "--walltime", "wall_time", type=DURATION, help="In place of the document's: 90m, 2h, 1:30:00."
+                "--walltime",
+                "wall_time",
+                type=DURATION,
+                help="In place of the document's wall time: 90m, 2h, 1:30:00.",
             ),
             click.option(
                 "--time-policy",

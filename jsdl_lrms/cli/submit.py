@@ -22,9 +22,19 @@ if TYPE_CHECKING:
 @options.planning
 @click.option("--wait", is_flag=True, help="Wait for the jobs; exit 0 only if all finished.")
 @click.option("--dry-run", is_flag=True, help="Print the job script, and submit nothing.")
-@click.option("--key", help="Repeated with the same key, the call returns the same job and queues nothing.")
+@click.option(
+    "--key",
+    metavar="KEY",
+    help="Repeated with the same key, the call returns the same job and queues nothing.",
+)
 @click.option("--inherit-env", is_flag=True, help="Pass all of this shell's variables to the job.")
-@click.option("--after", metavar="ID", multiple=True, help="Run only once this has finished; repeatable.")
+@click.option(
+    "--after",
+    metavar="ID",
+    multiple=True,
+    shell_complete=completion.ids,
+    help="Run only once this has finished; repeatable.",
+)
 @options.as_json
 def submit(
     files: Sequence[str],
