@@ -6,7 +6,7 @@ import pytest
 
 from jsdl_lrms import Resources
 
-from ..docs.test_pages import blocks
+from ..docs.pages import example
 from ..slurm.support import calls, queue, site, unwrap, wrap
 from ..slurm.test_submitting import DELAYED, LATER, TIMED_OUT, stored
 from ..support import until
@@ -123,6 +123,6 @@ def test_callers_that_race_with_keys_in_common_get_one_job_for_each(user):
 
 
 def test_the_manuals_example_runs(user):
-    printed = user.run(sys.executable, "-c", blocks("docs/many.md", "python")[0]).stdout
+    printed = user.run(sys.executable, "-c", example("docs/many.md", "client.submit_many(")).stdout
 
     assert printed.splitlines() == [f"finished {number}" for number in range(5)]
