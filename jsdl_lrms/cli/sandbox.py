@@ -58,7 +58,7 @@ def sandbox() -> None:
 @folder_option
 @cluster_options
 def start(folder: Path, **cluster: Any) -> None:
-    """Start the sandbox, and print the lines that point Slurm's commands at it.
+    """Start the sandbox. It prints the lines that point Slurm's commands at it.
 
     \b
     Use it as: eval "$(jsdl sandbox start)"
@@ -125,7 +125,7 @@ def status(folder: Path) -> None:
 @cluster_options
 @click.argument("command", nargs=-1, required=True)
 def run(folder: Path | None, command: tuple[str, ...], **cluster: Any) -> None:
-    """Run COMMAND with a sandbox of its own, remove the sandbox, and exit as COMMAND did."""
+    """Run COMMAND with a sandbox of its own. Then remove that, and exit as COMMAND did."""
     from jsdl_lrms.testing import Sandbox
 
     with _clean_endings(), Sandbox.start(folder, **_chosen(**cluster)) as slurm:

@@ -9,6 +9,7 @@ import click
 from ..client import connecting
 from ..model.errors import Refused, refusal
 from ..sites import finding
+from . import completion
 from .statuses import aligned
 from .terminal import Command, plain, tell
 
@@ -22,7 +23,9 @@ def site() -> None:
 @click.argument("name", metavar="[NAME|FILE]", default=finding.DEFAULT)
 @click.option("--backend", metavar="NAME", help="The scheduler; by default the one on PATH.")
 @click.option("--ssh", metavar="DESTINATION", help="The login node, as ssh takes it.")
-@click.option("--ssh-option", "ssh_options", metavar="WORD", multiple=True, help="For ssh; repeatable.")
+@click.option(
+    "--ssh-option", "ssh_options", metavar="WORD", multiple=True, help="One more word for ssh; repeatable."
+)
 def init(name: str, backend: str | None, ssh: str | None, ssh_options: Sequence[str]) -> None:
     """Draft a profile from a live cluster, and print its path. A FILE of - is standard output."""
     from ..sites.drafting import draft
@@ -53,9 +56,9 @@ def list_sites() -> None:
 
 
 @site.command(cls=Command)
-@click.argument("name", metavar="[NAME|FILE]", required=False)
+@click.argument("name", metavar="[NAME|FILE]", required=False, shell_complete=completion.sites)
 def show(name: str | None) -> None:
-    """Check a site, and print its files and the settings that they add up to."""
+    """Check a profile, and print its files and settings."""
     from ..sites.loading import merged_settings, site_from
     from ..sites.profile import read_profile
     from ..sites.writing import as_toml
