@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ..docs.test_pages import blocks
+from ..docs.pages import example
 from ..ssh.conftest import server, sockets  # noqa: F401
 from ..support import PROJECT, shell_job
 
@@ -103,5 +103,8 @@ def test_jobs_that_cannot_be_cancelled_are_reported_and_stay_known(user):
 
 
 def test_the_tests_in_the_manual_pass(user):
-    pages = [user.write(f"test_{n}.py", code) for n, code in enumerate(blocks("docs/testing.md", "python"))]
+    pages = [
+        user.write("test_cluster.py", example("docs/testing.md", "jsdl_scratch")),
+        user.write("test_portal.py", example("docs/testing.md", "jsdl_fake")),
+    ]
     assert "3 passed" in user.run(*PYTEST, *pages).stdout
