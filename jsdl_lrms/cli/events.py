@@ -6,7 +6,7 @@ import click
 
 from ..client.client import Client
 from ..model.status import Status
-from . import options
+from . import completion, options
 from .statuses import aligned, print_statuses
 from .terminal import Command
 
@@ -14,7 +14,7 @@ _MOST_ROWS = 20
 
 
 @click.command(cls=Command)
-@click.argument("id")
+@click.argument("id", shell_complete=completion.ids)
 @click.argument("name")
 @options.as_json
 def event(id: str, name: str, as_json: bool) -> None:
