@@ -12,7 +12,7 @@ from ..model.status import ENDED, WAITING, Reason, State, Status
 from ..model.timing import Terms
 from ..model.tracking import Sighting
 from ..transports.base import Transport
-from .folder import number, read_traces
+from .folder import Traces, number, read_traces
 from .intent import StoredJob
 from .verdict import CLOCK_SKEW, Evidence, with_handlers
 
@@ -29,25 +29,32 @@ class Expiry:
 
     time: datetime
     reason: Reason
+    # Whether the job's handlers have work to do even then.
+    acts: bool
+
+    def seconds_left(self) -> float:
+        """Until it has passed by the nodes' clocks too."""
+        return (self.time + CLOCK_SKEW).timestamp() - time.time()
 
 
-def minding_the_clock(
-    transport: Transport, job: StoredJob, status: Status, evidence: Evidence, age: float
-) -> Status:
-    """`age` is the seconds since the scheduler was asked."""
-    if job.terms is None or evidence.traces.claim:
-        return status
-    expiry = _expiry(job.terms, _ready(transport, job, job.terms))
-    asked = datetime.fromtimestamp(max(0, time.time() - age), UTC)
-    late = if_late(status, evidence, job.terms, expiry, asked) if expiry else status
-    return with_handlers(late, evidence.traces)
+def expiry_of(transport: Transport, job: StoredJob, traces: Traces) -> Expiry | None:
+    """None once the job has started, and while nothing bounds its start."""
+    if (terms := job.terms) is None or traces.claim:
+        return None
+    ready = _ready(transport, job, terms)
+    seconds = {
+        Reason.WAITING_TIME: terms.waiting and ready and ready + terms.waiting + 1,
+        Reason.DEADLINE: terms.last_second,
+    }
+    times = {why: datetime.fromtimestamp(second, UTC) for why, second in seconds.items() if second}
+    return min((Expiry(when, why, terms.acts_when_late) for why, when in times.items()), default=None)
 
 
-def if_late(status: Status, evidence: Evidence, terms: Terms, expiry: Expiry, asked: datetime) -> Status:
-    """Pure."""
-    is_past, message = asked > expiry.time + CLOCK_SKEW, _MESSAGES[expiry.reason]
+def if_late(status: Status, evidence: Evidence, expiry: Expiry, *, is_past: bool) -> Status:
+    """`is_past` is as of when the scheduler was asked. Pure."""
+    message = _MESSAGES[expiry.reason]
     # In a flow, a gate may have run its handlers already.
-    must_start = terms.acts_when_late and not evidence.traces.handled
+    must_start = expiry.acts and not evidence.traces.handled
     if evidence.sighting and status.state in WAITING and is_past and must_start:
         return replace(status, message=f"{message}; it stays queued only to run its handlers")
     if status.reason in (Reason.USER, Reason.DEADLINE):
@@ -58,7 +65,8 @@ def if_late(status: Status, evidence: Evidence, terms: Terms, expiry: Expiry, as
         is_late = is_past and status.state is State.UNKNOWN and evidence.native is not None
     if not is_late:
         return status
-    return replace(status, state=State.FAILED, reason=expiry.reason, message=message, ended=expiry.time)
+    late = replace(status, state=State.FAILED, reason=expiry.reason, message=message, ended=expiry.time)
+    return with_handlers(late, evidence.traces)
 
 
 def dequeue(backend: Backend, looks: Iterable[tuple[Status, Sequence[Sighting]]]) -> None:
@@ -75,14 +83,3 @@ def _ready(transport: Transport, job: StoredJob, terms: Terms) -> int | None:
     """The second from which the waiting counts, once that is known."""
     ends = [number(each.record, "ended") for each in read_traces(transport, terms.predecessors)]
     return None if None in ends else max([int(job.created.timestamp()), *filter(None, ends)])
-
-
-def _expiry(terms: Terms, ready: int | None) -> Expiry | None:
-    seconds = {
-        Reason.WAITING_TIME: terms.waiting and ready and ready + terms.waiting + 1,
-        Reason.DEADLINE: terms.last_second,
-    }
-    return min(
-        (Expiry(datetime.fromtimestamp(second, UTC), why) for why, second in seconds.items() if second),
-        default=None,
-    )

@@ -14,7 +14,7 @@ from ..model.tracking import Handle, NativeId, Sighting
 from .flow_tracking import flow_statuses
 from .folder import Traces, read_traces
 from .intent import StoredJob
-from .lateness import dequeue, minding_the_clock
+from .lateness import dequeue, expiry_of, if_late
 from .pace import Pace
 from .store import Store
 from .transfer_jobs import overall, with_parts
@@ -46,6 +46,7 @@ class Tracker:
         self._receipts: dict[str, NativeId] = {}
         self._answers: dict[str, _Answer] = {}
         self._claimants: dict[str, str] = {}
+        self._overdue: dict[str, float] = {}
 
     def traces(self, jobs: Sequence[StoredJob]) -> list[Traces]:
         with_events = {job.folder for job in jobs if job.terms}
@@ -93,6 +94,11 @@ class Tracker:
         sightings = answer.sightings if answer and not (job.terms or job.transfer_jobs or job.in_flow) else ()
         said = [(each.state, each.message) for each in sightings]
         return sightings if said == [(status.state, status.message)] else ()
+
+    def next_overdue(self, jobs: Sequence[StoredJob], since: float) -> float:
+        """When, after `since`, the first of these that still waits will be too late to start."""
+        moments = (self._overdue.get(job.id, since) for job in jobs)
+        return min((moment for moment in moments if moment > since), default=float("inf"))
 
     def forget_answers(self, jobs: Sequence[StoredJob]) -> None:
         """For after a command that changes the jobs."""
@@ -185,9 +191,11 @@ class Tracker:
             recent=time.time() - last_sign < self.backend.site.file_lag,
         )
         status = judge(job, evidence)
-        status = minding_the_clock(
-            self.backend.transport, job, status, evidence, time.monotonic() - answer.asked
-        )
+        if expiry := expiry_of(self.backend.transport, job, traces):
+            overdue = self._overdue[job.id] = time.monotonic() + expiry.seconds_left()
+            status = if_late(status, evidence, expiry, is_past=answer.asked >= overdue)
+        else:
+            self._overdue.pop(job.id, None)
         if status.state in ENDED and self._is_outrun(job, answer, traces):
             return replace(unasked(job, handle.native, State.RUNNING), message="it is ending")
         if job.transfer_jobs:
@@ -206,7 +214,7 @@ class Tracker:
     def _drop(self, ended: Collection[str]) -> None:
         with self._lock:
             for id in ended:
-                for known in (self._answers, self._claimants, self._receipts):
+                for known in (self._answers, self._claimants, self._receipts, self._overdue):
                     known.pop(id, None)
 
     def keep(self, job: StoredJob, status: Status) -> Status:

@@ -34,6 +34,8 @@ class _Watch:
         self._max_age = 0.0
         self._wanted: float | None = time.monotonic()
         self._failing_since: float | None = None
+        # A job's waiting time or deadline passes with no file to show for it.
+        self._overdue = float("inf")
 
     def changes(self, is_last: bool) -> list[Status]:
         try:
@@ -54,6 +56,8 @@ class _Watch:
             return []
         self._read_folders()
         now = time.monotonic()
+        if now > self._overdue:
+            self._wanted, self._overdue = now, float("inf")
         if self._wanted is None and now < self._due:
             return []
         since = now - self._max_age if self._wanted is None else self._wanted
@@ -68,6 +72,7 @@ class _Watch:
         self._traces = {job.id: self._traces[job.id] for job in self.jobs if job.id in self._traces}
         tracker.pace.update(self, self.jobs, len(self._traces))
         self._wanted = self._failing_since = None
+        self._overdue = tracker.next_overdue(self.jobs, since)
         self._back_off(tracker.last_asked if tracker.last_asked >= since else now)
         return changed
 

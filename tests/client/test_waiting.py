@@ -7,6 +7,7 @@ import pytest
 
 from jsdl_lrms import Reason, State, Unreachable, files
 from jsdl_lrms.client.waiting import steps, watch
+from jsdl_lrms.model.timing import Terms
 from jsdl_lrms.model.tracking import NativeId
 
 
@@ -107,6 +108,20 @@ def test_a_change_that_leaves_no_file_is_seen_at_the_next_query(scheduler, clock
 
     assert [(status.id, status.state) for status in next(filter(None, looks))] == [(jobs[1].id, state)]
     assert scheduler.queries == before + 1
+
+
+def test_a_job_that_is_too_late_to_start_is_noticed_at_once(scheduler, clock, monkeypatch):
+    terms = Terms(waiting=300, last_second=None, predecessors=(), events=(), acts_when_late=False)
+    job, cancelled = scheduler.new_job(terms=terms), []
+    monkeypatch.setattr(time, "time", lambda: int(job.created.timestamp()) + clock())
+    monkeypatch.setattr(scheduler, "cancel", cancelled.extend)
+    scheduler.list(job, State.PENDING)
+
+    *_, last = (status for changes in watch({scheduler.tracker: [job]}, None) for status in changes)
+
+    assert (last.reason, cancelled) == (Reason.WAITING_TIME, [NativeId("1")])
+    assert 306 <= clock() < 306.5
+    assert scheduler.queries <= 21
 
 
 def side_by_side(waits, clock, until):

@@ -7,7 +7,7 @@ import pytest
 from jsdl_lrms import Reason, State
 from jsdl_lrms.client.folder import Traces
 from jsdl_lrms.client.intent import StoredJob
-from jsdl_lrms.client.lateness import minding_the_clock
+from jsdl_lrms.client.lateness import expiry_of, if_late
 from jsdl_lrms.client.verdict import Evidence, judge
 from jsdl_lrms.model.timing import Terms
 from jsdl_lrms.model.tracking import NativeId, Sighting
@@ -39,7 +39,9 @@ def verdict(sighting, *, claim=None, age=0, last_second=None, predecessors=(), n
         terms=terms,
     )
     evidence = Evidence(native=native, traces=Traces(claim or {}, {}, {}), sighting=sighting)
-    status = minding_the_clock(LocalTransport(), job, judge(job, evidence), evidence, age)
+    status = judge(job, evidence)
+    if expiry := expiry_of(LocalTransport(), job, evidence.traces):
+        status = if_late(status, evidence, expiry, is_past=expiry.seconds_left() < -age)
     return status.reason or status.state
 
 
