@@ -144,7 +144,8 @@ def test_a_failed_mpi_job_is_restarted_afresh(client):
 
 @locally
 def test_the_time_is_extended_and_reduced(client):
-    longer = run(client, job(FOR_EVER, on("optimal time", "extend time 2"), execution_times=times(1, 1, 1)))
+    extension = on("optimal time", "extend time 2")
+    longer = run(client, job(FOR_EVER, extension, execution_times=times(1, 1, 1), wall_time=3000))
     assert (longer.reason, (longer.ended - longer.history[0].time).total_seconds() >= 3) == (
         "time-limit",
         True,
@@ -155,7 +156,7 @@ def test_the_time_is_extended_and_reduced(client):
         assert ending(client, id).reason == "time-limit"
 
 
-@pytest.mark.parametrize("backend", ["pbs"])
+@pytest.mark.parametrize("backend", ["local", "pbs"])
 def test_an_extension_ends_with_what_the_scheduler_granted(client):
     status = run(
         client, job(FOR_EVER, on("time limit", "extend time 3000", "restart"), execution_times=times(1, 1, 2))
