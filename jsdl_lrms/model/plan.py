@@ -14,7 +14,7 @@ from .launcher import Launcher
 from .report import Fate
 from .rules import Rule
 from .site import Site
-from .timing import BUILT_IN, Company, Timing, most_attempts
+from .timing import BUILT_IN, OF_THE_SCRIPT, Company, Timing, most_attempts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,12 +268,18 @@ class Plan:
         """The limit that the script keeps for the whole job."""
         return None if self.timing.padded else self.wall_time
 
+    @property
+    def sends_signals(self) -> bool:
+        """Whether the script may have to stop the application itself."""
+        return self.supervised or bool(self.kept_wall_time)
+
     def latest_start(self, submitted: datetime | None) -> int | None:
         """For how many seconds after its submission the job is worth starting, where that is known."""
         if self.acts_when_late:
             return None
         timing = self.timing
-        bounds = [None if self.company.follows else timing.waiting]
+        # A job that is run again has met its waiting time, and must not be removed for it.
+        bounds = [None if self.company.follows or self.placement.rerunnable else timing.waiting]
         if isinstance(timing.deadline, int):
             bounds.append(timing.deadline + timing.repair)
         elif submitted and (last := timing.last_second(submitted)):
@@ -288,6 +294,11 @@ class Plan:
     def outside_events(self) -> tuple[str, ...]:
         """Those that only `jsdl event` raises."""
         return tuple(event for event in self.events if event not in BUILT_IN)
+
+    @property
+    def stored_events(self) -> tuple[str, ...]:
+        """Those that need a stored job, since a gate job or `jsdl event` raises them."""
+        return tuple(event for event in self.events if event not in OF_THE_SCRIPT)
 
     @property
     def acts_when_late(self) -> bool:

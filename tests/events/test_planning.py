@@ -180,3 +180,11 @@ def test_slurm_keeps_a_late_job_whose_handlers_must_run(explain):
 
     assert options("signal USR1") == ["--deadline=now+840", "--time=0-00:02:00"]
     assert options("complete") == ["--time=0-00:02:00"]
+
+
+def test_slurm_does_not_hold_a_job_that_it_runs_again_to_its_waiting_time(explain):
+    def options(**resources):
+        return time_options(explain(job(waiting_time=60, rerunnable=True, **resources, **MARKS)))
+
+    assert options() == ["--time=0-00:02:00"]
+    assert options(deadline=600) == ["--deadline=now+840", "--time=0-00:02:00"]

@@ -37,10 +37,11 @@ EVERYTHING = {
 }
 JOBS = [
     job(waiting_time=5),
+    job(staging=EVERYTHING["staging"], application=EVERYTHING["application"], wall_time=60),
     job(deadline=NOW + timedelta(days=1)),
     job(execution_times=times(1, 2, 3)),
     job("true", on("a", "reduce time 1"), wall_time=60),
-    job("true", on("finished", "terminate")),
+    job("true", on("finished", "terminate"), on("node failure", "restart")),
     job("true", on("a", "restart"), application={"spmd": Spmd(variation="other", processes=2)}),
     job("true", *EVENTS, **EVERYTHING),
 ]
