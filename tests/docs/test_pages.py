@@ -1,33 +1,75 @@
-import re
-import shutil
-import sys
+"""The pages as text: their links, their lists, and that no example goes untested."""
 
+import ast
+import pkgutil
+import re
+
+import click
 import pytest
 
 import jsdl_lrms
 from jsdl_lrms import Client, Status
+from jsdl_lrms.cli.main import jsdl
 
 from ..support import PROJECT
-
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+from .pages import FENCED, PAGES, text
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.DOTALL | re.MULTILINE)
+
+
+def prose(page):
+    return FENCED.sub("", text(page))
 
 
 def words_in_code(page):
-    return set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", (PROJECT / page).read_text()))))
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text(page)))))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def commands(command=jsdl):
+    yield command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name))
+
+
+@pytest.fixture(scope="module")
+def asked_for():
+    """The page and the words of every call of example() in the tests."""
+    sources = [
+        source for file in PROJECT.glob("tests/**/*.py") if "pages import" in (source := file.read_text())
+    ]
+    return [
+        (node.args[0].value, node.args[1].value)
+        for source in sources
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Call)
+        and ast.unparse(node.func) == "example"
+        and all(isinstance(argument, ast.Constant) for argument in node.args[:2])
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files_and_headings(page):
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = (PROJECT / page).parent / file if file else PROJECT / page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page))
+    assert [link for link in links if not leads_somewhere(link)] == []
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page for page in PAGES[1:] if f"({page})" not in text("README.md")] == []
 
 
 def test_every_public_name_and_json_field_is_documented():
@@ -36,17 +78,12 @@ def test_every_public_name_and_json_field_is_documented():
     assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/commands.md") == set()
 
 
-def test_the_readmes_commands_and_program_run(user, hello):
-    shutil.copy(hello["openmpi"], user.home / "solver")
-    commands = blocks("README.md", "sh")[1].splitlines()[1:-1]
-
-    id = user.run("bash", "-ec", "\n".join(commands)).stdout.split()[-1]
-
-    assert user.jsdl("logs", id).stdout.count(" of 8 on ") == 8
-    assert user.run(sys.executable, "-c", blocks("README.md", "python")[0]).stdout == "finished None 0\n"
+def test_every_command_is_documented():
+    assert {command.name for command in commands()} - words_in_code("docs/commands.md") == set()
 
 
-def test_the_api_example_runs(user, hello):
-    shutil.copy(hello["mpich"], user.home / "hello")
-    printed = user.run(sys.executable, "-c", blocks("docs/api.md", "python")[0]).stdout
-    assert ("finished 4\n" in printed, printed.count(" of 4 on ")) == (True, 4)
+def test_the_benchmarks_that_are_named_exist():
+    named = {name for page in PAGES for name in re.findall(r"python -m benchmarks\.(\w+)", text(page))}
+    there = {module.name for module in pkgutil.iter_modules([str(PROJECT / "benchmarks")])}
+    assert named
+    assert [name for name in named if name not in there] == []
