@@ -60,9 +60,7 @@ def submit(
                 scripts = list(job.scripts())
                 for script in scripts:
                     click.echo(script, nl=False)
-                if hasattr(job, "drawing"):
-                    tell(f"{file}: warning: these scripts need one another, and only jsdl can submit them")
-                elif len(scripts) > 1:
+                if len(scripts) > 1 and not hasattr(job, "drawing"):
                     tell(f"{file}: warning: these are {len(scripts)} scripts, to be submitted one by one")
             return
         ids = []
