@@ -1,11 +1,11 @@
 """A cluster's login node, through OpenSSH's client. It needs only bash, grep and coreutils there."""
 
 import base64
-import math
 import os
 import secrets
 import shlex
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from pathlib import Path
 from ..model.cluster import Identity
 from ..model.errors import Unreachable
 from . import openssh
-from .base import Reply, Transport
+from .base import NoReply, Reply, Transport
 from .session import Answer, Sessions
 
-# The far side stops a command only after we have given up on it, so that its death is never its reply.
-_EXTRA_SECONDS = 2
+# The far side stops a command that is late. We wait longer, to hear what it said and to know that it is gone.
+_EXTRA_SECONDS = 10
+_KILLED = 137
 
 
 class SshTransport(Transport):
@@ -34,11 +35,13 @@ class SshTransport(Transport):
         self, argv: Sequence[str], environment: Mapping[str, str], timeout: float, stdin: str = ""
     ) -> Reply:
         variables = [f"{name}={value}" for name, value in environment.items()]
-        words = ("run", math.ceil(timeout) + _EXTRA_SECONDS, stdin, len(variables), *variables, *argv)
-        answer = self._ask(words, argv[0], timeout)
+        words, began = ("run", timeout, stdin, len(variables), *variables, *argv), time.monotonic()
+        answer = self._ask(words, argv[0], timeout + _EXTRA_SECONDS)
         stdout, stderr = answer.stdout.decode(errors="replace"), answer.stderr.decode(errors="replace")
         if not stdout.startswith("+"):
             raise Unreachable(f"cannot run {argv[0]} on {self._destination}: {stderr.strip()}")
+        if answer.code == _KILLED and time.monotonic() - began >= timeout:
+            raise NoReply(f"{argv[0]} on {self._destination} did not answer within {timeout:g} s", stderr)
         return Reply(answer.code, stdout[1:], stderr)
 
     def environment(self) -> Mapping[str, str]:

@@ -91,3 +91,15 @@ def test_with_the_cluster_away_a_submit_leaves_nothing_and_planning_works(travel
         in traveller.jsdl("submit", *arguments[:2], traveller.save(shell_job("true")), expect=3).stderr
     )
     assert traveller.jsdl("list", "--json").stdout == ""
+
+
+def test_a_full_queue_is_a_refusal_for_now_that_leaves_nothing(traveller, server):
+    trying = "echo 'sbatch: error: Slurm job queue full, sleeping and retrying' >&2; exec sleep 600"
+    server.write("home/bin/sbatch", f"#!/bin/sh\n{trying}\n", 0o755)
+    site = server.profile(backend="slurm", command_timeout=15)
+
+    done = traveller.jsdl("submit", "--site", site, traveller.save(shell_job("true")), expect=2)
+
+    assert "try again later" in done.stderr
+    assert traveller.jsdl("list", "--json").stdout == ""
+    assert list(server.home.glob(".local/state/jsdl-lrms/jobs/*")) == []
