@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..backends.base import Backend
@@ -31,7 +32,7 @@ def acting(
         raise TypeError(f"a token is a str, or a function that returns one, not {type(token).__name__}")
     if user is not None and not tokens.USER_NAME.fullmatch(user):
         raise refusal(f"{user!r} is not the name of a user")
-    source = (lambda: token) if isinstance(token, str) else token
+    source = partial(tokens.from_caller, token)
     own = _ActingDirectory(store, directory, source)
     return own, _ActingDestination(destination, own, source, user)
 

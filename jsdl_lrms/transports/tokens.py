@@ -18,6 +18,17 @@ def from_environment() -> str:
     return os.environ.get("SLURM_JWT", "")
 
 
+def from_caller(token: str | TokenSource) -> str:
+    """Any other error, in the middle of a submission, would leave a job in doubt that was never sent."""
+    try:
+        given: object = token if isinstance(token, str) else token()
+    except Exception as error:
+        raise Unreachable(f"the function that gives the token raised {type(error).__name__}") from error
+    if not isinstance(given, str):
+        raise Unreachable(f"the function that gives the token returned {type(given).__name__}, not a str")
+    return given
+
+
 def checked(token: str) -> str:
     mend = "set SLURM_JWT to what `scontrol token` prints after SLURM_JWT=, or give Client.scoped a token"
     if not token:

@@ -106,3 +106,20 @@ def test_a_token_is_never_ignored(paths):
     with pytest.raises(Refused, match="only for slurmrestd"):
         paths.client("commands").scoped(token=paths.sandbox.token()).submit(waiting_job())
     assert paths.queued() == []
+
+
+@pytest.mark.parametrize("fault", [KeyError, bytes])
+def test_a_function_that_stops_giving_tokens_leaves_no_job_in_doubt(paths, fault):
+    def token():
+        if not any(client._store.home.glob("jobs/*")):
+            return paths.sandbox.token()
+        if fault is KeyError:
+            raise KeyError("a secret")
+        return b"a secret"
+
+    client = paths.client("rest")
+    with pytest.raises(Unreachable, match=f"gives the token .* {fault.__name__}") as error:
+        client.scoped(token=token).submit(waiting_job())
+
+    assert "secret" not in str(error.value)
+    assert paths.queued() == client.jobs() == []
