@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from ..model.cluster import Identity
 from ..model.errors import Unreachable
 
+NEEDS_FILES = "needs the cluster's files, and this site has remote_home, so they are not shared"
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -13,11 +13,10 @@ from ..model.cluster import Identity
 from ..model.errors import Unreachable, refusal
 from ..model.site import Site
 from . import tokens
-from .base import Reply
+from .base import NEEDS_FILES, Reply
 from .local import LocalTransport
 from .slurmrestd import Api, Slurmrestd
 
-NEEDS_FILES = "needs the cluster's files, and this site has remote_home, so they are not shared"
 _MOST_PROVEN = 4096
 
 

@@ -9,7 +9,8 @@ from ....model.errors import refusal
 from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import Handle, Sighting, Ticket
-from ....transports.rest import NEEDS_FILES, RemoteTransport
+from ....transports.base import NEEDS_FILES
+from ....transports.rest import RemoteTransport
 from ...base import Accepted, Directive, Request
 from ..queries import Row
 from .rest import RestSlurm
@@ -38,7 +39,8 @@ class RemoteSlurm(RestSlurm):
             moved = (
                 replace(each, value=_NOWHERE.get(each.option, each.value)) for each in request.directives
             )
-            request = replace(request, directives=tuple(moved), context={**request.context, "remote": True})
+            remote = {"makes_directory": ticket.directory != self.transport.directory()}
+            request = replace(request, directives=tuple(moved), context={**request.context, "remote": remote})
         return super()._finished(request, plan, ticket)
 
     def _refusals(self, directives: Sequence[Directive], plan: Plan) -> Iterator[Note]:
