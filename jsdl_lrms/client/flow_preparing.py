@@ -3,6 +3,7 @@
 A job is a flow of one if it follows another submission, or needs a gate.
 """
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +26,9 @@ from .intent import Intent, access_of
 from .order import Order
 from .remembering import remembered
 from .store import Store
+from .uploads import check_standalone
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,11 @@ class PreparedFlow:
         return self._planned.report
 
     def scripts(self) -> Iterator[str]:
-        """For reading only: each is tied to a stored flow, and has keys in place of the scheduler's ids."""
+        """A lone job's runs by itself. Those of a flow are for reading, with keys for the scheduler's ids."""
+        if isinstance(self.flow, Job) and not self.order.after:
+            return iter([self._without_gates()])
         scripts = self._specimen()
+        _log.warning("the scripts of a flow need one another, and only jsdl can submit them")
         natives = {node.key: NativeId(node.key) for node in scripts.nodes}
         return (scripts.script(node, scripts.ticket(node, natives)) for node in scripts.nodes)
 
@@ -79,6 +86,15 @@ class PreparedFlow:
 
     def submit(self) -> Intent:
         return self.earlier or self.submitter.submit(self.order, self._planned, self.look_back)
+
+    def _without_gates(self) -> str:
+        (plan,) = self._planned.accepted()
+        check_standalone(plan)
+        cause = f"a saved script has no gate job, so nothing can raise {', '.join(plan.stored_events)}"
+        if self.order.strict:
+            raise refusal(cause, "submit it without --dry-run, or remove the Event")
+        _log.warning("%s", cause)
+        return self.compiler.script(plan, None)
 
     def _specimen(self) -> FlowScripts:
         self._planned.accepted()
