@@ -21,6 +21,7 @@ from ..model.timing import FATAL
 from ..planner.notes import plural
 from ..planner.report import make_report
 from ..planner.staging_jobs import ORDERS_JOBS
+from ..transports.base import NEEDS_FILES
 from ..writer import read_back
 from .compiler import Compiler, Planned
 
@@ -67,6 +68,10 @@ def plan_flow(
     if not can.flows:
         cause = "this back end cannot make one job wait for others"
         faults.append(Fault(file=source.file, cause=cause, mend="use Slurm, PBS or the local back end"))
+    elif compiler.backend.site.remote_home:
+        # Such jobs learn each other's ids from a file that the client writes.
+        cause = f"a job that waits for another, as a gate job does, {NEEDS_FILES}"
+        faults.append(Fault(file=source.file, cause=cause, mend="submit each once the last has ended"))
     elif not (faults or source.faults):
         try:
             graph = make_graph(flow.name, flow.order, members, can)
