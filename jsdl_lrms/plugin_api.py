@@ -1,10 +1,10 @@
 """All that a back end or a launcher in another package may import, beside `jsdl_lrms` itself."""
 
 from .backends.base import Accepted, Backend, Directive, Request
-from .model.cluster import Capabilities, Cluster, Host
+from .model.cluster import Capabilities, Cluster, Host, QueueLimits
 from .model.launcher import Launcher
 from .model.plan import Note, Plan
-from .model.tracking import Handle, NativeId, Sighting, Ticket
+from .model.tracking import Dependency, Handle, NativeId, Sighting, Ticket
 from .transports.base import NoReply, Reply
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Backend",
     "Capabilities",
     "Cluster",
+    "Dependency",
     "Directive",
     "Handle",
     "Host",
@@ -20,6 +21,7 @@ __all__ = [
     "NoReply",
     "Note",
     "Plan",
+    "QueueLimits",
     "Reply",
     "Request",
     "Sighting",
