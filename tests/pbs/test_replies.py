@@ -129,6 +129,12 @@ def test_a_deleted_job_whose_exit_status_is_0_is_cancelled():
     assert sighting("1.head", job).state == "cancelled"
 
 
+def test_a_job_that_waits_for_another_can_be_held_by_its_owner_too():
+    seen = sighting("1.head", recorded("states")["waits for a job"] | {"Hold_Types": "su"})
+
+    assert (seen.state, seen.message) == ("held", "held by its owner")
+
+
 def test_a_state_that_is_not_known_is_no_ending():
     assert sighting("1.head", {"job_state": "M", "substate": "92"}).state == "unknown"
 

@@ -45,9 +45,11 @@ def interpret(job: Attributes) -> Verdict:
     if letter == "W":
         what = "files that could not be staged in" if substate == _WAITS_FOR_FILES else "its start time"
         return State.PENDING, None, f"waiting for {what}"
-    if letter == "H" and substate == _WAITS_FOR_A_JOB and job.get("Hold_Types") == "s":
+    holds = set(job.get("Hold_Types", ""))
+    if letter == "H" and substate == _WAITS_FOR_A_JOB and holds == {"s"}:
         return State.PENDING, None, "waiting for another job"
-    if letter == "H" and job.get("Hold_Types") == "u":
+    # A dependency is a hold of the system's.
+    if letter == "H" and (holds == {"u"} or (substate == _WAITS_FOR_A_JOB and holds == {"s", "u"})):
         return State.HELD, None, "held by its owner"
     if letter == "H":
         return State.HELD, None, f"held by PBS or an administrator{f' ({comment})' if comment else ''}"
