@@ -40,7 +40,7 @@ class Chain:
             links[each.side] = (transfer_plan(self.compiler, each, plan), its_ticket)
             write_uploads(backend.transport, each.uploads, part.folder)
         if again:
-            withdraw(self.tracker, job)
+            withdraw(self.tracker, [job])
         accepted = self._queue(job, {side: links[side] for side in ("in", "run", "out") if side in links})
         try:
             backend.release([next(iter(accepted.values())).native])
@@ -70,7 +70,7 @@ class Chain:
 
     def _take_back(self, job: StoredJob, error: BaseException) -> None:
         try:
-            withdraw(self.tracker, job)
+            withdraw(self.tracker, [job])
         except JsdlError as second:
             raise OutcomeUnknown(
                 f"{error}; what was queued of it is held, and stays since {second}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..model.errors import Fault, Refused
 from ..model.status import ENDED, WAITING, State
 from ..model.tracking import NativeId
-from .flow_nodes import nodes_of
+from .flow_nodes import followers_of, nodes_of
 from .intent import StoredJob
 from .store import Store
 from .tracker import Tracker
@@ -30,7 +30,8 @@ def cancel(tracker: Tracker, store: Store, jobs: Sequence[StoredJob]) -> None:
             store.save_cancellation(job)
     tracker.forget_answers(jobs)
     # Their statuses take from the queue what would now wait for ever.
-    tracker.statuses(_affected(store, jobs))
+    followers = followers_of(store, {job.submission for job in jobs})
+    tracker.statuses([*(job for job in jobs if job.in_flow), *followers])
 
 
 def hold(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
@@ -50,14 +51,6 @@ def _last_first(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
     flows = filter(None, map(store.find, {job.submission for job in jobs if job.in_flow}))
     places = {job.id: place for intent in flows for place, job in enumerate(nodes_of(intent).values())}
     return sorted(jobs, key=lambda job: -places.get(job.id, 0))
-
-
-def _affected(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
-    """The jobs of the flows that these are in, or that follow them."""
-    flows, latest = {job.submission for job in jobs if job.in_flow}, {job.submission for job in jobs}
-    while latest := {follower for id in latest for follower in store.followers(id)} - flows:
-        flows |= latest
-    return [job for intent in filter(None, map(store.find, flows)) for job in intent.jobs]
 
 
 def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:

@@ -1,22 +1,17 @@
 """The nodes of a stored flow, as jobs that a tracker can follow."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from ..flows.graph import Role
-from ..model.status import ENDED
 from .intent import Intent, StoredJob
-from .transfer_jobs import parts_of, with_parts
-
-if TYPE_CHECKING:
-    from .tracker import Tracker
+from .store import Store
+from .transfer_jobs import parts_of
 
 ID_LENGTH = 12
 
 
 def nodes_of(intent: Intent) -> dict[str, StoredJob]:
     """By key, parents first. Spares and transfer jobs count as part of their job."""
-    created, folder = intent.jobs[0].created, intent.folder
     return {
         node.key: intent.jobs[node.job or 0]
         if node.role is Role.JOB
@@ -24,8 +19,8 @@ def nodes_of(intent: Intent) -> dict[str, StoredJob]:
             id=intent.id + node.key,
             submission=intent.id,
             name="a gate job",
-            folder=f"{folder}/{intent.id}{node.key}",
-            created=created,
+            folder=f"{intent.folder}/{intent.id}{node.key}",
+            created=intent.jobs[0].created,
             rerunnable=False,
             sizes=None,
             in_flow=True,
@@ -45,9 +40,9 @@ def everything_of(intent: Intent) -> dict[str, StoredJob]:
     return jobs
 
 
-def withdraw(tracker: "Tracker", nodes: Sequence[StoredJob]) -> None:
-    """Cancels what the scheduler has of them, last to first, so that cancelling one starts no other."""
-    seen = [each for found in tracker.sightings(with_parts(nodes[::-1])) for each in found] if nodes else []
-    if natives := [each.native for each in seen if each.state not in ENDED and each.native.id]:
-        tracker.backend.cancel(natives)
-        tracker.forget_answers(nodes)
+def followers_of(store: Store, submissions: Collection[str]) -> list[StoredJob]:
+    """The jobs that were submitted to run after these submissions, or after one another."""
+    found, latest = set[str](), submissions
+    while latest := {follower for id in latest for follower in store.followers(id)} - found:
+        found.update(latest)
+    return [job for intent in filter(None, map(store.find, found)) for job in intent.jobs]

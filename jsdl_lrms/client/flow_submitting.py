@@ -13,7 +13,7 @@ from ..model.status import WAITING, Reason
 from ..model.timing import Terms
 from ..model.tracking import NativeId
 from .callers import this_caller
-from .flow_nodes import ID_LENGTH, everything_of, nodes_of, withdraw
+from .flow_nodes import ID_LENGTH, everything_of, nodes_of
 from .flow_planning import PlannedFlow
 from .flow_scripts import FlowScripts, with_company
 from .flow_tracking import CUT_SHORT
@@ -22,6 +22,7 @@ from .following import Before, Predecessor
 from .intent import Intent, new_id
 from .order import Order
 from .sending import Sender
+from .transfer_jobs import withdraw
 from .uploads import write_uploads
 
 _log = logging.getLogger(__name__)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from ..flows.endings import has_passed, settle
-from ..flows.graph import Graph, Role
-from ..model.status import ENDED, LIVE, Reason, State, Status
+from ..flows.graph import Graph, Role, job_key
+from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
 from .callers import is_alive
-from .flow_nodes import ID_LENGTH, nodes_of, withdraw
+from .flow_nodes import ID_LENGTH, nodes_of
 from .intent import Intent, StoredJob
 from .store import Store
-from .transfer_jobs import with_parts
+from .transfer_jobs import with_parts, withdraw
 from .verdict import unasked
 
 if TYPE_CHECKING:
@@ -117,6 +118,12 @@ def _abandoned(intent: Intent, job: StoredJob, mark: Mapping[str, Any]) -> Statu
     return replace(unasked(job, None, state, mark["message"]), reason=reason)
 
 
+def _has_only_spares(tracker: Tracker, store: Store, job: StoredJob) -> bool:
+    """Whether the job itself has been deleted. Its spares have its token, and would pass for it."""
+    sightings, first = tracker.listed([job], math.inf)[job.id], store.receipt(job)
+    return any(each.native == first and each.reason is Reason.USER for each in sightings)
+
+
 def _settled(
     tracker: Tracker,
     store: Store,
@@ -131,7 +138,14 @@ def _settled(
     cancelled = {
         key for key, job in open_nodes.items() if seen[key].state not in LIVE and store.was_cancelled(job)
     }
-    statuses = settle(graph, {**outside, **seen}, nodes.keys() - open_nodes.keys(), cancelled)
+    spared = {job_key(node.job or 0) for node in graph.nodes if node.role is Role.SPARE}
+    waiting = {key: job for key, job in open_nodes.items() if key in spared and seen[key].state in WAITING}
+    deleted = {
+        key: replace(seen[key], state=State.CANCELLED, reason=Reason.USER, message="it never started")
+        for key, job in waiting.items()
+        if _has_only_spares(tracker, store, job)
+    }
+    statuses = settle(graph, {**outside, **seen, **deleted}, nodes.keys() - open_nodes.keys(), cancelled)
     ended = {key: job for key, job in open_nodes.items() if statuses[key].state in ENDED}
     # PBS holds for ever a job whose predecessor was deleted before it ran.
     withdraw(tracker, [job for key, job in ended.items() if seen[key].state in LIVE])

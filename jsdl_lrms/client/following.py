@@ -29,6 +29,8 @@ class Predecessor:
     # Where the record is or, for `members`, the folders that hold theirs.
     folder: str
     members: int | None = None
+    # The members that had finished, and been cleaned, by then.
+    cleaned: tuple[int, ...] = ()
     # Gone once the submission has been cleaned.
     cleaned_with: str
 
@@ -47,7 +49,7 @@ def look_back(order: Order, directory: Directory, store: Store, access: dict[str
         tracker, first = directory.find([id], order.scope)[0]
         if not (intent := store.find(first.submission)):
             raise refusal(f"{id} has just been cleaned", "submit without --after")
-        ends = list(_ends(intent, id))
+        ends, cleaned = list(_ends(intent, id)), store.cleaned(intent)
         statuses = {each.id: each for each in tracker.statuses([job for *_, own in ends for job in own])}
         for name, job, members in ends:
             status = weakest(statuses[each.id] for each in members)
@@ -57,7 +59,7 @@ def look_back(order: Order, directory: Directory, store: Store, access: dict[str
                 return Before({}, status)
             if any(intent.access.get(each) != access.get(each) for each in _SCHEDULER):
                 raise refusal(f"{id} was sent to another site", "wait for it, and then submit")
-            waiting[name] = _predecessor(store, name, job, members, status)
+            waiting[name] = _predecessor(store, name, job, members, status, cleaned)
     return Before(waiting, None)
 
 
@@ -84,7 +86,7 @@ def _is_last(part: StoredJob, job: StoredJob) -> bool:
 
 
 def _predecessor(
-    store: Store, name: str, job: StoredJob, members: Sequence[StoredJob], status: Status
+    store: Store, name: str, job: StoredJob, members: Sequence[StoredJob], status: Status, cleaned: set[str]
 ) -> Predecessor:
     native = store.receipt(job)
     if native is None or status.state is State.UNKNOWN:
@@ -97,5 +99,6 @@ def _predecessor(
         dependency=Dependency("afterany" if job.array else "afterok", native, queued_in),
         folder=job.folder,
         members=len(members) if is_array else None,
+        cleaned=tuple(each.index for each in members if each.id in cleaned),
         cleaned_with=queued_in,
     )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from ..flows.endings import is_lost
 from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
 from .intent import StoredJob
 from .store import Store
@@ -43,13 +44,12 @@ def with_parts(jobs: Iterable[StoredJob]) -> list[StoredJob]:
     return [each for chain in chains for each in chain if each]
 
 
-def withdraw(tracker: Tracker, job: StoredJob) -> None:
-    """Cancels whatever is left of the chain."""
-    chain = with_parts([job])
-    seen = [each for sightings in tracker.sightings(chain) for each in sightings]
+def withdraw(tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
+    """Cancels what the scheduler has of them, last to first, so that cancelling one starts no other."""
+    seen = [each for found in tracker.sightings(with_parts(jobs[::-1])) for each in found] if jobs else []
     if natives := [each.native for each in seen if each.state not in ENDED and each.native.id]:
         tracker.backend.cancel(natives)
-    tracker.forget_answers(chain)
+        tracker.forget_answers(jobs)
 
 
 def overall(tracker: Tracker, store: Store, job: StoredJob, own: Status, max_age: float) -> Status:
@@ -65,7 +65,7 @@ def overall(tracker: Tracker, store: Store, job: StoredJob, own: Status, max_age
     # PBS holds for ever a job whose predecessor was deleted before it ran.
     is_over = status.state in ENDED and any(each.state in LIVE for each in (own, *statuses.values()))
     if is_over or _was_cut_short(tracker, job, statuses.get("in", own)):
-        withdraw(tracker, job)
+        withdraw(tracker, [job])
     return status
 
 
@@ -73,7 +73,7 @@ def combined(own: Status, parts: Mapping[str, Status]) -> Status:
     """Pure."""
     before, after = parts.get("in"), parts.get("out")
     if before and before.state is not State.FINISHED and not own.started:
-        if before.state in ENDED or _is_lost(before):
+        if before.state in ENDED or is_lost(before):
             return _stopped_by(before, own, Reason.STAGE_IN)
         if own.reason is Reason.DEPENDENCY:
             return replace(own, state=State.PENDING, reason=None, ended=None, message="stage-in is ending")
@@ -103,10 +103,6 @@ def _stopped_by(part: Status, own: Status, reason: Reason) -> Status:
 
 def _doing(side: str, part: Status) -> str:
     return f"its stage-{side} job is {part.state}{part.message and ': '}{part.message}"
-
-
-def _is_lost(part: Status) -> bool:
-    return part.state is State.UNKNOWN and part.native_state is None and part.native_id is not None
 
 
 def _was_cut_short(tracker: Tracker, job: StoredJob, first: Status) -> bool:

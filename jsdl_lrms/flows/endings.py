@@ -15,6 +15,11 @@ def has_passed(status: Status) -> bool:
     return status.state is State.FINISHED or (status.state in ENDED and status.outcome == "completed")
 
 
+def is_lost(status: Status) -> bool:
+    """Whether the scheduler had it and has forgotten it, with no word on how it ended."""
+    return status.state is State.UNKNOWN and status.native_state is None and status.native_id is not None
+
+
 def settle(
     graph: Graph, seen: Mapping[str, Status], final: Collection[str], cancelled: Collection[str]
 ) -> dict[str, Status]:
@@ -38,6 +43,10 @@ def settle(
             status = replace(status, state=State.RUNNING, reason=None, ended=None, message=message)
         elif node.is_gate and is_open and _is_pointless(node, nodes, statuses):
             status = _cancelled(status, Reason.NOT_NEEDED, "")
+        elif lost := _awaited_in_vain(node, status, statuses):
+            status = _cancelled(
+                status, Reason.DEPENDENCY, f"{lost.name}, which it follows, is gone, and never ran"
+            )
         elif not status.started:
             status = _in_its_turn(node, status, nodes, statuses)
         statuses[node.key] = status
@@ -57,6 +66,17 @@ def _is_pointless(gate: Node, nodes: Mapping[str, Node], statuses: Mapping[str, 
     stopped = status.reason is Reason.USER and not (gate.starts_with and status.started)
     unstaged = status.reason is Reason.STAGE_IN and not status.started
     return status.reason in _NEVER_RAN or unstaged or expired or stopped
+
+
+def _awaited_in_vain(node: Node, status: Status, statuses: Mapping[str, Status]) -> Status | None:
+    """A PBS with no history forgets a job that is deleted, and holds for ever what waits for it.
+
+    That it still waits shows that the other's files are not merely late.
+    """
+    parents = [statuses[key] for key in node.parents if key in statuses]
+    if "waiting for another job" not in status.message or any(each.state in LIVE for each in parents):
+        return None
+    return next((each for each in parents if is_lost(each) and not each.started), None)
 
 
 def _in_its_turn(
@@ -89,10 +109,10 @@ def _why_not(node: Node | None, need: Status, statuses: Mapping[str, Status]) ->
     if node and node.role is Role.CALL:
         return Reason.NOT_NEEDED, "no handler started it"
     if node and node.role is Role.CHOICE:
-        return (
-            Reason.DEPENDENCY,
-            f"{statuses[job_key(node.job or 0)].name} did not finish, nor did a job in its place",
-        )
+        job = statuses[job_key(node.job or 0)]
+        if job.state in LIVE or has_passed(job):
+            return Reason.DEPENDENCY, f"a gate job after {job.name} was removed"
+        return Reason.DEPENDENCY, f"{job.name} did not finish, nor did a job in its place"
     if need.reason is Reason.DEPENDENCY and need.message:
         return Reason.DEPENDENCY, need.message
     return Reason.DEPENDENCY, f"{need.name}, which it follows, did not finish"
