@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..backends.base import Backend
 from ..model.errors import JsdlError, Unreachable
-from ..model.status import ENDED, State, Status
+from ..model.status import ENDED, Reason, State, Status
 from ..model.tracking import Handle, NativeId, Sighting
 from .flow_tracking import flow_statuses
 from .folder import Traces, read_traces
@@ -180,7 +180,8 @@ class Tracker:
             # On a full disk, its token will find it again.
             with suppress(Unreachable):
                 self._store.save_receipt(job, sighting.array or sighting.native)
-        recalled = None if sighting else self.backend.recall(handle)
+        is_explained = sighting and sighting.reason is not Reason.SIGNAL
+        recalled = None if is_explained else self.backend.recall(handle)
         last_sign = max(answer.alive, sighting.ended.timestamp() if sighting and sighting.ended else 0)
         evidence = Evidence(
             native=sighting.native if sighting and sighting.native.id else handle.native,
