@@ -38,11 +38,7 @@ class RestTransport(LocalTransport):
         expiry = tokens.claims(self._token()).get("exp")
         if digest in self.daemon.proven and isinstance(expiry, int) and time.time() + 60 < expiry:
             return
-        try:
-            accepted = not self.call("GET", "ping", None, self._site.command_timeout).get("errors")
-        except Unreachable as error:
-            raise Unreachable(str(error)) from None
-        if not accepted:
+        if self.call("GET", "ping", None, self._site.command_timeout).get("errors"):
             raise Unreachable("Slurm cannot be reached, or does not accept the token")
         if len(self.daemon.proven) > _MOST_PROVEN:
             self.daemon.proven.clear()
@@ -75,7 +71,8 @@ class RestTransport(LocalTransport):
     def _user(self) -> str:
         if self._site.rest_user is None:
             tokens.checked(self._token())
-            raise Unreachable("the token names no user; set rest_user in the site profile")
+            cause = "SLURM_JWT named no user when this client was first used"
+            raise Unreachable(f"{cause}; make a new client, or set rest_user in the site profile")
         return self._site.rest_user
 
     def _headers(self) -> dict[str, str]:

@@ -62,7 +62,7 @@ def test_one_member_is_held_alone_or_not_at_all(paths, client, interface):
     submission = client.submit(loads(counting("true", 3, resources=POSTPONED)))
 
     if interface == "rest" and paths.release > (23, 2):
-        with pytest.raises(Refused, match=r"(?i)array"):
+        with pytest.raises(Refused, match="only all together"):
             client.hold(submission.jobs[1])
         assert states(submission) == [State.PENDING] * 3
     else:

@@ -123,3 +123,15 @@ def test_a_function_that_stops_giving_tokens_leaves_no_job_in_doubt(paths, fault
 
     assert "secret" not in str(error.value)
     assert paths.queued() == client.jobs() == []
+
+
+def test_a_token_that_is_set_too_late_is_not_blamed(paths, monkeypatch):
+    client = paths.client("rest")
+    monkeypatch.delenv("SLURM_JWT")
+    with pytest.raises(Unreachable, match="needs a token"):
+        client.submit(waiting_job())
+    monkeypatch.setenv("SLURM_JWT", paths.sandbox.token())
+
+    with pytest.raises(Unreachable, match="make a new client"):
+        client.submit(waiting_job())
+    assert paths.queued() == []

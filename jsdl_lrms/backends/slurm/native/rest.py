@@ -138,6 +138,9 @@ class RestSlurm(NativeSlurm):
         if errors:
             states = self._states(natives, self._records())
             if any(states.get(native.id) is before for native in natives):
+                if "instead of array task id" in errors[0][1]:
+                    cause = "slurmrestd holds and releases the waiting members of an array only all together"
+                    raise refusal(cause, "give the id of the whole sweep or batch")
                 raise command_error(*errors[0])
 
     def _list(self, what: str) -> Json:
