@@ -16,6 +16,7 @@ import click
 from ..model.errors import refusal
 from ..model.overrides import Overrides
 from ..sites import finding as sites
+from . import options
 from .options import DURATION, Parsed, as_json
 from .statuses import aligned
 from .terminal import NOT_FINISHED, UNKNOWN, Command, plain, tell
@@ -38,15 +39,15 @@ def _parse_nodes(text: str) -> int | tuple[str, ...]:
 
 
 @click.command(cls=Command)
-@click.option("--backend", metavar="NAME", help="The scheduler; by default the site's, or the one on PATH.")
-@click.option("--site", metavar="NAME|FILE", help="The site profile; see `jsdl site list`.")
+@options.backend
+@options.site
 @click.option("--run", is_flag=True, help="Also submit tiny jobs, and check what they get.")
 @click.option(
     "--only", metavar="CHECK", multiple=True, help="Submit the jobs of this check alone; repeatable."
 )
-@click.option("--queue", help="For the jobs.")
-@click.option("--account", help="For the jobs.")
-@click.option("--reservation", help="For the jobs.")
+@click.option("--queue", metavar="NAME", help="The jobs' queue.")
+@click.option("--account", metavar="NAME", help="The jobs' account.")
+@click.option("--reservation", metavar="NAME", help="The jobs' reservation.")
 @click.option(
     "--nodes",
     type=Parsed("nodes", _parse_nodes),
@@ -54,7 +55,9 @@ def _parse_nodes(text: str) -> int | tuple[str, ...]:
     help="How many nodes the parallel jobs span, or which.  [default: 2]",
 )
 @click.option("--module", "modules", metavar="NAME", multiple=True, help="Load it in the jobs; repeatable.")
-@click.option("--timeout", type=DURATION, default="5m", show_default=True, help="For a job to start.")
+@click.option(
+    "--timeout", type=DURATION, default="5m", show_default=True, help="How long a job may wait to start."
+)
 @click.option("--junit", type=_FILE, metavar="FILE", help="Also write the results there, as JUnit XML.")
 @click.option(
     "--baseline", type=_FILE, metavar="FILE", help="Show what changed since this --junit or --json."
