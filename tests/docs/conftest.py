@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -16,7 +17,9 @@ def login(user, server, sandbox, sockets):  # noqa: F811
     )
     (user.home / "bin").mkdir()
     for program in ("ssh", "sftp"):
-        user.write(f"bin/{program}", f'#!/bin/sh\nexec /usr/bin/{program} -F {server.config} "$@"\n', 0o755)
+        user.write(
+            f"bin/{program}", f'#!/bin/sh\nexec {shutil.which(program)} -F {server.config} "$@"\n', 0o755
+        )
     os.chown(sockets, user.account.pw_uid, user.account.pw_gid)
     user.environment |= {"PATH": f"{user.home}/bin:{user.environment['PATH']}", "XDG_RUNTIME_DIR": sockets}
     return server

@@ -27,6 +27,12 @@ def test_the_make_targets_exist():
     assert ("scripts/demo" in recipes, "pytest" in recipes) == (True, True)
 
 
+def test_the_make_targets_of_the_containers_take_a_release():
+    recipes = made(example("docs/docker.md", "RELEASE=trixie"))
+    assert re.findall(r"JSDL_TEST_DEBIAN=(\w+)", recipes) == ["bookworm", "trixie"]
+    assert "docker/offline bookworm" in made(example("docs/docker.md", "make test-docker-offline"))
+
+
 def test_the_readmes_commands(user, hello):
     shutil.copy(hello["openmpi"], user.home / "solver")
     # tests/packaging installs the package.
