@@ -21,6 +21,9 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
         return site
     if name is None:
         return Site()
+    if site.backend == "fake":
+        # Or a unit test would queue real jobs.
+        raise refusal(f"the site {name} is a fake cluster, and not {backend}", "leave out the back end")
     if site.ssh:
         raise refusal(
             f"the site {name} is {site.backend} on {site.ssh}, so it cannot be used with {backend}",
