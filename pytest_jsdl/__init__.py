@@ -5,6 +5,8 @@ pytest loads this for every project. So it lies outside jsdl_lrms, which only it
 
 from __future__ import annotations
 
+import os
+import signal
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -33,7 +35,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture(scope="session")
-def jsdl_sandbox() -> Iterator[Sandbox]:
+def _jsdl_termination() -> Iterator[None]:
+    """A CI job is stopped with TERM, at which pytest would tear nothing down."""
+    from jsdl_lrms.testing.interruption import heeding_termination
+
+    session = os.getpid()
+
+    def interrupt(number: int) -> None:
+        if os.getpid() == session:
+            raise KeyboardInterrupt(signal.Signals(number).name)
+        # A process that a test has forked ends as it would have.
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    with heeding_termination(interrupt):
+        yield
+
+
+@pytest.fixture(scope="session")
+def jsdl_sandbox(_jsdl_termination: None) -> Iterator[Sandbox]:
     """A throwaway Slurm on this machine. Override it for other settings, or another build."""
     from jsdl_lrms.testing import Sandbox
 
@@ -42,7 +62,7 @@ def jsdl_sandbox() -> Iterator[Sandbox]:
 
 
 @pytest.fixture(scope="session")
-def jsdl_containers() -> Iterator[Containers]:
+def jsdl_containers(_jsdl_termination: None) -> Iterator[Containers]:
     """A Slurm cluster in containers. Override it for another release."""
     from jsdl_lrms.testing.containers import Containers
 
@@ -73,7 +93,10 @@ def jsdl_site(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathF
 
 @pytest.fixture
 def _jsdl_workspace(
-    request: pytest.FixtureRequest, jsdl_site: str | None, tmp_path_factory: pytest.TempPathFactory
+    _jsdl_termination: None,
+    request: pytest.FixtureRequest,
+    jsdl_site: str | None,
+    tmp_path_factory: pytest.TempPathFactory,
 ) -> Iterator[Workspace]:
     from jsdl_lrms.client.store import Store
     from jsdl_lrms.testing.workspace import Workspace

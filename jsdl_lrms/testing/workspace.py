@@ -41,8 +41,11 @@ class Workspace:
                 self.client.cancel(*ids)
                 self.client.wait(*ids, timeout=_PATIENCE)
         except (JsdlError, TimeoutError) as error:
-            listing = f"JSDL_LRMS_HOME={shlex.quote(str(self.home))} jsdl list"
-            raise Unreachable(f"{error}; jobs may be left, which `{listing}` shows") from error
+            raise Unreachable(f"{error}; {self.leftovers}") from error
+
+    @property
+    def leftovers(self) -> str:
+        return f"jobs may be left, which `JSDL_LRMS_HOME={shlex.quote(str(self.home))} jsdl list` shows"
 
     def remove(self) -> None:
         with self.client:

@@ -203,3 +203,8 @@ def test_a_cluster_that_runs_jobs_runs_sweeps_and_stops_what_is_left(tmp_path):
 def test_it_is_refused_outside_a_test():
     with pytest.raises(Refused, match="FakeCluster"):
         Client("fake").submit(JOB)
+
+
+def test_no_job_fails_for_the_exit_code_0(jsdl_fake):
+    with pytest.raises(ValueError, match="has finished"):
+        jsdl_fake.fail_next(exit_code=0)

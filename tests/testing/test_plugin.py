@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import sys
 
 import pytest
@@ -86,6 +87,20 @@ def test_exactly_the_jobs_of_a_failed_test_are_cleared_up(user):
     assert [json.loads(line)["id"] for line in user.jsdl("list", "--json").stdout.splitlines()] == [mine]
     assert (user.home / "scratch-path").read_text().startswith(f"{user.home}/shared/")
     assert [*(user.home / "shared").iterdir(), *(user.home / "store").glob("pytest-*")] == []
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_run_that_is_terminated_clears_up(user, name):
+    code = UNTIDY.replace("assert len", f"import signal; signal.raise_signal(signal.{name}); assert len")
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+
+    done = user.run(
+        *PYTEST, user.write("test_untidy.py", code), "--jsdl-site", "default", expect=2, **heeding
+    )
+
+    assert f"KeyboardInterrupt: {name}" in done.stdout
+    assert user.run("squeue", "--me", "--noheader", "--states=PD,R").stdout == ""
+    assert list((user.home / "store").glob("pytest-*")) == []
 
 
 def test_jobs_that_cannot_be_cancelled_are_reported_and_stay_known(user):

@@ -153,6 +153,8 @@ def _ending(
 ) -> dict[str, Any]:
     if reason in _CANCELLATIONS:
         raise ValueError(f"{reason} is a reason for being cancelled, not for failing")
+    if reason is Reason.EXIT_CODE and exit_code == 0:
+        raise ValueError("a job that exits with 0 has finished, and not failed")
     if exit_code is None:
         exit_code = _USUAL_CODES.get(reason) if reason else 0
     return {"reason": reason, "exit_code": exit_code, "message": message, "stdout": stdout, "stderr": stderr}
