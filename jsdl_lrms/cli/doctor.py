@@ -81,6 +81,7 @@ def doctor(
     from ..doctor.examination import JOB_CHECKS, examine
     from ..doctor.findings import Outcome
     from ..doctor.patient import Choices
+    from ..testing.interruption import heeding_termination
 
     # A wrong call is refused before any job is paid for.
     if unknown := [name for name in only if name not in JOB_CHECKS]:
@@ -92,12 +93,10 @@ def doctor(
         _write(junit, b"", "ab")
 
     job_checks = [name for name in JOB_CHECKS if name in only or (run and not only)]
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _interrupted)
-    findings = [
-        _printable(each) for each in examine(site, backend, Choices(**choices), job_checks, _progress)
-    ]
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupted)
+    with heeding_termination(_interrupted):
+        findings = list(map(_printable, examine(site, backend, Choices(**choices), job_checks, _progress)))
 
     click.echo("\033[K", nl=False, err=True)
     if junit:
@@ -109,7 +108,7 @@ def doctor(
     )
 
 
-def _interrupted(number: int, _: object) -> None:
+def _interrupted(number: int, _: object = None) -> None:
     tell("jsdl: interrupted; clearing up")
     sys.exit(128 + number)
 

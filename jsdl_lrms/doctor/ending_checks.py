@@ -1,10 +1,18 @@
 """Checks that a job's ending is told truly."""
 
+import time
+
 from ..model.status import Reason, State
 from .findings import Finding, ok, skipped
 from .trial import Trial
 
 _TIME_LIMIT = 5
+# If it is not stopped, it says so and ends: once its job has ended, or a minute after the cancellation.
+_UNTIL_STOPPED = """: >started
+until [[ -e cancelled || ! -e started ]]; do sleep 0.5; done
+for _ in {1..120}; do [[ -e ended ]] || sleep 0.5 || exit; done
+: >survived"""
+_TIME_TO_ANSWER = 3
 
 
 def exit_codes(trial: Trial) -> Finding:
@@ -22,14 +30,14 @@ def signal(trial: Trial) -> Finding:
 
 
 def cancel(trial: Trial) -> Finding:
-    # If it is not stopped it ends by itself, a minute after the cancellation.
-    code = ": >started; until [[ -e cancelled ]]; do sleep 1; done; sleep 60 && : >survived"
-    id = trial.submit(trial.job(trial.bash(code)))
+    id = trial.submit(trial.job(trial.bash(_UNTIL_STOPPED)))
     trial.wait_for_file(id, "started")
     trial.client.cancel(id)
     trial.folder.write("cancelled")
     (status,) = trial.wait(id)
     trial.expect(status, State.CANCELLED, Reason.USER)
+    trial.folder.write("ended")
+    time.sleep(_TIME_TO_ANSWER)
     if trial.folder.read("survived") is not None:
         raise trial.failure(status, "it ran on after it was cancelled")
     return ok("a running job is stopped, and is cancelled (user)")

@@ -9,7 +9,7 @@ from ..client.store import Store
 from ..sites.finding import SiteName
 from ..testing.workspace import Workspace
 from . import ending_checks, parallel_checks, setting_checks
-from .findings import Finding, Outcome, carried_out, ok
+from .findings import Finding, Outcome, carried_out, failed, ok
 from .inspection import Inspection
 from .patient import Choices, Patient
 from .trial import Gate, Trial
@@ -66,20 +66,12 @@ def examine(
             for name in job_checks:
                 run.note(replace(obstacle, check=name))
         elif job_checks:
-            run.side_by_side(job_checks, patient, _span(patient, inspection.usable_nodes()))
+            run.side_by_side(job_checks, patient)
     finally:
         cleared = carried_out("clean-up", partial(run.clear_up, workspace), "cancel the jobs, and clean them")
         if job_checks or cleared.outcome is not Outcome.OK:
             run.note(cleared)
     return [run.findings[name] for name in (*asked, *job_checks, "clean-up") if name in run.findings]
-
-
-def _span(patient: Patient, usable: int) -> int:
-    """The number of nodes of a parallel job."""
-    asked = patient.choices.nodes
-    if isinstance(asked, int):
-        return asked
-    return len(patient.named_hosts) or patient.limit("max_nodes", min(2, usable or 1))
 
 
 class _Run:
@@ -92,26 +84,29 @@ class _Run:
         self.findings[finding.check] = finding
         self._on_finding(finding)
 
-    def side_by_side(self, names: Collection[str], patient: Patient, nodes: int) -> None:
+    def side_by_side(self, names: Collection[str], patient: Patient) -> None:
         for name in names:
             # A check that is broken off by a fault of ours must not go missing from the table.
             mend = "report the traceback as a fault of jsdl-lrms"
             self.findings[name] = Finding(Outcome.FAILED, "the check itself broke off", mend, name)
-            thread = threading.Thread(target=self._try, args=(name, patient, nodes), daemon=True)
+            thread = threading.Thread(target=self._try, args=(name, patient), daemon=True)
             thread.start()
             self._threads.append(thread)
         self._join()
 
     def clear_up(self, workspace: Workspace) -> Finding:
-        self._gate.close()
-        workspace.end_jobs()
+        try:
+            self._gate.close()
+            workspace.end_jobs()
+        except SystemExit:
+            return failed(f"clearing up was interrupted; {workspace.leftovers}", "")
         self._join()
         workspace.remove()
         return ok("no job or file is left")
 
-    def _try(self, name: str, patient: Patient, nodes: int) -> None:
+    def _try(self, name: str, patient: Patient) -> None:
         check, mend = JOB_CHECKS[name]
-        finding = carried_out(name, lambda: check(Trial(name, patient, nodes, self._gate)), mend)
+        finding = carried_out(name, lambda: check(Trial(name, patient, self._gate)), mend)
         if not self._gate.closed.is_set():
             self.note(finding)
 

@@ -1,8 +1,7 @@
 """The checks that submit nothing."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from .. import files
@@ -12,12 +11,10 @@ from ..model.job import Application
 from ..planner.notes import plural
 from ..sites.finding import SiteName
 from ..sites.loading import load_site
-from . import pbs, profile, slurm
+from . import profile
 from .findings import Finding, Outcome, carried_out, failed, listed, ok, skipped, warning, worst
 from .patient import Patient
-from .scheduler import Scheduler
 
-_SCHEDULERS: Mapping[str | None, type[Scheduler]] = {"slurm": slurm.Slurm, "pbs": pbs.Pbs}
 _MISSING = 'for program; do command -v -- "$program" >/dev/null || echo "$program"; done'
 # As a job claims its folder, and writes its record.
 _LINK_AND_RENAME = 'cd "$1" && echo text >draft && ln draft claim && mv draft record'
@@ -63,11 +60,6 @@ class Inspection:
         site = self._patient.site
         return _NO_FILES if site.remote_home else _UNTRUSTED if site.untrusted else None
 
-    def usable_nodes(self) -> int:
-        """As far as is known: a scheduler that does not tell has failed `nodes`."""
-        unusable = {} if "nodes" in self._causes else self._unusable_hosts
-        return sum(host.name not in unusable for host in self._patient.hosts)
-
     def _steps(self) -> list[Step]:
         ask = "see that the scheduler's commands work by hand"
         return [
@@ -79,24 +71,14 @@ class Inspection:
             Step("queues", self._queues, "scheduler", ask),
             Step("nodes", self._nodes, "scheduler", ask),
             Step("profile-facts", self._profile_facts, "scheduler", ask),
-            Step("accounting", lambda: self._scheduler.accounting(), "scheduler", ask),
-            Step("mpi-plugins", lambda: self._scheduler.mpi(), "scheduler", ask),
+            Step("accounting", lambda: self._patient.scheduler.accounting(), "scheduler", ask),
+            Step("mpi-plugins", lambda: self._patient.scheduler.mpi(), "scheduler", ask),
             Step("store", self._store, None, "set JSDL_LRMS_HOME to a folder that you can write in"),
             Step("job-folder", self._job_folder, "connection", _FOLDER_MEND),
             Step(
                 "request", self._request, "scheduler", "give a --queue, --account or --reservation of yours"
             ),
         ]
-
-    @cached_property
-    def _scheduler(self) -> Scheduler:
-        site = self._patient.site
-        kind = slurm.Slurmrestd if site.interface == "rest" else _SCHEDULERS.get(site.backend, Scheduler)
-        return kind(self._patient.backend)
-
-    @cached_property
-    def _unusable_hosts(self) -> Mapping[str, str]:
-        return self._scheduler.unusable_hosts()
 
     def _profile(self) -> Finding:
         load_site(self._site_name, self._backend_name)
@@ -109,7 +91,7 @@ class Inspection:
     def _programs(self) -> Finding:
         if self._patient.site.remote_home:
             return _NO_FILES
-        programs = {"bash": None, **self._scheduler.programs}
+        programs = {"bash": None, **self._patient.scheduler.programs}
         missing = self._patient.backend.run("/bin/sh", "-c", _MISSING, "sh", *programs).stdout.split()
         mend = "install it, or set PATH under [environment] in the site profile"
         troubles = (
@@ -127,13 +109,13 @@ class Inspection:
         return ok(f"it answers, and has {plural(len(hosts), 'node')} with {plural(cpus, 'CPU')}")
 
     def _versions(self) -> Finding:
-        ours, theirs = self._patient.cluster.version, self._scheduler.server_version()
+        ours, theirs = self._patient.cluster.version, self._patient.scheduler.server_version()
         if not ours:
             return skipped("the back end tells none")
         if theirs and ours != theirs:
             detail = f"the commands are of {_release(ours)}, and the server of {_release(theirs)}"
             return warning(detail, "bring them to one release")
-        if ours < (oldest := self._scheduler.oldest_tested):
+        if ours < (oldest := self._patient.scheduler.oldest_tested):
             detail = f"{_release(ours)} is older than any that jsdl-lrms was run on ({_release(oldest)})"
             return warning(detail, "see with --run whether it works")
         return ok(_release(ours))
@@ -142,9 +124,11 @@ class Inspection:
         real = [queue.name for queue in self._patient.cluster.queues]
         if not real:
             return skipped("the back end has none")
-        used, stopped = self._patient.queues, self._scheduler.stopped_queues()
+        used, stopped = self._patient.queues, self._patient.scheduler.stopped_queues()
         choose = f"give --queue, or set defaults.queue in the profile, to one of {listed(real)}"
-        troubles = [failed(f"there is no queue {name}", choose) for name in used if name not in real]
+        troubles = [
+            failed(f"there is no queue {name} with nodes", choose) for name in used if name not in real
+        ]
         troubles += [] if used else [failed("there is no default queue", choose)]
         needed = {*used, self._patient.site.transfer_queue}
         troubles += [
@@ -164,7 +148,9 @@ class Inspection:
             return failed(
                 f"the queue has no node {listed(missing)}", "give --nodes as the scheduler names them"
             )
-        down = [f"{name} ({state})" for name, state in self._unusable_hosts.items() if name in names]
+        if not names:
+            return failed("the jobs can be given none", "give another --queue or --reservation")
+        down = [f"{name} ({state})" for name, state in patient.unusable_hosts.items()]
         needed = asked if isinstance(asked, int) else len(patient.named_hosts) or 1
         detail = f"{len(names) - len(down)} of {len(names)} can run jobs"
         detail += f", and not {listed(down)}" if down else ""
@@ -199,7 +185,7 @@ class Inspection:
     def _request(self) -> Finding:
         if self._patient.site.untrusted:
             return _UNTRUSTED
-        if not self._scheduler.checks_requests:
+        if not self._patient.scheduler.checks_requests:
             return skipped("the back end cannot check a job without submitting it")
         try:
             self._patient.client.check(self._patient.job("request", Application(executable="true")))

@@ -9,7 +9,8 @@ from .findings import Finding, ok, skipped
 from .trial import Trial
 
 # Nodes that share a machine, as the sandbox's do, differ only in Slurm's name for them.
-HOST = '"${SLURMD_NODENAME:-$HOSTNAME}"'
+# Where a login script exports HOSTNAME, a launcher can carry the first node's to the others.
+_HOST = '"${SLURMD_NODENAME:-$(uname -n)}"'
 _WORLD = r"""#include <mpi.h>
 #include <stdio.h>
 
@@ -27,7 +28,7 @@ int main(int argc, char **argv) {
 
 def shape(trial: Trial) -> Finding:
     # Only Slurm tells a job its CPUs. PBS's NCPUS is the number of threads.
-    code = f'echo {HOST} "${{SLURM_CPUS_ON_NODE:-{trial.cpus}}}" >"rank-$JSDL_RANK"'
+    code = f'echo {_HOST} "${{SLURM_CPUS_ON_NODE:-{trial.cpus}}}" >"rank-$JSDL_RANK"'
     status = trial.run(trial.job(trial.bash(code, spmd=trial.spread(trial.cpus))))
     places = [text.split() for text in of_each_rank(trial, trial.nodes * trial.cpus)]
     crowds = sorted(Counter(place[0] for place in places if place).values())
@@ -73,7 +74,7 @@ def moldable(trial: Trial) -> Finding:
     if trial.nodes < 2:
         return skipped("there is only one node to choose")
     parallel = Parallel(type="other", levels=[Level(parallelism=Range.between(1, trial.nodes))])
-    application = trial.bash(f'echo {HOST} >"rank-$JSDL_RANK"', parallel=parallel)
+    application = trial.bash(f'echo {_HOST} >"rank-$JSDL_RANK"', parallel=parallel)
     status = trial.run(trial.job(application, individual_cpu_count=1))
     # Beside the other jobs it may get any size.
     hosts = set(of_each_rank(trial, trial.nodes)) - {""}

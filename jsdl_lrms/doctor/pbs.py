@@ -34,7 +34,15 @@ class Pbs(Scheduler):
                 return "stopped"
             return "" if self._server.get("scheduling") == "True" else "not scheduled"
 
-        return {name: why(queue) for name, queue in self._listing(_QUEUES).items() if why(queue)}
+        stopped = {name: why(queue) for name, queue in self._queues.items() if why(queue)}
+        dead_ends = [name for name in self._queues if stopped.keys() >= set(self.destinations(name))]
+        return dict.fromkeys(dead_ends, "routed to no queue that runs jobs") | stopped
+
+    def destinations(self, queue: str) -> list[str]:
+        reached = [queue]
+        for name in reached:
+            reached += [each for each in self._routes(name) if each not in reached]
+        return [name for name in reached if not self._routes(name)]
 
     def unusable_hosts(self) -> Mapping[str, str]:
         vnodes = self._listing(_NODES)
@@ -44,6 +52,9 @@ class Pbs(Scheduler):
         ]
         usable = {host for host, state in states if not _UNUSABLE.search(state)}
         return {host: state for host, state in states if host not in usable}
+
+    def reserved_queue(self, reservation: str) -> str:
+        return reservation.partition(".")[0]
 
     def accounting(self) -> Finding:
         if self._server.get("job_history_enable") == "True":
@@ -57,6 +68,13 @@ class Pbs(Scheduler):
             detail = "there is no pbs_tmrsh here, by which launchers reach a job's other nodes"
             return warning(detail, "see that the nodes have it in $PBS_EXEC/bin; --run tries it")
         return ok("launchers reach other nodes through pbs_tmrsh")
+
+    def _routes(self, queue: str) -> list[str]:
+        return re.findall(r"[^,\s]+", self._queues.get(queue, {}).get("route_destinations", ""))
+
+    @cached_property
+    def _queues(self) -> dict[str, Attributes]:
+        return self._listing(_QUEUES)
 
     @cached_property
     def _server(self) -> Attributes:

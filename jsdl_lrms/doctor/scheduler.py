@@ -29,6 +29,18 @@ class Scheduler:
         """The state of each."""
         return {}
 
+    def destinations(self, queue: str) -> list[str]:
+        """The queues in which its jobs may run."""
+        return [queue]
+
+    def reserved_queue(self, reservation: str) -> str | None:
+        """The queue that takes a reservation's jobs, whichever they name."""
+        return None
+
+    def reserved_hosts(self, reservation: str) -> list[str]:
+        """Empty where they are not known."""
+        return []
+
     def accounting(self) -> Finding:
         return skipped("the back end tells of none")
 

@@ -13,6 +13,7 @@ from .findings import Finding, failed, listed, ok, warning, worst
 from .scheduler import Scheduler
 
 _UNUSABLE = re.compile(r"down|drain|fail|inval|maint|future|unknown|\*$")
+_RESERVATION = re.compile(r"^ReservationName=(\S+) .* Nodes=([^\s(]+)", re.MULTILINE)
 _PLUGIN = re.compile(r"\b(?:pmi\w+|cray_shasta|none)\b")
 
 
@@ -32,6 +33,11 @@ class Slurm(Scheduler):
     def unusable_hosts(self) -> Mapping[str, str]:
         states = self._sinfo("--Node", "--format=%N %T")
         return {name: state for name, state in states.items() if _UNUSABLE.search(state)}
+
+    def reserved_hosts(self, reservation: str) -> list[str]:
+        lines = self._output("scontrol", "--oneliner", "show", "reservations")
+        nodes = dict(_RESERVATION.findall(lines)).get(reservation)
+        return self._output("scontrol", "show", "hostnames", nodes).split() if nodes else []
 
     def accounting(self) -> Finding:
         if "slurmdbd" not in self._config.get("AccountingStorageType", ""):

@@ -49,9 +49,9 @@ class Gate:
 
 
 class Trial:
-    def __init__(self, name: str, patient: Patient, nodes: int, gate: Gate) -> None:
+    def __init__(self, name: str, patient: Patient, gate: Gate) -> None:
         self.name, self.patient, self.client, self._gate = name, patient, patient.client, gate
-        self.nodes = nodes
+        self.nodes = patient.span
         # What every node that the jobs may get has, up to two.
         self.cpus = min([2, *(host.cpus for host in patient.hosts)]) or 1
         self.folder = Scratch(f"{patient.workspace.scratch()}/{name}", patient.backend.transport)

@@ -17,6 +17,14 @@ def having(findings, *outcomes):
     return {name: row["detail"] for name, row in findings.items() if row["outcome"] in outcomes}
 
 
+def assert_found(findings, outcome, **said):
+    """Each check, with _ for -, has that outcome, all those words, and a mend."""
+    for check, words in said.items():
+        finding = findings[check.replace("_", "-")]
+        missing = [each for each in words if each not in finding["detail"]]
+        assert (finding["outcome"], missing, bool(finding["mend"])) == (outcome, [], True), finding
+
+
 def wrap(user, program, code):
     """Puts bash code before a program, for the user and the user's jobs. `$real` is the program."""
     if not (user.home / "bin").exists():
@@ -25,10 +33,6 @@ def wrap(user, program, code):
     user.write(
         f"bin/{program}", f'#!/bin/bash\nreal={shutil.which(program)}\n{code}\nexec "$real" "$@"\n', 0o755
     )
-
-
-def submit_filter(user, expression):
-    wrap(user, "sbatch", f'sed -E \'{expression}\' | "$real" "$@"; exit')
 
 
 def queued(user):

@@ -6,7 +6,7 @@ from jsdl_lrms.testing import Sandbox
 
 from ..requirements import require
 from ..sandbox.support import slurm
-from .support import doctor, having, left_in_store, wrap
+from .support import assert_found, doctor, having, left_in_store, wrap
 
 
 @pytest.fixture(scope="module")
@@ -39,40 +39,60 @@ def test_a_drafted_profile_agrees_with_its_cluster(user):
     assert doctor(user, profile=profile, expect=0)["profile-facts"]["outcome"] == "ok"
 
 
+WRONG_PROFILE = """
+defaults.queue = "closed"
+queues.gone.max_nodes = 1
+queues.short = {max_wall_time = "1h", max_nodes = 2, nodes.count = 3}
+nodes = {cpus = 8, memory = "1T", gpus = 1}
+host_groups.rack = ["n1", "n7"]
+features = {a = "fast", b = "slow"}
+launchers.OpenMPI.pmi = "pmix_v1"
+job_folders = "/dev/null/jobs"
+"""
+NO_SSH = 'backend = "slurm"\nssh = "x"\nssh_options = ["-F", "/dev/null", "-oProxyCommand=false"]'
+
+
 @pytest.mark.parametrize(
-    ("check", "argv", "profile", "said"),
+    ("argv", "profile", "said"),
     [
-        ("profile", [], "nodes.memry = 1", "nodes.memry: there is no such setting"),
+        ([], "nodes.memry = 1", {"profile": ["nodes.memry: there is no such setting"]}),
+        ([], NO_SSH, {"connection": ["x"]}),
         (
-            "connection",
-            [],
-            'backend = "slurm"\nssh = "x"\nssh_options = ["-F", "/dev/null", "-oProxyCommand=false"]',
-            "x",
+            ["--queue", "closed", "--nodes", "n1,n9"],
+            "",
+            {"queues": ["closed is down"], "nodes": ["no node n9"]},
         ),
-        ("queues", ["--queue", "closed"], "", "closed is down"),
-        ("queues", [], 'defaults.queue = "closed"', "closed is down"),
-        ("queues", ["--queue", "absent"], "", "there is no queue absent"),
-        ("nodes", ["--nodes", "n1,n9"], "", "no node n9"),
-        ("nodes", ["--nodes", "n1,n3"], "", "n3 (drained); the jobs need 2"),
-        ("nodes", ["--nodes", "3"], "", "the jobs need 3"),
-        ("profile-facts", [], "queues.gone.max_nodes = 1", "no queue gone"),
-        ("profile-facts", [], 'queues.short.max_wall_time = "1h"', "max_wall_time is 1h, and really 10m"),
-        ("profile-facts", [], "queues.short.max_nodes = 2", "max_nodes is 2, and really 1"),
-        ("profile-facts", [], "queues.short.nodes.count = 3", "count is 3, and really 2"),
-        ("profile-facts", [], "nodes.cpus = 8", "nodes.cpus is 8, and really 4"),
-        ("profile-facts", [], 'nodes.memory = "1T"', "nodes.memory is 1T, and really 32G"),
-        ("profile-facts", [], "nodes.gpus = 1", "nodes.gpus is 1, and really 0"),
-        ("profile-facts", [], 'host_groups.rack = ["n1", "n7"]', "host_groups has n7,"),
-        ("profile-facts", [], 'features = {a = "fast", b = "slow"}', "the feature slow"),
-        ("mpi-plugins", [], 'launchers.OpenMPI.pmi = "pmix_v1"', "needs --mpi=pmix_v1"),
-        ("job-folder", [], 'job_folders = "/dev/null/jobs"', "/dev/null"),
-        ("request", ["--reservation", "absent"], "", "reservation"),
+        (["--queue", "absent"], "", {"queues": ["there is no queue absent"], "nodes": ["given none"]}),
+        (["--nodes", "n1,n3"], "", {"nodes": ["n3 (drained); the jobs need 2"]}),
+        (
+            ["--nodes", "3", "--reservation", "absent"],
+            "",
+            {"nodes": ["the jobs need 3"], "request": ["reservation"]},
+        ),
     ],
 )
-def test_a_wrong_setting_fails_its_check(user, check, argv, profile, said):
-    finding = doctor(user, *argv, profile=profile, expect=1)[check]
-    assert (finding["outcome"], said in finding["detail"], bool(finding["mend"])) == ("failed", True, True), (
-        finding
+def test_a_wrong_setting_fails_its_check(user, argv, profile, said):
+    assert_found(doctor(user, *argv, profile=profile, expect=1), "failed", **said)
+
+
+def test_all_that_is_wrong_in_a_profile_is_found_at_once(user):
+    assert_found(
+        doctor(user, profile=WRONG_PROFILE, expect=1),
+        "failed",
+        queues=["closed is down"],
+        mpi_plugins=["needs --mpi=pmix_v1"],
+        job_folder=["/dev/null"],
+        profile_facts=[
+            "no queue gone",
+            "max_wall_time is 1h, and really 10m",
+            "max_nodes is 2, and really 1",
+            "count is 3, and really 2",
+            "nodes.cpus is 8, and really 4",
+            "nodes.memory is 1T, and really 32G",
+            "nodes.gpus is 1, and really 0",
+            "host_groups has n7,",
+            "the feature slow",
+        ],
     )
 
 
@@ -81,40 +101,34 @@ def config(expression):
 
 
 @pytest.mark.parametrize(
-    ("check", "outcome", "programs", "said"),
+    ("outcome", "programs", "said"),
     [
-        ("scheduler", "failed", {"sinfo": "echo 'Unable to contact' >&2; exit 1"}, "Unable to contact"),
+        ("failed", {"sinfo": "echo 'Unable to contact' >&2; exit 1"}, {"scheduler": ["Unable to contact"]}),
         (
-            "versions",
             "warning",
-            {"scontrol": config("s/^(SLURM_VERSION *=).*/\\\\1 99.11.1/")},
-            "server of 99.11",
+            {"scontrol": config("s/^(SLURM_VERSION *=).*/\\\\1 99.11.1/"), "srun": "echo pmi2 none; exit"},
+            {"versions": ["server of 99.11"], "mpi-plugins": ["openmpi needs --mpi=pmix"]},
         ),
         (
-            "versions",
             "warning",
             {"sinfo": config("s/^slurm.*/slurm 17.02.1/"), "scontrol": config("/^SLURM_VERSION/d")},
-            "17.02 is older",
+            {"versions": ["17.02 is older"]},
         ),
         (
-            "accounting",
             "failed",
-            {"scontrol": config("s/^(AccountingStorageType *=).*/\\\\1 accounting_storage\\\\/slurmdbd/")},
-            "sacct failed",
+            {
+                "scontrol": config("s/^(AccountingStorageType *=).*/\\\\1 accounting_storage\\\\/slurmdbd/"),
+                "ln": "echo 'not supported' >&2; exit 1",
+            },
+            {"accounting": ["sacct failed"], "job-folder": ["not supported"]},
         ),
-        ("mpi-plugins", "warning", {"srun": "echo pmi2 none; exit"}, "openmpi needs --mpi=pmix"),
-        ("job-folder", "failed", {"ln": "echo 'not supported' >&2; exit 1"}, "not supported"),
     ],
 )
-def test_a_broken_program_is_found(user, check, outcome, programs, said):
+def test_a_broken_program_is_found(user, outcome, programs, said):
     for program, code in programs.items():
         wrap(user, program, code)
 
-    finding = doctor(user, expect=int(outcome == "failed"))[check]
-
-    assert (finding["outcome"], said in finding["detail"], bool(finding["mend"])) == (outcome, True, True), (
-        finding
-    )
+    assert_found(doctor(user, expect=int(outcome == "failed")), outcome, **said)
 
 
 def test_a_profile_that_promises_less_is_a_warning(user):

@@ -11,7 +11,7 @@ from ..requirements import require
 from ..sandbox.support import call, slurm
 from ..ssh.conftest import server, sockets  # noqa: F401
 from ..support import shell_job, until
-from .support import doctor, having, left_in_store, queued, submit_filter, wrap
+from .support import assert_found, doctor, having, left_in_store, queued, wrap
 
 ON_ONE_NODE = """for word; do shift
     case $word in --nodes=* | --ntasks-per-node=*) ;; *) set -- "$@" "$word" ;; esac
@@ -20,94 +20,105 @@ set -- --nodes=1 --overcommit "$@" """
 SWALLOWED = '"$real" "$@"; exit 0'
 
 
-def wrapped(**programs):
-    def break_it(user):
-        for program, code in programs.items():
-            wrap(user, program, code)
-
-    return break_it
+def filtered(expression):
+    """A submit filter."""
+    return {"sbatch": f"script=$(sed -E '{expression}' <<<\"$script\")"}
 
 
-def hide_job_folders(user):
-    submit_filter(user, "s|^jsdl_folder=|&/absent|")
-    return "file_lag = 0"
-
-
-def remove_mktemp(user):
-    user.run("sh", "-c", "mkdir few && ln -s /usr/bin/* few && rm few/mktemp")
-    return f'prologue = "PATH={user.home}/few"'
-
-
-def swap_pmis(_):
-    require("mpicc")
-    return 'launchers = {OpenMPI.pmi = "pmi2", MPICH.pmi = "pmix"}'
-
-
-def bind_to_one_cpu(user):
-    if os.cpu_count() < 2:
-        pytest.skip("this machine has one CPU")
-    wrap(user, "bash", f'exec taskset -c {min(os.sched_getaffinity(0))} "$real" "$@"')
-
-
-def keep_no_time(user):
-    submit_filter(user, "s/kill -ALRM/:/; s/sleep 50/true/")
-
-
+# Its bash leaves the job's processes, as it can where the scheduler does not track them by cgroup.
+ESCAPED = """(trap '' TERM; exec setsid --fork "$real" "$@") &>/dev/null; exec sleep 600"""
+# One run of the doctor has each check broken in one way: code before a program, in that check's jobs alone.
 BREAKAGES = [
-    ("shared-folder", hide_job_folders, "cannot write in the job's folder"),
-    ("node-programs", remove_mktemp, "a node has no mktemp"),
-    ("shape", wrapped(srun=ON_ONE_NODE), "processes on each node: wanted [2, 2], got [4]"),
-    ("shape", wrapped(bash="export SLURM_CPUS_ON_NODE=1"), "CPUs on a node: wanted 2, got 1"),
-    ("world-size", swap_pmis, "should be finished"),
-    (
-        "world-size",
-        wrapped(srun='[[ $1 == --mpi=list ]] || set -- "${@/#--ntasks=*/--ntasks=2}"'),
-        "got ['2 of 2']",
-    ),
-    ("threads", wrapped(bash="export OMP_NUM_THREADS=1"), "OMP_NUM_THREADS"),
-    ("threads", bind_to_one_cpu, "bound to one CPU"),
-    ("moldable", wrapped(srun=ON_ONE_NODE), "nodes that ran a process: wanted 2, got 1"),
-    ("environment", wrapped(bash="unset DOCTOR_1"), "variables: wanted"),
-    ("environment", wrapped(bash='set -- "$1" "$2" ${@:3}'), "arguments: wanted"),
-    ("streams", wrapped(bash="exec </dev/null"), "the output: wanted"),
-    (
-        "staging",
-        wrapped(cp=': >"${!#}"; exit'),
-        "staged out: wanted",
-    ),
-    ("array", wrapped(bash='set -- "${@:1:3}" 1'), "the value of member 2"),
-    ("exit-codes", wrapped(bash=SWALLOWED), "it is finished, and should be failed (exit-code)"),
-    ("exit-codes", wrapped(bash='"$real" "$@" || exit 1; exit'), "the exit code: wanted 3, got 1"),
-    ("signal", wrapped(bash=SWALLOWED), "it is finished, and should be failed (signal)"),
-    (
-        "cancel",
-        wrapped(scancel="[[ $1 == --me ]] || exit 0", sleep="[[ $1 != 60 ]] || exit 0"),
-        "should be cancelled",
-    ),
-    ("time-limit", keep_no_time, "it is finished, and should be failed (time-limit)"),
-    (
-        "dependency",
-        lambda user: submit_filter(user, "/^#SBATCH --dependency/s/after(ok|any)/afternotok/"),
-        "should be",
-    ),
+    {
+        "shared-folder": (filtered("s|^jsdl_folder=|&/absent|"), "cannot write in the job's folder"),
+        "node-programs": ({"bash": "PATH=$HOME/few"}, "a node has no mktemp"),
+        "shape": ({"srun": ON_ONE_NODE}, "processes on each node: wanted [2, 2], got [4]"),
+        "world-size": ({"srun": 'set -- "${@/#--ntasks=*/--ntasks=2}"'}, "got ['2 of 2']"),
+        "threads": ({"bash": "export OMP_NUM_THREADS=1"}, "OMP_NUM_THREADS"),
+        "moldable": ({"srun": ON_ONE_NODE}, "nodes that ran a process: wanted 2, got 1"),
+        "environment": ({"bash": "unset DOCTOR_1"}, "variables: wanted"),
+        "streams": ({"bash": "exec </dev/null"}, "the output: wanted"),
+        "staging": ({"cp": ': >"${!#}"; exit'}, "staged out: wanted"),
+        "array": ({"bash": 'set -- "${@:1:3}" 1'}, "the value of member 2"),
+        "exit-codes": ({"bash": SWALLOWED}, "it is finished, and should be failed (exit-code)"),
+        "signal": ({"bash": SWALLOWED}, "it is finished, and should be failed (signal)"),
+        "cancel": (
+            {"scancel": "exit 0", "sleep": "[[ $1 != 0.5 || ! -e cancelled ]] || exit 0"},
+            "should be cancelled",
+        ),
+        "time-limit": (
+            filtered("s/kill -ALRM/:/; s/sleep 50/true/"),
+            "it is finished, and should be failed (time-limit)",
+        ),
+        "dependency": (filtered("/^#SBATCH --dependency/s/after(ok|any)/afternotok/"), "should be"),
+    },
+    {
+        "shape": ({"bash": "export SLURM_CPUS_ON_NODE=1"}, "CPUs on a node: wanted 2, got 1"),
+        "environment": ({"bash": 'set -- "$1" "$2" ${@:3}'}, "arguments: wanted"),
+        "exit-codes": ({"bash": '"$real" "$@" || exit 1; exit'}, "the exit code: wanted 3, got 1"),
+    },
 ]
+# How a program learns the name of the job that it is called for.
+NAMING = {
+    "sbatch": """[[ $1 == --parsable ]] || exec "$real" "$@"
+script=$(cat); name=$(grep -om1 'job-name=.*' <<<"$script" | tr -d '"' | cut -d= -f2)""",
+    "scancel": """name=$(squeue --noheader --format=%j --jobs="${!#}" 2>/dev/null)""",
+}
+
+
+def break_checks(user, breakages):
+    for program in {program for programs, _ in breakages.values() for program in programs}:
+        lines = [NAMING.get(program, "name=$SLURM_JOB_NAME")]
+        for check, (programs, _) in breakages.items():
+            if program in programs:
+                lines.append(f"if [[ $name == doctor-{check} ]]; then {programs[program]}\nfi")
+        lines += ['exec <<<"$script"'] if program == "sbatch" else []
+        wrap(user, program, "\n".join(lines))
+
+
+def assert_each_fails(user, said, profile=None):
+    findings = doctor(user, *(f"--only={check}" for check in said), profile=profile, expect=1)
+
+    assert set(having(findings, "failed")) == set(said)
+    assert_found(findings, "failed", **{check: [words] for check, words in said.items()})
+    assert all(findings[check]["native_id"] for check in said)
+    assert (queued(user), left_in_store(user)) == ([], [])
 
 
 def test_every_check_has_a_way_to_break_it():
-    assert {check for check, _, _ in BREAKAGES} == set(JOB_CHECKS)
+    assert set(BREAKAGES[0]) == set(JOB_CHECKS)
 
 
-@pytest.mark.parametrize(("check", "break_it", "said"), BREAKAGES, ids=[check for check, _, _ in BREAKAGES])
-def test_a_check_fails_when_its_subject_is_broken(user, check, break_it, said):
-    profile = break_it(user)
+@pytest.mark.parametrize("breakages", BREAKAGES, ids=["each", "otherwise"])
+def test_a_check_fails_when_its_subject_is_broken(user, breakages):
+    require("mpicc")
+    user.run("sh", "-c", "mkdir few && ln -s /usr/bin/* few && rm few/mktemp")
+    break_checks(user, breakages)
 
-    findings = doctor(user, "--only", check, profile=profile, expect=1)
+    assert_each_fails(user, {check: said for check, (_, said) in breakages.items()}, "file_lag = 0")
 
-    assert list(having(findings, "failed")) == [check]
-    assert said in findings[check]["detail"]
-    assert findings[check]["mend"]
-    assert findings[check]["native_id"]
-    assert (queued(user), left_in_store(user)) == ([], [])
+
+def test_a_launcher_with_the_wrong_pmi_fails(user):
+    require("mpicc")
+    profile = 'launchers = {OpenMPI.pmi = "pmi2", MPICH.pmi = "pmix"}'
+    assert_each_fails(user, {"world-size": "should be finished"}, profile)
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="this machine has one CPU")
+def test_threads_that_are_bound_to_one_cpu_fail(user):
+    wrap(user, "bash", f'exec taskset -c {min(os.sched_getaffinity(0))} "$real" "$@"')
+    assert_each_fails(user, {"threads": "bound to one CPU"})
+
+
+def test_a_program_that_outlives_its_cancelled_job_fails(user):
+    wrap(user, "bash", ESCAPED)
+    assert_each_fails(user, {"cancel": "it ran on after it was cancelled"})
+
+
+def test_a_host_name_that_is_carried_to_other_nodes_misleads_no_check(user):
+    wrap(user, "bash", "export HOSTNAME=first NODE=$SLURMD_NODENAME; unset SLURMD_NODENAME")
+    wrap(user, "uname", '[[ ! $NODE ]] || exec echo "$NODE"')
+    assert doctor(user, "--only", "shape", expect=0)["shape"]["outcome"] == "ok"
 
 
 def test_a_sound_site_passes_and_other_jobs_are_left_alone(user):
@@ -160,16 +171,34 @@ def test_the_jobs_use_the_reservation_and_modules_that_are_given(user, sandbox):
     user.write("ours", "#%Module\nsetenv LOADED yes\n")
     wrap(user, "bash", "[[ $LOADED ]] || exit 9")
     profile = f'prologue = "export MODULEPATH={user.home}"'
-    where = ("Nodes=n4", f"Users={user.account.pw_name}", "StartTime=now", "Duration=60", "Flags=IGNORE_JOBS")
+    where = (
+        "Nodes=n4",
+        f"Users={user.account.pw_name}",
+        "StartTime=now",
+        "Duration=60",
+        "Flags=IGNORE_JOBS,MAINT",
+    )
     slurm(sandbox, "scontrol", "create", "reservation", "ReservationName=repair", *where)
     try:
-        doctor(
-            user, "--only", "signal", "--reservation", "repair", "--module", "ours", profile=profile, expect=0
+        findings = doctor(
+            user,
+            "--only",
+            "signal",
+            "--only",
+            "shape",
+            "--reservation",
+            "repair",
+            "--module",
+            "ours",
+            profile=profile,
+            expect=0,
         )
         listed = user.run("squeue", "--me", "--noheader", "--states=all", "--format=%j %v %N").stdout
     finally:
         remove = ("scontrol", "delete", "ReservationName=repair")
         until(lambda: call(*remove, environment=sandbox.environment).returncode == 0)
+    assert findings["nodes"]["detail"] == "1 of 1 can run jobs"
+    assert findings["shape"]["detail"].startswith("1 node,")
     assert "doctor-signal repair n4" in listed.splitlines()
 
 
@@ -197,13 +226,32 @@ def test_an_interrupted_run_clears_up(user, number):
     site = user.write("site.toml", 'directives = ["--begin=now+3600"]')
     heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
 
-    with user.start("jsdl", "doctor", "--run", "--site", site, **heeding) as running:
+    with user.start(
+        "jsdl", "doctor", "--only=shape", "--only=dependency", "--site", site, **heeding
+    ) as running:
         until(lambda: queued(user))
         running.send_signal(number)
         _, said = running.communicate(timeout=180)
 
     assert (running.returncode, said) == (128 + number, "jsdl: interrupted; clearing up\n")
     assert (queued(user), left_in_store(user)) == ([], [])
+
+
+@pytest.mark.parametrize(("number", "gives_up"), [(signal.SIGTERM, False), (signal.SIGINT, True)])
+def test_only_a_second_ctrl_c_stops_the_clearing_up_and_it_tells_what_is_left(user, number, gives_up):
+    site = user.write("site.toml", 'directives = ["--begin=now+3600"]')
+    wrap(user, "scancel", "[[ $1 == --me ]] || { : >~/asked; until [[ -e ~/go ]]; do sleep 0.1; done; }")
+    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+
+    with user.start("jsdl", "doctor", "--only", "signal", "--site", site, **heeding) as running:
+        until(lambda: queued(user))
+        running.send_signal(number)
+        until((user.home / "asked").exists)
+        running.send_signal(number)
+        user.write("go", "")
+        _, said = running.communicate(timeout=180)
+
+    assert ("jobs may be left" in said, bool(left_in_store(user))) == (gives_up, gives_up), said
 
 
 def test_jobs_that_cannot_be_cancelled_fail_the_clean_up(user):

@@ -22,6 +22,50 @@ REPLIES = {
 }
 
 
+ROUTE = """
+Queue: {}
+    queue_type = Route
+    route_destinations = {}
+    enabled = True
+    started = True
+"""
+
+
+def examine_pbs(laptop, replies, *argv, expect=None):
+    laptop.environment["PATH"] = f"{laptop.home}:{laptop.environment['PATH']}:/usr/bin:/bin"
+    for program in ("qsub", "qstat", "qselect", "qdel", "pbsnodes"):
+        laptop.write(program, '#!/bin/sh\ncat "$HOME/reply$1"\n', 0o755)
+    for option, text in (REPLIES | replies).items():
+        laptop.write(f"reply{option}", text)
+    return doctor(laptop, "--backend", "pbs", *argv, expect=expect)
+
+
+def test_a_sound_pbs_passes_the_checks_that_are_broken_below(laptop):
+    passed = having(examine_pbs(laptop, {}, expect=0), "ok")
+    assert {"accounting", "queues", "versions", "request", "nodes", "scheduler"} <= set(passed)
+
+
+def test_with_a_reservation_the_default_queue_may_be_stopped(laptop):
+    queues = REPLIES["-Q"].replace("started = True", "started = False") + REPLIES["-Q"].replace("workq", "R7")
+
+    findings = examine_pbs(laptop, {"-Q": queues}, "--reservation", "R7.head", expect=0)
+
+    assert findings["queues"]["detail"] == "workq, which is not in use, is stopped"
+
+
+@pytest.mark.parametrize(("started", "queues"), [("True", "ok"), ("False", "failed")])
+def test_a_routing_queue_is_judged_by_where_it_leads(laptop, started, queues):
+    workq = REPLIES["-Q"].replace("started = True", f"started = {started}")
+    replies = {
+        "-Q": workq + ROUTE.format("entry", "middle") + ROUTE.format("middle", "entry,workq"),
+        "-a": REPLIES["-a"] + "     queue = workq\n",
+    }
+
+    findings = examine_pbs(laptop, replies, "--queue", "entry", expect=int(queues == "failed"))
+
+    assert (findings["queues"]["outcome"], findings["nodes"]["detail"]) == (queues, "1 of 1 can run jobs")
+
+
 @pytest.mark.parametrize(
     ("reply", "sound", "broken", "check", "outcome", "said"),
     [
@@ -36,16 +80,8 @@ REPLIES = {
     ],
 )
 def test_a_broken_pbs_is_found(laptop, reply, sound, broken, check, outcome, said):
-    laptop.environment["PATH"] = f"{laptop.home}:{laptop.environment['PATH']}:/usr/bin:/bin"
-    for program in ("qsub", "qstat", "qselect", "qdel", "pbsnodes"):
-        laptop.write(program, '#!/bin/sh\ncat "$HOME/reply$1"\n', 0o755)
-    for option, text in REPLIES.items():
-        laptop.write(f"reply{option}", text)
-    assert doctor(laptop, "--backend", "pbs", expect=0)[check]["outcome"] == "ok"
-
-    laptop.write(f"reply{reply}", REPLIES[reply].replace(sound, broken))
-
-    assert said in having(doctor(laptop, "--backend", "pbs"), outcome)[check]
+    findings = examine_pbs(laptop, {reply: REPLIES[reply].replace(sound, broken)})
+    assert said in having(findings, outcome)[check]
 
 
 @needs_chunks

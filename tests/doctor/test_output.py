@@ -32,21 +32,24 @@ def test_junit_tells_failed_from_never_started(user):
     assert suite.xpath("testcase[error/@type='never-started']/@name") == ["signal"]
 
 
-@pytest.mark.parametrize("file", ["before.xml", "before.json"])
-def test_a_baseline_shows_just_what_changed(user, file):
-    run = ("doctor", "--only", "moldable")
+def test_a_baseline_shows_just_what_changed(user):
+    run, files = ("doctor", "--only", "moldable"), ("before.xml", "before.json")
     user.write("before.json", user.jsdl(*run, "--json", "--junit", "before.xml").stdout)
 
-    assert user.jsdl(*run, "--baseline", file).stdout.endswith("Nothing has changed since the baseline.\n")
+    for file in files:
+        assert user.jsdl(*run, "--baseline", file).stdout.endswith(
+            "Nothing has changed since the baseline.\n"
+        )
     wrap(user, "srun", "echo pmi2 pmix none; exit")
-    changes = user.jsdl("doctor", "--baseline", file).stdout.partition("Changed since the baseline:\n")[2]
+    for file in files:
+        changes = user.jsdl("doctor", "--baseline", file).stdout.partition("Changed since the baseline:\n")[2]
 
-    was, now, left_out = changes.splitlines()
-    assert was.split()[:3] == ["mpi-plugins", "was", "ok:"]
-    assert now.split(maxsplit=1) == ["now", "ok: srun has none, pmi2, pmix"]
-    assert left_out == "Not checked this time: moldable, clean-up"
-    findings = doctor(user, "--baseline", file, "--junit", file)
-    assert [name for name, row in findings.items() if row["changed"]] == ["mpi-plugins"]
+        was, now, left_out = changes.splitlines()
+        assert was.split()[:3] == ["mpi-plugins", "was", "ok:"]
+        assert now.split(maxsplit=1) == ["now", "ok: srun has none, pmi2, pmix"]
+        assert left_out == "Not checked this time: moldable, clean-up"
+        findings = doctor(user, "--baseline", file, "--junit", file)
+        assert [name for name, row in findings.items() if row["changed"]] == ["mpi-plugins"]
 
 
 @pytest.mark.parametrize(
