@@ -100,6 +100,16 @@ class Batches:
         user.jsdl("clean")
         assert not [*user.home.glob("store/jobs/*"), *user.home.glob("store/submissions/*")]
 
+    def test_a_job_can_follow_one_that_is_packed(self, user):
+        ids = submit_many(user, [shell_job(f"until [ -e go ]; do sleep 0.1; done; exit {n}") for n in (0, 1)])
+        followers = [user.submit(marking(0), "--site", "./site.toml", "--after", id) for id in ids]
+        assert len(statuses(user, "list")) == 4
+
+        user.write("go", "")
+
+        assert [user.wait(id)["state"] for id in followers] == ["finished", "cancelled"]
+        assert ran(user) == [0]
+
     def test_a_key_is_the_same_key_singly_and_among_many(self, user):
         jobs = [marking(number) for number in range(5)]
         alone = user.submit(jobs[0], "--site", "./site.toml", "--key", "k0")
