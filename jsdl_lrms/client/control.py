@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..model.errors import Fault, Refused
+from ..model.errors import Fault, Refused, refusal
 from ..model.status import ENDED, WAITING, State
 from ..model.tracking import NativeId
 from .flow_nodes import followers_of, nodes_of
@@ -56,6 +56,10 @@ def _last_first(store: Store, jobs: Sequence[StoredJob]) -> list[StoredJob]:
 def _waiting(tracker: Tracker, jobs: Sequence[StoredJob], state: State, verb: str) -> list[NativeId]:
     """Of several members of a sweep, those that have started are passed over, unless all have."""
     statuses = tracker.statuses(jobs)
+    for job, status in zip(jobs, statuses, strict=True):
+        # Until then, the hold on its first jobs is the submitter's.
+        if job.in_flow and status.state in WAITING and not status.native_id:
+            raise refusal(f"{job.submission} is not wholly queued yet", "try again once it is")
     waiting = {status.submission for status in statuses if status.state in WAITING}
     if others := list(
         {each.submission: each for each in statuses if each.submission not in waiting}.values()

@@ -37,6 +37,14 @@ def test_when_job_7_of_10_is_refused_none_stays_and_the_key_is_free(runner):
     assert set(endings(runner, runner.jsdl(*argv).stdout.strip(), 0).values()) == {"finished"}
 
 
+def test_a_flow_cannot_be_released_as_it_is_being_submitted(runner):
+    release = "(cd ~; JSDL_LRMS_HOME=store jsdl release $(ls store/submissions); echo $?) &>~/told </dev/null"
+    id = runner.submit(flow("a ; b", "a", "b"), env=fault(runner, "submit", 2, release))
+
+    assert (runner.home / "told").read_text().endswith("is not wholly queued yet; try again once it is\n2\n")
+    assert set(endings(runner, id, 0).values()) == {"finished"}
+
+
 def test_when_a_reply_is_lost_the_whole_flow_is_withdrawn(runner):
     runner.submit(TEN, env=fault(runner, "submit", 2, '"$real" "$@" >/dev/null; exit 0'), expect=3)
     runner.drains()
