@@ -28,7 +28,7 @@ BAD = {
         document(
             posix("<posix:UserName>x</posix:UserName>"),
             exact("TotalCPUCount", "NaN"),
-            rest='<t:AllEvents xmlns:t="urn:any"/>',
+            rest='<t:Deadline xmlns:t="urn:any">5</t:Deadline>',
         ),
         [3, 4, 5],
     ),
