@@ -12,7 +12,7 @@ _UNTIL_STOPPED = """: >started
 until [[ -e cancelled || ! -e started ]]; do sleep 0.5; done
 for _ in {1..120}; do [[ -e ended ]] || sleep 0.5 || exit; done
 : >survived"""
-_TIME_TO_ANSWER = 3
+_SECONDS_TO_ANSWER = 3
 
 
 def exit_codes(trial: Trial) -> Finding:
@@ -37,9 +37,10 @@ def cancel(trial: Trial) -> Finding:
     (status,) = trial.wait(id)
     trial.expect(status, State.CANCELLED, Reason.USER)
     trial.folder.write("ended")
-    time.sleep(_TIME_TO_ANSWER)
-    if trial.folder.read("survived") is not None:
-        raise trial.failure(status, "it ran on after it was cancelled")
+    for _ in range(_SECONDS_TO_ANSWER):
+        time.sleep(1)
+        if trial.folder.read("survived") is not None:
+            raise trial.failure(status, "it ran on after it was cancelled")
     return ok("a running job is stopped, and is cancelled (user)")
 
 

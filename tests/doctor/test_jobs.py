@@ -112,6 +112,9 @@ def test_threads_that_are_bound_to_one_cpu_fail(user):
 
 def test_a_program_that_outlives_its_cancelled_job_fails(user):
     wrap(user, "bash", ESCAPED)
+    # However loaded the machine is, the program's answer is waited for.
+    user.write("sitecustomize.py", "import jsdl_lrms.doctor.ending_checks as it\nit._SECONDS_TO_ANSWER = 300")
+    user.environment["PYTHONPATH"] = str(user.home)
     assert_each_fails(user, {"cancel": "it ran on after it was cancelled"})
 
 
