@@ -208,3 +208,8 @@ def test_it_is_refused_outside_a_test():
 def test_no_job_fails_for_the_exit_code_0(jsdl_fake):
     with pytest.raises(ValueError, match="has finished"):
         jsdl_fake.fail_next(exit_code=0)
+
+
+def test_code_that_names_a_real_back_end_does_not_get_past_the_fake(jsdl_fake):
+    with pytest.raises(Refused, match="is a fake cluster, and not slurm"):
+        Client("slurm").submit(JOB)
