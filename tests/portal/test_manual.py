@@ -5,18 +5,18 @@ from dataclasses import fields
 from jsdl_lrms import Client
 from jsdl_lrms.model.site import Untrusted
 
-from ..docs.test_pages import blocks
+from ..docs.pages import example
 from ..support import PROJECT
 from .support import app
 
 
 def test_the_program_runs(user):
-    printed = user.run(sys.executable, "-c", blocks("docs/portal.md", "python")[0]).stdout
+    printed = user.run(sys.executable, "-c", example("docs/portal.md", "asyncio.run")).stdout
     assert printed.endswith("finished\nb'a\\nb\\n'\n")
 
 
 def test_the_profile_is_read(profile):
-    client = Client(site=profile(blocks("docs/portal.md", "toml")[0], "slurm"))
+    client = Client(site=profile(example("docs/portal.md", "[untrusted]"), "slurm"))
     assert "--time=0-04:00:00" in client.script(app(name="solver"))
 
 
