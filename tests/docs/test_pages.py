@@ -12,11 +12,7 @@ from jsdl_lrms import Client, Status
 from jsdl_lrms.cli.main import jsdl
 
 from ..support import PROJECT
-from .pages import FENCED, PAGES, text
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.DOTALL | re.MULTILINE)
+from .pages import FENCED, PAGES, example, text
 
 
 def prose(page):
@@ -58,6 +54,13 @@ def asked_for():
 
 
 @pytest.mark.parametrize("page", PAGES)
+def test_every_example_has_a_test(page, asked_for):
+    tested = {example(page, words) for there, words in asked_for if there == page}
+    untested = [block for block in FENCED.findall(text(page)) if block not in tested]
+    assert untested == [], f'check each in a test, which gets it by example("{page}", "some of its words")'
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_to_files_and_headings(page):
     def leads_somewhere(link):
         file, _, anchor = link.partition("#")
@@ -87,3 +90,12 @@ def test_the_benchmarks_that_are_named_exist():
     there = {module.name for module in pkgutil.iter_modules([str(PROJECT / "benchmarks")])}
     assert named
     assert [name for name in named if name not in there] == []
+
+
+def test_every_option_has_help_and_no_summary_is_cut_short():
+    for command in commands():
+        options = [option for option in command.params if isinstance(option, click.Option)]
+        assert [option.name for option in options if not option.help] == [], command.name
+        assert (
+            "..." not in command.get_help(click.Context(command, terminal_width=78)).partition("Commands:")[2]
+        )
