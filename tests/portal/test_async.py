@@ -196,7 +196,7 @@ def test_submit_many_gives_submissions_to_await_even_if_it_stops_part_way(slurm,
     async def main():
         async with AsyncClient(site=slurm) as client:
             with pytest.raises(PartlySubmitted) as partly:
-                await client.submit_many([shell_job("true"), shell_job("true")], files={})
+                await client.submit_many([shell_job("true"), shell_job("true", output="unlike")])
             submission, error = partly.value.outcomes
             assert ((await submission.wait(240))[0].state, type(error)) == ("finished", Refused)
 
