@@ -4,11 +4,12 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 
+from ..model.errors import refusal
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
-from ..transports.base import Transport
+from ..transports.base import NEEDS_FILES, Transport
 from ..writer import dumps
 from . import uploads
 from .intent import Intent
@@ -39,8 +40,13 @@ class Order:
 
     def furnish(self, transport: Transport, intent: Intent) -> None:
         """Comes before the first of its jobs is queued, and not again once one may be running."""
-        if self.workspace:
-            self.workspace.furnish(transport, intent.folder)
+        if not self.workspace:
+            return
+        if not intent.access.get("remote_home"):
+            folders = [job.folder for job in intent.arrays[0].jobs()] if intent.is_batch else [intent.folder]
+            self.workspace.furnish(transport, folders)
+        elif self.workspace.files:
+            raise refusal(f"uploading a file {NEEDS_FILES}", "stage it in from a URI")
 
     @remembered
     def digest(self) -> str:

@@ -5,11 +5,11 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path, PurePosixPath
 
 from ..model.errors import Unreachable, refusal
@@ -20,7 +20,7 @@ Content = bytes | os.PathLike[str]
 # Each piece is one request, which must fit in memory and in the time-out.
 _PIECE, _TIMEOUT = 2**21, 300
 _LONGEST_PART, _LONGEST_NAME = 255, 1024
-_ABSENT = 66
+_ABSENT, _MOST_AT_ONCE = 66, 250
 _JOIN = (
     """umask 077; mkdir -p -- "${2%/*}" && cat -- "$1"/[0-9]* >"$2" && chmod "$3" -- "$2" && rm -r -- "$1" """
 )
@@ -63,12 +63,13 @@ class Workspace:
                 sums.append((name, hashlib.file_digest(file, "sha256").hexdigest()))
         return json.dumps(sums)
 
-    def furnish(self, transport: Transport, folder: str) -> None:
-        directory = workspace_in(folder)
-        if not self.files:
-            _bash(transport, 'umask 077; mkdir -p -- "$1"', directory)
-        for name, content in self.files.items():
-            _upload(transport, content, f"{directory}/{name}", f"{folder}/pieces")
+    def furnish(self, transport: Transport, folders: Sequence[str]) -> None:
+        """Makes one in each folder."""
+        for start in () if self.files else range(0, len(folders), _MOST_AT_ONCE):
+            directories = map(workspace_in, folders[start : start + _MOST_AT_ONCE])
+            _bash(transport, 'umask 077; mkdir -p -- "$@"', *directories)
+        for folder, (name, content) in product(folders, self.files.items()):
+            _upload(transport, content, f"{workspace_in(folder)}/{name}", f"{folder}/pieces")
 
 
 def list_files(transport: Transport, folder: str) -> dict[str, int]:
