@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from ..model.errors import Fault, Refused, refusal
 from ..model.status import ENDED, LIVE, State, Status
 from .directory import Found, survey
+from .flow_nodes import followers_of
 from .store import Store
 
 
@@ -23,16 +24,26 @@ def clean(
         taken = [(tracker, job) for tracker, job in found if job.id in chosen]
         if not (taken and (intent := store.find(submission))):
             continue
-        transport = taken[0][0].backend.transport
-        if len(taken) + len(store.cleaned(intent)) >= intent.size:
+        tracker, is_whole = taken[0][0], len(taken) + len(store.cleaned(intent)) >= intent.size
+        transport = tracker.backend.transport
+        if named and intent.flow and not is_whole:
+            raise refusal("the jobs of a flow are cleaned together", f"clean {intent.id}")
+        # Their statuses cancel those that must not run, while the records still say so.
+        followers = survey([(tracker, job) for job in followers_of(store, [submission])], store)
+        waiting = [status for status in followers if status.state in LIVE]
+        # A follower's script takes a submission that is wholly gone for one that finished.
+        if waiting and not (is_whole and all(store.final(job) for _, job in taken)):
+            if named:
+                cause = f"{waiting[0].id} follows {intent.id}, and may yet read its records"
+                raise refusal(cause, "wait for that job, or cancel it")
+            chosen -= {job.id for _, job in taken}
+        elif is_whole:
             # A transport is quick with one wide folder.
             for array in intent.arrays:
                 if len(array.members) > 1:
                     transport.remove(array.job.folder)
             transport.remove(intent.folder)
             store.remove(intent)
-        elif named and intent.flow:
-            raise refusal("the jobs of a flow are cleaned together", f"clean {intent.id}")
         elif named or intent.is_batch:
             for _, job in taken:
                 store.save_cleaned(job)
