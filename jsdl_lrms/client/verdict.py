@@ -27,7 +27,7 @@ class Evidence:
     native: NativeId | None
     traces: Traces
     sighting: Sighting | None
-    # What the scheduler left in the log of a job that it has forgotten.
+    # What the scheduler left in the log of a job that it has forgotten, or that a signal killed.
     recalled: Sighting | None = None
     cancelled_here: bool = False
     # Files may still be on their way, or a requeue: the job ended, or was last seen, only just now.
@@ -63,8 +63,6 @@ def with_handlers(status: Status, traces: Traces) -> Status:
     if traces.history:
         attempt = max(status.attempt or 0, traces.history[-1].attempt) if status.started else status.attempt
         status = replace(status, history=traces.history, attempt=attempt)
-    if status.reason is Reason.SIGNAL and traces.handled.get("reason") == Reason.OUT_OF_MEMORY:
-        status = replace(status, reason=Reason.OUT_OF_MEMORY)
     word = traces.record if traces.record.get("outcome") else traces.handled
     outcome = word.get("outcome")
     if not outcome or status.state not in ENDED or status.reason is Reason.USER:
@@ -106,6 +104,9 @@ def _weighed(job: StoredJob, evidence: Evidence) -> Status:
 
 def _last_word(job: StoredJob, evidence: Evidence) -> Sighting | None:
     sighting, recalled = evidence.sighting, evidence.recalled
+    if sighting and recalled and recalled.reason is Reason.OUT_OF_MEMORY:
+        # Without cgroups, only the log tells that Slurm sent the signal, and why.
+        return replace(sighting, reason=recalled.reason, message=recalled.message)
     if sighting:
         # Accounting does not count attempts, and may not have heard of the last.
         began = moment(evidence.traces.size, "started") if job.rerunnable and not sighting.attempt else None
