@@ -30,7 +30,17 @@ class Runner(User):
         ]
 
     def drains(self):
-        until(lambda: not self.queued(), timeout=300)
+        until(lambda: not self.queued(), timeout=300, pause=0.5)
+
+    def unattended(self, document, *argv):
+        id = self.submit(document, *argv)
+        self.drains()
+        return id
+
+    def delete(self, id, key):
+        """With the scheduler's own command, one job or gate of a flow."""
+        ids = dict(line.split("=") for line in (self.home / "store/jobs" / id / "ids").read_text().split())
+        self.run({"slurm": "scancel", "pbs": "qdel"}[self.backend], ids[key])
 
 
 def _place(link):
@@ -56,6 +66,7 @@ def runner(request, home):
         someone.environment["PATH"] += f":{os.environ['PATH']}"
     yield someone
     someone.write("go", "")
-    if ids := [path.parent.name for path in home.glob("store/submissions/*/intent.json")]:
+    if someone.queued():
+        ids = [path.parent.name for path in home.glob("store/submissions/*/intent.json")]
         someone.jsdl("cancel", *ids, expect=None)
-    someone.drains()
+        someone.drains()

@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from jsdl_lrms import Event, Flow, Resources
 
 from ..support import shell_job, until
 
-WAIT = "until [ -e go ]; do sleep 0.1; done"
+WAIT = "until [ -e go ]; do sleep 0.5; done"
 
 
 def step(name, code="", *events, **resources):
@@ -23,6 +24,12 @@ def on(message, *handlers, conditions=()):
 def flow(order, *jobs):
     """A job that is given as a name does nothing more than write it."""
     return Flow(order=order, jobs=[step(job) if isinstance(job, str) else job for job in jobs])
+
+
+def much_later(runner):
+    """Options with which a job stays in the queue."""
+    day = datetime.now(UTC) + timedelta(days=2)
+    return [{"slurm": "--begin=now+1day", "pbs": f"-a {day:%Y%m%d%H%M}"}[runner.backend]]
 
 
 def ran(user):

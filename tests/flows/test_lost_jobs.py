@@ -48,7 +48,7 @@ def user(cluster, public_folder):
 
 
 def unattended(user):
-    until(lambda: not queue(user), timeout=300)
+    until(lambda: not queue(user), timeout=300, pause=0.5)
 
 
 def forget(user):
@@ -113,9 +113,13 @@ def test_a_lost_job_that_is_completed_lets_its_successors_run(user):
     assert endings(user, id, 0) == {"low": "event", "alarm": "finished", "next": "finished"}
 
 
-def test_a_job_that_is_out_of_memory_is_replaced_by_a_larger_one(user):
+def greedy(name, *events):
     code = f"printf -v x '%*s' 100000000 ''; {FOR_EVER}"
-    small = step("small", code, on("out of memory", "large"), individual_physical_memory=50 * 2**20)
+    return step(name, code, *events, individual_physical_memory=50 * 2**20)
+
+
+def test_a_job_that_is_out_of_memory_is_replaced_by_a_larger_one(user):
+    small = greedy("small", on("out of memory", "large"))
     id = user.submit(flow("small", small, "large"), *user.site)
     unattended(user)
 

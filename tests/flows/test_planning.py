@@ -65,7 +65,9 @@ def test_a_plain_flow_needs_only_the_schedulers_dependencies(backend, directive)
 @pytest.mark.parametrize("backend", ["slurm", "pbs", "local"])
 def test_every_script_passes_shellcheck(backend, tmp_path):
     require("shellcheck")
-    for number, script in enumerate(scripts(EVERY_GATE, backend)):
+    # Spares and judges repeat, but for their numbers.
+    kinds = {re.sub(r"\d+", "", script): script for script in scripts(EVERY_GATE, backend)}
+    for number, script in enumerate(kinds.values()):
         if "# A gate" in script or "/restart\n" in script:
             (tmp_path / f"{number}.sh").write_text(script)
     done = subprocess.run(
