@@ -4,11 +4,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 
 from ..model.errors import Fault, Refused, by_line
 from ..model.job import Job
 from ..model.plan import Plan
+from ..model.site import Site
+from ..planner import untrusted
 from ..sweeps.context import in_arrays
 from ..sweeps.masking import traits
 from ..sweeps.packing import common_job, is_packable, likeness
@@ -34,6 +35,10 @@ class PlannedBatch:
     plan: Plan
     members: list[Member]
 
+    def split(self, limit: int) -> Iterator["PlannedBatch"]:
+        for part in in_arrays([each.values for each in self.members], limit):
+            yield PlannedBatch(self.plan, self.members[part])
+
 
 @dataclass(frozen=True)
 class _Candidate:
@@ -49,30 +54,26 @@ def plan_batches(compiler: Compiler, orders: Mapping[int, Order]) -> list[Planne
     for place, order in orders.items():
         # The gate that guards a batch's keys is a file that both sides must reach.
         ungated = order.key and backend.site.remote_home
-        if not (order.workspace or order.after or ungated) and (job := _checked(order.job)):
+        if not (order.after or ungated) and (job := _checked(order.job, backend.site)):
             alike, values = likeness(job)
             groups[alike, order.key is None].append(_Candidate(place, order, job, values))
-    limit = cache(lambda: backend.site.max_array_size or backend.array_limit())
     compiler = compiler.asking_once()
-    return [
-        batch
-        for group in groups.values()
-        if len(group) > 1 and backend.capabilities.array_size and limit() > 1
-        for batch in _batches(compiler, group, limit())
-    ]
+    packable = (group for group in groups.values() if len(group) > 1 and backend.capabilities.array_size)
+    return [batch for group in packable if (batch := _batch(compiler, group))]
 
 
-def _checked(job: object) -> Job | None:
+def _checked(job: object, site: Site) -> Job | None:
     if not (isinstance(job, Job) and is_packable(job)):
         return None
     try:
         job = job if job._source else read_back(job)
     except Refused:
         return None
-    return job if job._source and not job._source.faults else None
+    # The plan of a batch sees no member's own texts.
+    return job if job._source and not (job._source.faults or untrusted.refusals(job, site)) else None
 
 
-def _batches(compiler: Compiler, group: list[_Candidate], limit: int) -> Iterator[PlannedBatch]:
+def _batch(compiler: Compiler, group: list[_Candidate]) -> PlannedBatch | None:
     order = group[0].order
 
     def plan(job: Job) -> Planned:
@@ -81,7 +82,7 @@ def _batches(compiler: Compiler, group: list[_Candidate], limit: int) -> Iterato
     job, values = common_job(group[0].job, [each.values for each in group])
     common = plan(job)
     if common.report.faults or not (common.plan and _suits_an_array(common.plan)):
-        return
+        return None
     # A remark of the planner's bears each document's own lines and texts.
     remarked = common.report.warnings != _readers_warnings(job)
     members = []
@@ -94,8 +95,7 @@ def _batches(compiler: Compiler, group: list[_Candidate], limit: int) -> Iterato
             warnings = report.warnings
         name = unicodedata.normalize("NFC", each.job.name or common.plan.name)
         members.append(Member(each.place, each.order, name, own, warnings))
-    for part in in_arrays([each.values for each in members], limit):
-        yield PlannedBatch(common.plan, members[part])
+    return PlannedBatch(common.plan, members)
 
 
 def _suits_an_array(plan: Plan) -> bool:

@@ -6,11 +6,13 @@ from functools import partial
 from ..model.errors import OutcomeUnknown
 from ..model.tracking import Ticket
 from ..sweeps.context import ArrayContext, table
+from ..sweeps.stand_ins import stand_in
 from .array_sending import ArraySender
 from .batch_planning import PlannedBatch
 from .intent import Intent, new_id
 from .order import Order
 from .store import Holder
+from .workspace import workspace_in
 
 
 class BatchSubmitter(ArraySender):
@@ -44,8 +46,13 @@ class BatchSubmitter(ArraySender):
         (array,), first = intent.arrays, batch.members[0]
 
         def render(ticket: Ticket) -> str:
-            rows = table((number, each.values) for number, each in enumerate(batch.members))
-            context = ArrayContext(rows, gated=bool(array.keys))
+            rows = [each.values for each in batch.members]
+            if first.order.workspace:
+                # Each has its directory in its own folder, whose name is one more value.
+                rows = [[*values, str(index)] for index, values in enumerate(rows)]
+                own = f"{ticket.folder}/{stand_in(len(first.values))}"
+                ticket = replace(ticket, directory=workspace_in(own))
+            context = ArrayContext(table(enumerate(rows)), gated=bool(array.keys))
             plan = replace(batch.plan, name=first.name)
             return self._compiler.array_script(plan, context, len(batch.members), ticket)
 

@@ -8,7 +8,7 @@ from ..model.errors import Unreachable
 
 _DECIDE = """mkdir -p -- "$1" && cd "$1" || exit
 if [ "$2" = open ]; then mkdir gate; else ln -sT shut gate; fi
-if [ -d gate ]; then echo open; elif [ -L gate ]; then echo shut; rm -f job.sh environment; fi"""
+if [ -d gate ]; then echo open; elif [ -L gate ]; then echo shut; rm -rf job.sh environment [0-9]*; fi"""
 
 
 def decide(backend: Backend, folder: str, *, let_run: bool) -> bool:

@@ -112,18 +112,26 @@ class _Call:
             with faults.of(place):
                 if not self._sender.has_key(left[place]):
                     free[place] = left[place]
-        steps: list[tuple[list[int], Callable[[], None]]] = [
-            ([each.place for each in batch.members], partial(self._together, batch))
-            for batch in plan_batches(self._client._compiler, free)
-        ]
-        for place in sorted(left.keys() - {place for places, _ in steps for place in places}):
+        batches = plan_batches(self._client._compiler, free)
+        for place in sorted(left.keys() - {each.place for batch in batches for each in batch.members}):
             with faults.of(place):
                 prepared = self._prepared[place]
                 if not prepared.earlier and (found := prepared.report().faults):
                     raise Refused(*found)
-                steps.append(([place], partial(self._singly, place)))
+        # Before the scheduler is asked, so that its silence hides no fault.
         faults.raise_any()
+        steps: list[tuple[list[int], Callable[[], None]]] = [
+            ([each.place for each in part.members], partial(self._together, part))
+            for part in self._as_arrays(batches)
+        ]
+        alone = left.keys() - {place for places, _ in steps for place in places}
+        steps += (([place], partial(self._singly, place)) for place in alone)
         return sorted(steps, key=lambda step: step[0][0])
+
+    def _as_arrays(self, batches: list[PlannedBatch]) -> list[PlannedBatch]:
+        backend = self._client._compiler.backend
+        limit = (backend.site.max_array_size or backend.array_limit()) if batches else 0
+        return [part for batch in batches if limit > 1 for part in batch.split(limit)]
 
     def _take(self, places: list[int], step: Callable[[], None]) -> None:
         """A refusal concerns only these documents. Any other error would meet the rest too."""

@@ -93,14 +93,13 @@ def test_jobs_with_handlers_are_never_packed():
     assert not is_packable(replace(marking(0), events=[Event(messages=["finished"], handlers=["terminate"])]))
 
 
-def test_sweeps_logins_and_fresh_directories_go_singly(client):
+def test_sweeps_and_logins_go_singly(client):
     logins = [staging(number, "https://me:hush@example.org/in") for number in range(2)]
     sweeps = [loads(counting("true", 2))] * 2
 
     many = client.submit_many([*logins, *sweeps])
 
     assert [(len(each.jobs), "." in each.id) for each in many] == [(1, False)] * 2 + [(2, False)] * 2
-    assert packed(client, map(marking, range(2)), files={}) == [1, 1]
 
 
 def test_owners_have_their_own_batches_and_keys(client):
@@ -148,3 +147,15 @@ def test_keys_must_match_the_documents(client):
         client.submit_many([marking(0), marking(1)], ["a"])
     with pytest.raises(TypeError, match="one key for each"):
         client.submit_many([marking(0), marking(1)], "ab")
+
+
+def test_a_scheduler_that_does_not_answer_hides_no_fault():
+    with Client(backend="slurm") as client, pytest.raises(Refused, match="in document 2"):
+        client.submit_many([marking(0), marking(1), shell_job("\0")])
+
+
+def test_where_arrays_have_one_member_all_go_singly(tmp_path, sent):
+    (tmp_path / "site.toml").write_text('backend = "slurm"\nmax_array_size = 1\n')
+    with Client(site=tmp_path / "site.toml") as client:
+        assert packed(client, map(marking, range(2))) == [1, 1]
+    assert ["--array" in each for each in sent] == [False, False]
