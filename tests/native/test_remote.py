@@ -3,12 +3,14 @@
 import getpass
 import json
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from jsdl_lrms import DataStaging, Flow, Job, Reason, Refused, Resources, State, dumps, loads
+from jsdl_lrms import Client, DataStaging, Event, Flow, Job, Reason, Refused, Resources, State, dumps, loads
 
+from ..portal.support import app, untrusted
 from ..requirements import require
 from ..support import PROGRAMS, shell_job, until
 from ..sweeps.support import counting
@@ -47,6 +49,20 @@ def test_members_of_a_sweep_end_each_their_own_way(paths, own_home):
         ("failed", 1),
         ("failed", 2),
     ]
+
+
+def test_at_an_untrusted_site_each_job_makes_its_own_directory(paths, stranger):
+    profile = paths.profile("rest", remote_home=f"{paths.home}/$USER")
+    profile.write_text(profile.read_text() + untrusted())
+    client = paths.enter_context(Client(site=profile)).scoped(token=paths.sandbox.token(stranger))
+    jobs = [app(output=name) for name in "abc"]
+
+    ids = [each.id for each in (client.submit(jobs[0], key="k"), *client.submit_many(jobs[1:]))]
+
+    assert [each.state for each in client.wait(*ids, timeout=180)] == ["finished"] * 3
+    made = {each.name: each.parent for each in (paths.home / stranger).rglob("work/*")}
+    assert [made[name].parent.name for name in "abc"] == [ids[0], "0", "1"]
+    assert {each.stat().st_mode & 0o777 for each in made.values()} == {0o700}
 
 
 def test_a_job_runs_as_its_user_in_their_home(paths, stranger):
@@ -95,14 +111,19 @@ def test_what_needs_the_files_says_so(paths, own_home):
         application=shell_job("true").application, data_staging=[DataStaging(file_name="in", source="input")]
     )
     flow = Flow(jobs=[shell_job("true", name=name) for name in "ab"], order="a ; b")
-    for job in (upload, flow):
+    gated = replace(shell_job("true"), events=[Event(messages=["node failure"], handlers=["complete"])])
+    for job in (upload, flow, gated):
+        assert "not shared" in client.explain(job).faults[0].cause
         with pytest.raises(Refused, match="not shared"):
             client.submit(job)
-    with pytest.raises(Refused, match="not shared"):
-        client.submit(shell_job("true"), files={"input": b""})
+    for name in ("input", "job.sh"):
+        with pytest.raises(Refused, match="not shared"):
+            client.submit(shell_job("true"), files={name: b""})
     assert paths.queued() == []
 
     submission = client.submit(shell_job("echo hello"))
+    with pytest.raises(Refused, match="not shared"):
+        client.submit(shell_job("true"), after=submission.id)
     submission.wait(120)
     with pytest.raises(Refused, match="not shared"):
         list(client.logs(submission.id))

@@ -2,16 +2,15 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....model.errors import refusal
 from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import Handle, Sighting, Ticket
 from ....transports.base import NEEDS_FILES
 from ....transports.rest import RemoteTransport
-from ...base import Accepted, Directive, Request
+from ...base import Directive, Request
 from ..queries import Row
 from .rest import RestSlurm
 
@@ -22,14 +21,6 @@ _TOLD = re.compile(r" (claim|size|record):((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]
 
 class RemoteSlurm(RestSlurm):
     transport: RemoteTransport
-
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
-        # Such jobs learn each other's ids from a file that the client writes.
-        if ticket.held or ticket.dependency:
-            raise refusal(
-                f"a job that waits for another {NEEDS_FILES}", "submit each once the last has ended"
-            )
-        return super().submit(script, ticket, environment)
 
     def recall(self, job: Handle) -> Sighting | None:
         return None
