@@ -3,7 +3,7 @@
 import pytest
 
 from ..support import document, posix
-from .support import WAIT, endings, step
+from .support import WAIT, endings, ran, step
 
 ARGUMENTS = "".join(f"<posix:Argument>{text}</posix:Argument>" for text in ("-c", f"{WAIT}; exit $0", "0"))
 SWEEP = document(posix(ARGUMENTS, "bash")).replace(
@@ -31,6 +31,24 @@ def test_a_job_follows_all_the_members_of_a_sweep(runner, last, ending, exit_sta
         "cannot follow"
         in runner.jsdl("submit", *runner.site, "--after", follower, runner.save(SWEEP), expect=2).stderr
     )
+
+
+@pytest.mark.parametrize("runner", ["local", "slurm"], indirect=True)
+def test_cleaning_a_sweep_neither_stops_nor_frees_what_follows_a_member(runner):
+    sweep = runner.submit(SWEEP.format(last=1))
+    good, bad = (
+        runner.submit(step(name), "--after", f"{sweep}.{at}") for at, name in enumerate(["good", "bad"])
+    )
+    runner.jsdl("hold", good, bad)
+    runner.write("go", "")
+    runner.jsdl("wait", sweep, expect=1)
+
+    assert "may yet read its records" in runner.jsdl("clean", f"{sweep}.0", expect=2).stderr
+    runner.jsdl("clean", sweep)
+    runner.jsdl("release", good)
+    assert endings(runner, good, 0) == {"good": "finished"}
+    assert endings(runner, bad, 1) == {"bad": "dependency"}
+    assert ran(runner) == ["good"]
 
 
 @pytest.mark.parametrize("runner", ["local"], indirect=True)

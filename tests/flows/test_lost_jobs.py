@@ -118,6 +118,10 @@ def greedy(name, *events):
     return step(name, code, *events, individual_physical_memory=50 * 2**20)
 
 
+def test_a_job_with_no_gate_is_out_of_memory_too(user):
+    assert user.outcome(greedy("alone"), *user.site)["reason"] == "out-of-memory"
+
+
 def test_a_job_that_is_out_of_memory_is_replaced_by_a_larger_one(user):
     small = greedy("small", on("out of memory", "large"))
     id = user.submit(flow("small", small, "large"), *user.site)
