@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from jsdl_lrms import files, loads
-from jsdl_lrms.client.intent import new_id
+from jsdl_lrms.client.storage.intent import new_id
 
 from .bench import PARKED, cluster, document
 from .peers import ratio

@@ -98,7 +98,7 @@ def _jsdl_workspace(
     jsdl_site: str | None,
     tmp_path_factory: pytest.TempPathFactory,
 ) -> Iterator[Workspace]:
-    from jsdl_lrms.client.store import Store
+    from jsdl_lrms.client.storage.store import Store
     from jsdl_lrms.testing.workspace import Workspace
 
     chosen = request.config.getoption("--jsdl-site")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from ..client.client import Client
-from ..client.store import Store
+from ..client.storage.store import Store
 from ..flows.drawing import tree
 from ..flows.endings import has_passed
 from ..model.order import flow_name

@@ -12,9 +12,9 @@ from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
 
 if TYPE_CHECKING:
-    from ..client.flow_preparing import PreparedFlow
-    from ..client.preparing import Prepared
-    from ..client.sweep_preparing import PreparedSweep
+    from ..client.arrays.sweep_preparing import PreparedSweep
+    from ..client.flows.preparing import PreparedFlow
+    from ..client.sending.preparing import Prepared
 
 
 @click.command(cls=Command)

@@ -15,7 +15,7 @@ from . import connecting
 from .destination import Destination
 from .directory import Directory
 from .remembering import remembered
-from .store import Store
+from .storage.store import Store
 
 if TYPE_CHECKING:
     from .compiler import Compiler

@@ -12,7 +12,7 @@ from ..model.sweep import Sweep
 from ..planner import untrusted
 from ..planner.report import make_report
 from .order import Order
-from .workspace import Workspace
+from .sending.workspace import Workspace
 
 
 def admitted(order: Order, site: Site) -> Order:

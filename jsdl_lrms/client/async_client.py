@@ -15,12 +15,12 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from ..model.errors import PartlySubmitted
 from ..model.status import Status
+from .actions.logs import log_steps
 from .client import Client
 from .directory import Found, by_tracker, in_order
-from .logs import log_steps
 from .options import Stream, SubmitOptions, Submittable, check_stream
 from .submission import AsyncSubmission, Submission
-from .waiting import steps
+from .tracking.waiting import steps
 from .workers import Workers
 
 _log = logging.getLogger(__name__)

@@ -15,24 +15,25 @@ from ..model.errors import Fault, Unreachable, refusal
 from ..model.report import Report
 from ..model.status import State, Status
 from ..transports.base import Transport
-from . import cleaning, control, events, resizing, workspace
 from .acting import acting
+from .actions import cleaning, control, events, resizing
+from .actions.logs import read_log
 from .destination import Destination
 from .directory import Directory, Found, ask, by_tracker, in_order, survey
-from .intent import Intent
-from .logs import read_log
 from .options import PlanOptions, Stream, SubmitOptions, Submittable, check_stream
 from .scope import EVERYTHING
-from .store import Store
+from .sending import workspace
+from .storage.intent import Intent
+from .storage.store import Store
 from .submission import Submission
-from .verdict import unasked
-from .waiting import watch
+from .tracking.verdict import unasked
+from .tracking.waiting import watch
 
 if TYPE_CHECKING:
+    from .arrays.sweep_preparing import PreparedSweep
     from .compiler import Compiler
-    from .flow_preparing import PreparedFlow
-    from .preparing import Prepared
-    from .sweep_preparing import PreparedSweep
+    from .flows.preparing import PreparedFlow
+    from .sending.preparing import Prepared
 
 _log = logging.getLogger(__name__)
 
@@ -118,7 +119,7 @@ class Client:
         **options: Unpack[SubmitOptions],
     ) -> list[Submission]:
         """As `submit` for each, but like jobs go as arrays. If only some go in, raises `PartlySubmitted`."""
-        from .many import submit_many
+        from .arrays.many import submit_many
 
         submissions = submit_many(self, documents, keys, dict(options))
         _log.info("queued %d documents in one call", len(submissions))

@@ -28,7 +28,7 @@ from ..script.render import Renderer
 from ..sweeps.context import ArrayContext
 from ..sweeps.stand_ins import STAND_IN
 from ..writer import read_back
-from .uploads import missing_uploads
+from .sending.uploads import missing_uploads
 
 _log = logging.getLogger(__name__)
 _ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")

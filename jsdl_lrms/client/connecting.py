@@ -12,7 +12,7 @@ from ..transports import tokens
 from ..transports.base import Transport
 from ..transports.local import LocalTransport
 from ..transports.ssh import SshTransport
-from .intent import access_of
+from .storage.intent import access_of
 
 
 def settled(site: Site, backend: str | None) -> Site:

@@ -11,11 +11,11 @@ from ..model.errors import Fault, Refused, Unreachable
 from ..model.site import Site
 from ..model.status import State, Status
 from . import connecting
-from .intent import Intent, StoredJob, access_of
 from .scope import EVERYTHING, Scope
-from .store import Store
-from .tracker import Tracker
-from .verdict import unasked
+from .storage.intent import Intent, StoredJob, access_of
+from .storage.store import Store
+from .tracking.tracker import Tracker
+from .tracking.verdict import unasked
 
 _log = logging.getLogger(__name__)
 # Callers that ask for a state in a loop do not become a loop of queries.

@@ -7,7 +7,7 @@ from ..model.errors import refusal
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.sweep import Sweep
-from .workspace import Content
+from .sending.workspace import Content
 
 Submittable = Job | Sweep | Flow
 Stream = Literal["stdout", "stderr", "scheduler"]

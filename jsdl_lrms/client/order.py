@@ -11,11 +11,11 @@ from ..model.overrides import Overrides
 from ..model.sweep import Sweep
 from ..transports.base import NEEDS_FILES, Transport
 from ..writer import dumps
-from . import uploads
-from .intent import Intent
 from .remembering import remembered
 from .scope import EVERYTHING, Scope
-from .workspace import Workspace, workspace_in
+from .sending import uploads
+from .sending.workspace import Workspace, workspace_in
+from .storage.intent import Intent
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,15 +14,15 @@ from .compiler import Compiler
 from .directory import Directory
 from .options import Submittable
 from .order import Order
-from .preparing import Prepared
 from .scope import Scope
-from .store import Store
-from .submitting import Submitter
-from .workspace import Content, Workspace
+from .sending.preparing import Prepared
+from .sending.submitting import Submitter
+from .sending.workspace import Content, Workspace
+from .storage.store import Store
 
 if TYPE_CHECKING:
-    from .flow_preparing import PreparedFlow
-    from .sweep_preparing import PreparedSweep
+    from .arrays.sweep_preparing import PreparedSweep
+    from .flows.preparing import PreparedFlow
 
 
 def make_order(
@@ -63,13 +63,13 @@ def prepare(
     order = admitted(order, compiler.backend.site)
     job, tracker_for = order.job, directory.tracker_for
     if isinstance(job, Flow) or order.after or needs_gates(job, compiler.backend.capabilities):
-        from .flow_preparing import prepare_flow
+        from .flows.preparing import prepare_flow
 
         return prepare_flow(order, compiler, store, directory, offline)
     if isinstance(job, Sweep):
         # Imported here, so that a plain job does not pay for them.
-        from .sweep_preparing import PreparedSweep
-        from .sweep_submitting import SweepSubmitter
+        from .arrays.sweep_preparing import PreparedSweep
+        from .arrays.sweep_submitting import SweepSubmitter
 
         return PreparedSweep(job, order, compiler, SweepSubmitter(compiler, store, tracker_for), offline)
     return Prepared(job, order, compiler, Submitter(compiler, store, tracker_for), offline)

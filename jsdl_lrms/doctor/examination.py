@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
-from ..client.store import Store
+from ..client.storage.store import Store
 from ..sites.finding import SiteName
 from ..testing.workspace import Workspace
 from . import ending_checks, parallel_checks, setting_checks

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import files
-from ..client.job_folders import job_folders
+from ..client.sending.job_folders import job_folders
 from ..model.errors import TryLater
 from ..model.job import Application
 from ..planner.notes import plural

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from ..client.client import Client
-from ..client.job_folders import job_folders
+from ..client.sending.job_folders import job_folders
 from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED
 from ..sites.finding import SiteName

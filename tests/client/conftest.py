@@ -8,9 +8,9 @@ import pytest
 
 from jsdl_lrms.backends.base import Accepted
 from jsdl_lrms.backends.slurm.backend import Slurm
-from jsdl_lrms.client.intent import StoredJob, new_id
-from jsdl_lrms.client.store import Store
-from jsdl_lrms.client.tracker import Tracker
+from jsdl_lrms.client.storage.intent import StoredJob, new_id
+from jsdl_lrms.client.storage.store import Store
+from jsdl_lrms.client.tracking.tracker import Tracker
 from jsdl_lrms.model.site import Site
 from jsdl_lrms.model.tracking import NativeId, Sighting
 from jsdl_lrms.transports.local import LocalTransport

@@ -5,7 +5,7 @@ import pytest
 from jsdl_lrms import OutcomeUnknown, Refused
 from jsdl_lrms.client.compiler import Compiler
 from jsdl_lrms.client.order import Order
-from jsdl_lrms.client.submitting import Submitter
+from jsdl_lrms.client.sending.submitting import Submitter
 from jsdl_lrms.model.errors import refusal
 from jsdl_lrms.model.overrides import Overrides
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from jsdl_lrms import Reason, State
-from jsdl_lrms.client.folder import Traces
-from jsdl_lrms.client.intent import StoredJob
-from jsdl_lrms.client.verdict import Evidence, judge
+from jsdl_lrms.client.storage.intent import StoredJob
+from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.verdict import Evidence, judge
 from jsdl_lrms.model.tracking import NativeId, Sighting
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from jsdl_lrms import Reason, State, Unreachable, files
-from jsdl_lrms.client.waiting import steps, watch
+from jsdl_lrms.client.tracking.waiting import steps, watch
 from jsdl_lrms.model.timing import Terms
 from jsdl_lrms.model.tracking import NativeId
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jsdl_lrms import Reason, State
-from jsdl_lrms.client.folder import Traces
-from jsdl_lrms.client.intent import StoredJob
-from jsdl_lrms.client.lateness import expiry_of, if_late
-from jsdl_lrms.client.verdict import Evidence, judge
+from jsdl_lrms.client.storage.intent import StoredJob
+from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.lateness import expiry_of, if_late
+from jsdl_lrms.client.tracking.verdict import Evidence, judge
 from jsdl_lrms.model.timing import Terms
 from jsdl_lrms.model.tracking import NativeId, Sighting
 from jsdl_lrms.transports.local import LocalTransport

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from jsdl_lrms import State
-from jsdl_lrms.client.folder import Traces
-from jsdl_lrms.client.intent import StoredJob
-from jsdl_lrms.client.verdict import Evidence, judge
+from jsdl_lrms.client.storage.intent import StoredJob
+from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.verdict import Evidence, judge
 from jsdl_lrms.model.tracking import NativeId, Sighting
 
 NATIVE = NativeId("5[0].head")

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from ... import files
-from ...client.folder import encoded
+from ...client.tracking.folder import encoded
 from ...model.status import Reason, State
 from .ledger import Entry
 

@@ -1,0 +1,1 @@
+"""Sweeps and batches, which go to the scheduler as arrays."""

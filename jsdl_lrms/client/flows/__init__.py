@@ -1,0 +1,1 @@
+"""Submitting and following flows, and what is to run after another submission."""

@@ -1,0 +1,1 @@
+"""Getting a job queued exactly once."""

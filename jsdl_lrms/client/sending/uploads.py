@@ -1,0 +1,115 @@
+"""Puts in a job's folder what its script will stage from there."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ...model.errors import refusal
+from ...model.job import Job
+from ...model.plan import Note, Plan, Upload
+from ...model.report import Fate
+from ...transports.base import Transport
+
+# Each piece is one request, which must fit in memory and in the transport's time-out.
+_PIECE = 2**21
+
+
+def write_uploads(transport: Transport, uploads: Iterable[Upload], folder: str) -> None:
+    """Credentials go last, so that an upload that fails leaves none behind."""
+    for upload in sorted(uploads, key=lambda upload: upload.secret):
+        place = f"{folder}/{'credentials' if upload.secret else 'uploads'}/{upload.name}"
+        if upload.path is None:
+            transport.write(place, upload.content)
+            continue
+        try:
+            for number, piece in enumerate(_pieces(_archive(Path(upload.path)))):
+                transport.write(f"{place}/{number:08}", piece)
+        except OSError as error:
+            raise refusal(_cannot_upload(upload, error)) from None
+
+
+def has_credentials(plan: Plan) -> bool:
+    of_transfer_jobs = (upload for job in plan.transfer_jobs for upload in job.uploads)
+    return any(upload.secret for upload in (*plan.uploads, *of_transfer_jobs))
+
+
+def remove_credentials(transport: Transport, folder: str) -> None:
+    """For a job that ended with no chance to do so itself."""
+    transport.remove(f"{folder}/credentials")
+
+
+def without_credentials(job: Job) -> Job:
+    """The job as a key knows it."""
+    if not job.data_staging:
+        return job
+    return replace(job, data_staging=[each.without_credentials() for each in job.data_staging])
+
+
+def missing_uploads(plan: Plan, *, offline: bool) -> Iterator[Note]:
+    """Where nothing is to be submitted yet, a file that is not there is only a warning."""
+    for upload in plan.uploads:
+        try:
+            if upload.path is not None:
+                list(_entries(Path(upload.path), "."))
+        except OSError as error:
+            cause, mend = _cannot_upload(upload, error), "put it beside the document, or give a URI"
+            yield Note("FileName", None if offline else Fate.REFUSED, cause, mend, upload.name, warn=offline)
+
+
+def check_standalone(plan: Plan) -> None:
+    """Refuses a script that could not work with no job folder."""
+    if plan.transfer_jobs:
+        cause = f"one script cannot stage these files, which takes jobs in the queue {plan.transfer_queue}"
+        raise refusal(cause, "submit it without --dry-run; `jsdl explain` shows what will be done")
+    for upload in plan.uploads:
+        if upload.secret:
+            cause = "a script cannot hold the login or the query with which this job stages a file"
+            raise refusal(cause, "submit it without --dry-run; `jsdl explain` shows what will be done")
+        if upload.path is not None and plan.site.ssh:
+            cause = f"a script cannot fetch {upload.path} from this machine"
+            raise refusal(cause, "submit it without --dry-run, or copy the file over and give a file: URI")
+
+
+def _cannot_upload(upload: Upload, error: OSError) -> str:
+    return f"cannot upload {error.filename or upload.path}: {error.strerror}"
+
+
+def _entries(path: Path, name: str) -> Iterator[tuple[Path, str, int]]:
+    """Each file and directory with its name and mode. Links are followed."""
+    mode = path.stat().st_mode
+    if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
+        raise OSError(None, "it is neither a file nor a directory", str(path))
+    yield path, name, mode
+    if stat.S_ISDIR(mode):
+        for child in sorted(path.iterdir()):
+            yield from _entries(child, f"{name}/{child.name}")
+
+
+def _archive(top: Path) -> Iterator[bytes]:
+    """For each entry `KIND MODE SIZE NAME`, a NUL and the content: a form that bash and head can unpack."""
+    # Listed first, as the job's folder may be inside.
+    for path, name, mode in list(_entries(top, ".")):
+        if stat.S_ISDIR(mode):
+            yield os.fsencode(f"directory {mode & 0o777 | 0o700:o} 0 {name}\0")
+            continue
+        with path.open("rb") as file:
+            left = os.fstat(file.fileno()).st_size
+            yield os.fsencode(f"file {mode & 0o777 | 0o600:o} {left} {name}\0")
+            while left:
+                if not (data := file.read(min(left, _PIECE))):
+                    raise OSError(None, "it shrank while it was read", str(path))
+                left -= len(data)
+                yield data
+    yield b"end 0 0 .\0"
+
+
+def _pieces(stream: Iterable[bytes]) -> Iterator[bytes]:
+    piece = bytearray()
+    for data in stream:
+        piece += data
+        if len(piece) >= _PIECE:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)

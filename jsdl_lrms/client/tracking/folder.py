@@ -1,0 +1,76 @@
+"""Reading what a job wrote in its folder."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import islice
+
+from ...model.status import Happening
+from ...transports.base import Transport
+
+_FILES = ("claim", "size", "record")
+_OF_EVENTS = ("handled", "history")
+# Enough for any count, and for the seconds of any date. A longer number is damage.
+_MOST_DIGITS = 11
+_HAPPENING = re.compile(r"^([0-9]{1,11}) ([0-9]{1,9}) (\w+) (.*)\n", re.MULTILINE)
+_MOST_HAPPENINGS = 1000
+Fields = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Each is empty until the job has written it."""
+
+    claim: Fields
+    size: Fields
+    record: Fields
+    # What a gate job made of it, once it had died.
+    handled: Fields = field(default_factory=dict)
+    history: tuple[Happening, ...] = ()
+
+
+def read_traces(
+    transport: Transport, folders: Sequence[str], with_events: Container[str] = ()
+) -> list[Traces]:
+    """Only the folders in `with_events` are searched for a history."""
+    names = [_FILES + _OF_EVENTS if folder in with_events else _FILES for folder in folders]
+    paths = [f"{folder}/{name}" for folder, own in zip(folders, names, strict=True) for name in own]
+    contents = iter(transport.read(paths))
+    return [_traces(*islice(contents, len(own))) for own in names]
+
+
+def _traces(
+    claim: bytes | None,
+    size: bytes | None,
+    record: bytes | None,
+    handled: bytes | None = None,
+    history: bytes | None = None,
+) -> Traces:
+    entries = _HAPPENING.findall(history.decode(errors="replace"))[-_MOST_HAPPENINGS:] if history else ()
+    happenings = tuple(
+        Happening(time=datetime.fromtimestamp(int(second), UTC), attempt=int(attempt), kind=kind, text=text)
+        for second, attempt, kind, text in entries
+    )
+    return Traces(_fields(claim), _fields(size), _fields(record), _fields(handled), happenings)
+
+
+def encoded(fields: Fields) -> bytes:
+    return "".join(f"{key}={value}\n" for key, value in fields.items()).encode()
+
+
+def number(fields: Fields, key: str, most_digits: int = _MOST_DIGITS) -> int | None:
+    text = fields.get(key, "")
+    return int(text) if text.isdecimal() and len(text) <= most_digits else None
+
+
+def moment(fields: Fields, key: str) -> datetime | None:
+    seconds = number(fields, key)
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
+def _fields(data: bytes | None) -> Fields:
+    # The message is last, and may have line breaks of its own.
+    head, has_message, message = (data or b"").decode(errors="replace").partition("\nmessage=")
+    fields = dict(line.split("=", 1) for line in head.splitlines() if "=" in line)
+    return fields | ({"message": message.removesuffix("\n")} if has_message else {})
