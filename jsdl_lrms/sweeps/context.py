@@ -24,7 +24,7 @@ class ArrayContext:
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
     templates: Sequence[tuple[str, str, Sequence[str]]] = ()
     tokens: Sequence[str] = ()
-    # Whether the client may bar all members from running; see client/gate.py.
+    # Whether the client may bar all members from running; see client/arrays/barrier.py.
     gated: bool = False
 
 

@@ -99,3 +99,10 @@ def test_every_option_has_help_and_no_summary_is_cut_short():
         assert (
             "..." not in command.get_help(click.Context(command, terminal_width=78)).partition("Commands:")[2]
         )
+
+
+def test_the_architecture_names_the_packages_that_there_are():
+    package = PROJECT / "jsdl_lrms"
+    found = [*package.glob("*/__init__.py"), *package.glob("client/*/__init__.py")]
+    there = {f"{path.parent.relative_to(package)}/" for path in found} | {"templates/"}
+    assert set(re.findall(r"`([\w/]+/)`", text("docs/architecture.md"))) - {"jsdl_lrms/"} == there
