@@ -84,7 +84,7 @@ def test_a_failed_start_shows_the_log_and_leaves_nothing(scratch):
 
 
 def test_missing_programs_are_named_with_their_packages(monkeypatch, scratch):
-    monkeypatch.setattr(daemons, "search_path", lambda: str(scratch))
+    monkeypatch.setattr(daemons, "search_path", lambda _: str(scratch))
     with pytest.raises(SandboxError, match=r"needs munged, .*install munge slurmctld slurmd slurm-client"):
         Sandbox.start()
 
