@@ -33,6 +33,8 @@ int main(int argc, char **argv)
     int rank, ranks, counted, reported = 0;
     MPI_Comm team = MPI_COMM_WORLD;
 
+    /* Or Open MPI would keep a rank that leaves in MPI_Finalize, until all the others come there. */
+    setenv("OMPI_MCA_async_mpi_finalize", "1", 1);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(team, &rank);
     MPI_Comm_size(team, &ranks);
