@@ -11,7 +11,7 @@ from jsdl_lrms import Client, DataStaging, Spmd
 from ..requirements import require
 from .support import FOR_EVER, await_output, ending, job, locally, on, on_slurm, output, started, verdict
 
-# The process that saves is a child of one that dies at once. The second rank saves long after the first has ended.
+# The process that saves is a child of one that dies at once. One rank saves long after the other ends.
 SAVES = f"(trap 'sleep $((2 + 5 * JSDL_RANK)); echo saved; exit' TERM; {FOR_EVER}) & wait"
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
