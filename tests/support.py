@@ -16,6 +16,8 @@ from jsdl_lrms import Application, Job, Resources, dumps
 
 PROJECT = Path(__file__).parents[1]
 PROGRAMS = Path(sys.executable).parent
+# Bash that exits 0 at the first child to get a signal, long before the last has got it.
+OUTRUNS_THE_SIGNAL = "trap 'exit 0' TERM; for _ in {1..300}; do sleep 170 & done; : >ready; wait -n; exit 0"
 _NAMESPACES = """xmlns="http://schemas.ggf.org/jsdl/2005/11/jsdl"
     xmlns:posix="http://schemas.ggf.org/jsdl/2005/11/jsdl-posix"
     xmlns:hpcpa="http://schemas.ggf.org/jsdl/2006/07/jsdl-hpcpa"

@@ -51,6 +51,14 @@ def test_a_job_that_was_told_to_stop_just_before_keeps_its_grace_period(patient,
     assert (ending(patient, id).exit_code, output(patient, id).count("saved")) == (0, 1)
 
 
+@locally
+def test_a_signal_to_the_clocks_sleep_is_not_time_passing(client):
+    require("pkill")
+    cut_short = 'until pkill -x sleep -P "$(pgrep -d, -P $PPID)"; do :; done'
+    id = client.submit(job(f"for _ in {{1..60}}; do {cut_short}; done", wall_time=300)).id
+    assert ending(client, id).state == "finished"
+
+
 @on_slurm
 def test_the_event_and_the_stage_out_come_if_slurm_is_first(client, home):
     """Imitated, since the sandbox's KILL comes too soon for a busy machine."""

@@ -4,7 +4,8 @@ import pytest
 
 from jsdl_lrms import Limits, Resources
 
-from .support import lines, run, spmd
+from ..support import OUTRUNS_THE_SIGNAL, until
+from .support import PROFILES, lines, run, site, spmd
 
 EVERY_WAY = pytest.mark.parametrize(
     ("variation", "path"), [("other", "srun"), ("other", "own"), ("OpenMPI", "own"), ("MPICH", "own")]
@@ -67,4 +68,17 @@ def test_a_signal_that_only_the_processes_saw_is_no_success(user):
 
     status = run(user, spmd("other", "bash", "-c", code, processes=1))
 
+    assert (status["state"], status["reason"]) == ("failed", "signal")
+
+
+@pytest.mark.parametrize("path", PROFILES)
+def test_nor_is_a_signal_that_a_process_obeys_before_its_parent_is_told(user, path):
+    id = user.submit(
+        spmd("other", "bash", "-c", OUTRUNS_THE_SIGNAL, processes=1), *site(user, PROFILES[path])
+    )
+    until((user.home / "ready").exists)
+
+    user.run("scancel", "--signal=TERM", user.status(id)["native_id"])
+
+    status = user.wait(id)
     assert (status["state"], status["reason"]) == ("failed", "signal")

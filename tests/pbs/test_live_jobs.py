@@ -6,7 +6,7 @@ import pytest
 
 from jsdl_lrms import Application, Job, Resources, Spmd
 
-from ..support import shell_job, until
+from ..support import OUTRUNS_THE_SIGNAL, shell_job, until
 from .live import CASES, ON_SITE, PROFILE, attributes, keeps_history, reaches, until_go
 
 EXITS_0_WHEN_STOPPED = until_go("trap 'exit 0' TERM")
@@ -58,6 +58,17 @@ def test_a_job_that_someone_else_deletes_and_that_exits_0_has_not_finished(user)
     status = user.wait(id)
     expected = ("cancelled", "user") if keeps_history(user) else ("failed", "signal")
     assert (status["state"], status["reason"]) == expected
+
+
+@pytest.mark.parametrize("spmd", [None, Spmd(variation="other", processes=1)], ids=["once", "copies"])
+def test_a_job_that_obeys_a_signal_before_its_script_is_told_has_not_finished(user, spmd):
+    id = user.submit(shell_job(OUTRUNS_THE_SIGNAL, spmd=spmd), *ON_SITE)
+    until((user.home / "ready").exists)
+
+    user.run("qsig", "-s", "TERM", user.status(id)["native_id"])
+
+    status = user.wait(id)
+    assert (status["state"], status["reason"]) == ("failed", "signal")
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,12 @@ def make_request(plan: Plan, ticket: Ticket | None) -> Request:
         else Note("JobName", Fate.ADJUSTED, f"PBS is given the name {name}")
     )
     notes = (named, *differences(plan, chunks), *refusals)
-    context = {"chunks": chunks, "own_variables": _OF_EACH_HOST, "shrinks": shrinks(plan)}
+    context = {
+        "chunks": chunks,
+        "own_variables": _OF_EACH_HOST,
+        "signaller": "pbs_mom",
+        "shrinks": shrinks(plan),
+    }
     return Request(directives=(*planned, *extra), notes=notes, context=context)
 
 

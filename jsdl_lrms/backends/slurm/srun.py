@@ -10,6 +10,7 @@ def srun_context(plan: Plan) -> dict[str, object]:
     return {
         "srun_options": list(_options(plan)),
         "own_variables": "^(SLURM|PMIX?_)",
+        "signaller": "slurmstepd",
         "shrinks": _shrinks(plan),
     }
 
