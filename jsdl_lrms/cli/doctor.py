@@ -90,7 +90,9 @@ def doctor(
     sites.files_of(sites.chosen(site))
     before = records.read_baseline(baseline) if baseline else None
     if junit:
-        _write(junit, b"", "ab")
+        # If this run is interrupted, an earlier one's results must not pass for its own.
+        is_baseline = baseline and junit.exists() and junit.samefile(baseline)
+        _write(junit, b"", "ab" if is_baseline else "wb")
 
     job_checks = [name for name in JOB_CHECKS if name in only or (run and not only)]
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
