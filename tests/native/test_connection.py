@@ -1,7 +1,9 @@
 """The way to slurmrestd: TLS, versions, and replies that are lost."""
 
 import sys
+from functools import partial
 
+import httpx
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, State, Unreachable
@@ -28,6 +30,9 @@ def test_tls_is_verified_before_the_token_is_sent(paths):
 
 
 def test_all_users_share_one_connection_and_one_negotiation(paths, monkeypatch):
+    # httpx drops a connection that has been idle for 5 s, as it can be on a busy machine.
+    lasting = partial(httpx.HTTPTransport, limits=httpx.Limits(keepalive_expiry=None))
+    monkeypatch.setattr(httpx, "HTTPTransport", lasting)
     with relay(paths.sandbox) as server, relay(paths.sandbox) as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         client, token = paths.client("rest", rest_url=server.url), paths.sandbox.token()

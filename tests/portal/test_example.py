@@ -38,6 +38,8 @@ def serving(slurm, tmp_path):
                     "uvicorn",
                     f"--app-dir={EXAMPLE}",
                     f"--fd={descriptor}",
+                    # Like httpx, it drops an idle connection after 5 s, and could do so under a request.
+                    "--timeout-keep-alive=600",
                     "app:app",
                 ],
                 env=os.environ | {"PORTAL_USERS": "users.json"},
