@@ -24,11 +24,17 @@ class Server:
         self.account = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
         self.folder = Path(tempfile.mkdtemp(dir=parent))
         self.home, self.config = self.folder / "home", self.folder / "ssh_config"
-        self.connections, self.is_down = [], False
+        self._connections, self._starting, self.is_down = [], threading.Lock(), False
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._configure(shutil.which(shell))
         self._thread = threading.Thread(target=self._serve)
         self._thread.start()
+
+    @property
+    def connections(self):
+        """Each with its sshd, which may have answered before the thread that started it goes on."""
+        with self._starting:
+            return list(self._connections)
 
     @property
     def options(self):
@@ -53,7 +59,7 @@ class Server:
         self.write("home/.login", "".join(f"setenv {k} {v}\n" for k, v in variables.items()))
 
     def cut(self):
-        for connection, sshd in list(self.connections):
+        for connection, sshd in self.connections:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
             sshd.wait()
@@ -107,5 +113,6 @@ class Server:
                     connection.close()
                     continue
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                sshd = subprocess.Popen(argv, stdin=connection, stdout=connection, stderr=log, **options)
-                self.connections.append((connection, sshd))
+                with self._starting:
+                    sshd = subprocess.Popen(argv, stdin=connection, stdout=connection, stderr=log, **options)
+                    self._connections.append((connection, sshd))
