@@ -60,6 +60,9 @@ class Saboteur:
     def _hear(self, event: str, arguments: tuple) -> None:
         if self._busy or not (event in _EFFECTS or (event == "open" and arguments[2] & os.O_CREAT)):
             return
+        # Or the faults of a seed would depend on which templates earlier programs have compiled.
+        if "_jinja2-cache" in str(arguments[0]):
+            return
         self._busy = True
         if self.steps == self._trouble.kill_at:
             os.kill(os.getpid(), signal.SIGKILL)
