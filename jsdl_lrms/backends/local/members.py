@@ -26,13 +26,12 @@ def sight_member(job: Handle, index: int, here: Keeper) -> Sighting | None:
     try:
         if (feeder := records.read(folder.parent / records.KEEPER, Keeper)) is None:
             return None
-        in_view = (feeder.boot, feeder.namespace) == (here.boot, here.namespace)
         # Before the member is looked at, since the feeder starts it and may then go.
-        fed = in_view and Process.named(feeder.name).is_alive()
+        fed = feeder.is_alive(here)
         keeper = records.read(folder / records.KEEPER, Keeper)
     except ValueError:
         return None
-    array = NativeId(feeder.name)
+    array, in_view = NativeId(feeder.name), feeder.is_in_view(here)
     if keeper and keeper.name:
         return (own := sight(job, here)) and replace(own, array=array)
 
@@ -48,7 +47,7 @@ def sight_member(job: Handle, index: int, here: Keeper) -> Sighting | None:
         return seen(State.HELD, "held", "held by its owner")
     if fed:
         return seen(State.PENDING, "waiting", "waiting for a free CPU")
-    if in_view or (feeder.host == here.host and feeder.boot != here.boot):
+    if in_view or feeder.is_from_before_restart(here):
         return seen(State.FAILED, "lost", "the process that was to start it is gone", Reason.SIGNAL)
     return seen(State.UNKNOWN, "elsewhere", f"it waited on {feeder.host}, which cannot be seen from here")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ... import files
+from .processes import Process
 
 KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
 # In the folder of a job that may not start yet: for its owner's sake, and for any reason at all.
@@ -33,6 +34,16 @@ class Keeper:
             boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
             namespace = str(Path("/proc/self/ns/pid").readlink())
         return cls(name=name, host=socket.gethostname(), boot=boot, namespace=namespace)
+
+    def is_in_view(self, here: Keeper) -> bool:
+        return (self.boot, self.namespace) == (here.boot, here.namespace)
+
+    def is_alive(self, here: Keeper) -> bool:
+        """False too if that cannot be seen from here."""
+        return self.is_in_view(here) and Process.named(self.name).is_alive()
+
+    def is_from_before_restart(self, here: Keeper) -> bool:
+        return self.host == here.host and self.boot != here.boot
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,9 +20,8 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
         keeper = records.read(folder / records.KEEPER, Keeper)
         if keeper is None:
             return None
-        in_view = (keeper.boot, keeper.namespace) == (here.boot, here.namespace)
         # Before the ending is read, since a keeper writes that and then goes.
-        alive = in_view and Process.named(keeper.name).is_alive()
+        alive = keeper.is_alive(here)
         ending = records.read(folder / records.ENDING, Ending)
     except ValueError:
         return None
@@ -35,10 +34,10 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
         return replace(seen, state=State.PENDING, native_state="waiting", message="waiting for another job")
     if alive:
         return seen
-    if in_view:
+    if keeper.is_in_view(here):
         _kill_orphans(job.token)
         return _lost(seen, folder, Reason.SIGNAL, "the process that kept it was killed")
-    if keeper.host == here.host and keeper.boot != here.boot:
+    if keeper.is_from_before_restart(here):
         return _lost(seen, folder, Reason.NODE_FAILURE, "the machine was restarted while it ran")
     message = f"it was started on {keeper.host}, whose processes cannot be seen from here"
     native = NativeId(keeper.name, cluster=keeper.host)
