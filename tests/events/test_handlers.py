@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from jsdl_lrms import DataStaging, Refused, Spmd
+from jsdl_lrms import Client, DataStaging, Refused, Spmd
 
 from ..requirements import require
 from ..support import User, until
@@ -97,6 +97,17 @@ def test_a_job_that_ignores_term_is_killed_after_the_grace(client):
     status = ending(client, id)
     assert (status.reason, status.exit_code) == ("event", 137)
     assert (status.ended - status.history[-1].time).total_seconds() >= 1
+
+
+@locally
+def test_the_grace_period_counts_from_the_term(client, home):
+    """The script is held up for longer than that, between its look at the clock and the signal."""
+    slowly = f'kill() {{ [ "$2" != TERM ] || {{ sleep 3; date +%s >{home}/told; }}; builtin kill "$@"; }}'
+    (home / "slow.toml").write_text(f"backend = 'local'\ngrace = 2\nprologue = '{slowly}'")
+    with Client(site=home / "slow.toml") as slow:
+        id = started(slow, job(f"trap '' TERM; {FOR_EVER}", on("enough", "terminate")))
+        slow.event(id, "enough")
+        assert ending(slow, id).ended.timestamp() >= int((home / "told").read_text()) + 2
 
 
 def test_a_signal_reaches_the_application_and_a_restart_stops_it_first(client):
