@@ -10,6 +10,8 @@ from ..support import shell_job, until
 
 # It says that it is ready, and never ends by itself.
 FOR_EVER = "echo ready; while :; do sleep 0.2; done"
+# In an application: the script has noted its process id, and waits for it.
+UNTIL_WAITED_FOR = "until grep -q sleeping /proc/$PPID/status; do :; done"
 locally = pytest.mark.parametrize("backend", ["local"])
 on_slurm = pytest.mark.parametrize("backend", ["slurm"])
 on_schedulers = pytest.mark.parametrize("backend", ["slurm", "pbs"])

@@ -13,3 +13,15 @@ def client(tmp_path, monkeypatch):
         ids = [status.id for status in client.jobs()]
         client.cancel(*ids)
         client.wait(*ids, timeout=60)
+
+
+@pytest.fixture
+def patient(client, tmp_path):
+    """Submits a job that no KILL will hurry, after a prologue of the site's."""
+
+    def submit(job, prologue=":"):
+        (tmp_path / "patient.toml").write_text(f'backend = "local"\ngrace = 600\nprologue = """{prologue}"""')
+        with Client(site=tmp_path / "patient.toml") as other:
+            return other.submit(job).id
+
+    return submit

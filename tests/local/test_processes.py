@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from jsdl_lrms import Reason, Refused, State, dumps
+from jsdl_lrms import Reason, Refused, Resources, State, dumps
 from jsdl_lrms.backends.local.processes import Process
 from jsdl_lrms.client.connecting import open_backend
 from jsdl_lrms.model.site import Site
 from jsdl_lrms.model.tracking import NativeId, Ticket
 
+from ..events.support import UNTIL_WAITED_FOR
 from ..support import PROGRAMS, shell_job, until
 
 # It leaves its parent, its session and its environment, and ignores TERM.
@@ -20,6 +21,7 @@ FUGITIVE = """(setsid env -i bash -c 'trap "" TERM; echo $$ >fugitive; exec slee
 until [[ -s fugitive ]]; do sleep 0.05; done
 """
 LASTING = "echo $PPID >script; echo $$ >application; exec sleep 600"
+UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
 
 
 def pid_in(name):
@@ -56,19 +58,54 @@ def test_nothing_is_left_running_when_a_job_has_finished(client):
     assert not is_running(pid_in("fugitive"))
 
 
-def test_cancel_sends_term_and_then_kill_to_all_of_the_job_and_no_other(client):
+def test_cancel_sends_term_first(client, patient):
+    id = patient(shell_job(f"trap 'echo told >signals; exit' TERM; echo $$ >application; {UNTIL_GO}"))
+    pid_in("application")
+
+    client.cancel(id)
+
+    assert client.wait(id, timeout=60)[0].reason is Reason.USER
+    assert Path("signals").read_text() == "told\n"
+
+
+def test_what_the_script_starts_when_it_is_cancelled_is_not_stopped(client, patient, tmp_path):
+    tidy = f"({UNTIL_GO}; : >tidied)"
+    id = patient(shell_job("true"), f"cd {tmp_path}; sleep 600 & trap '{tidy}' TERM; echo $! >sleeper; wait")
+    sleeper = pid_in("sleeper")
+
+    client.cancel(id)
+    until(lambda: not is_running(sleeper))
+    Path("go").touch()
+
+    client.wait(id, timeout=60)
+    assert Path("tidied").exists()
+
+
+def test_cancel_kills_all_of_the_job_that_outlasts_term_and_no_other(client):
     other = client.submit(shell_job(LASTING))
-    stubborn = "trap 'echo told >>signals' TERM; echo $$ >stubborn; while :; do sleep 600 & wait; done"
+    stubborn = "trap : TERM; echo $$ >stubborn; while :; do sleep 600 & wait; done"
     submission = client.submit(shell_job(FUGITIVE + stubborn))
     pids = pid_in("fugitive"), pid_in("stubborn")
 
     submission.cancel()
 
     assert ending(submission) == (State.CANCELLED, Reason.USER)
-    assert Path("signals").read_text().startswith("told\n")
     assert not any(map(is_running, pids))
     assert is_running(pid_in("application"))
     assert other.status()[0].state is State.RUNNING
+
+
+def test_a_term_just_before_the_application_starts_reaches_it(client, patient):
+    # The script turns job control on after its last look for a signal.
+    id = patient(shell_job(LASTING), "set() { builtin set $@; [ $1 != -m ] || kill -TERM $$; }")
+
+    assert client.wait(id, timeout=60)[0].reason is Reason.SIGNAL
+
+
+def test_a_signal_in_the_instant_that_the_application_exits_does_not_hang_the_job(client):
+    job = shell_job(f"{UNTIL_WAITED_FOR}; kill -USR1 $PPID; exit 7", Resources(wall_time=3000))
+
+    assert ending(client.submit(job)) == (State.FAILED, Reason.EXIT_CODE)
 
 
 def test_a_process_that_got_a_keepers_id_is_left_alone():

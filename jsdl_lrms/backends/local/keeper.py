@@ -103,8 +103,9 @@ def _await(script: subprocess.Popen[bytes]) -> str | None:
 
 
 def _stop_all(script: subprocess.Popen[bytes], token: str, grace: int) -> None:
-    # The script first, so that it starts nothing once the others have been listed.
+    # The script is paused while the others are listed, so that what it starts to tidy up is not among them.
     if script.returncode is None:
+        os.kill(script.pid, signal.SIGSTOP)
         os.kill(script.pid, signal.SIGTERM)
     for process in descendants(token):
         if process.pid != script.pid or script.returncode is not None:
