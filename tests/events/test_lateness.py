@@ -24,7 +24,7 @@ def seen(state, reason=None, after=None):
     )
 
 
-def verdict(sighting, *, claim=None, age=0, last_second=None, predecessors=(), native=NATIVE):
+def verdict(sighting, *, claim=None, asked=None, last_second=None, predecessors=(), native=NATIVE):
     terms = Terms(
         waiting=3600, last_second=last_second, predecessors=predecessors, events=(), acts_when_late=False
     )
@@ -41,6 +41,7 @@ def verdict(sighting, *, claim=None, age=0, last_second=None, predecessors=(), n
     evidence = Evidence(native=native, traces=Traces(claim or {}, {}, {}), sighting=sighting)
     status = judge(job, evidence)
     if expiry := expiry_of(LocalTransport(), job, evidence.traces):
+        age = (datetime.now(UTC) - SUBMITTED - asked).total_seconds() if asked else 0
         status = if_late(status, evidence, expiry, is_past=expiry.seconds_left() < -age)
     return status.reason or status.state
 
@@ -51,7 +52,7 @@ def verdict(sighting, *, claim=None, age=0, last_second=None, predecessors=(), n
         (seen(State.PENDING), {}, "waiting-time"),
         (seen(State.PENDING), {"last_second": int(SUBMITTED.timestamp()) + 60}, "deadline"),
         # An old answer proves nothing about now, nor does a late look prove that it started late.
-        (seen(State.PENDING), {"age": 23.5 * 3600}, "pending"),
+        (seen(State.PENDING), {"asked": HOUR / 2}, "pending"),
         (seen(State.RUNNING), {}, "running"),
         (seen(State.PENDING), {"claim": {"job": "1"}}, "pending"),
         (seen(State.FAILED, Reason.DEADLINE, 2 * HOUR), {}, "waiting-time"),

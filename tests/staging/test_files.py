@@ -8,6 +8,7 @@ import pytest
 
 from jsdl_lrms import Application, DataStaging, FileSystem, Job, Refused, Resources, dumps, load
 
+from ..events.support import UNTIL_WAITED_FOR
 from .support import AWKWARD, contents, ending, fill, job
 
 DELETE = {"delete_on_termination": True}
@@ -178,7 +179,9 @@ def test_the_wall_time_covers_staging(end, web, work, run):
 
 def test_what_a_job_left_at_its_time_limit_is_staged_out(far, run):
     staging = DataStaging(file_name="partial", target=f"{far}/")
-    status = run(job("printf 1 >partial; sleep 600", staging, resources=Resources(wall_time=3)))
+    # It rings as the script's clock does.
+    code = f"printf 1 >partial; {UNTIL_WAITED_FOR}; kill -ALRM $PPID; sleep 600"
+    status = run(job(code, staging, resources=Resources(wall_time=3000)))
     assert (status.reason, contents(far)) == ("time-limit", {"partial": "1"})
 
 

@@ -1,6 +1,7 @@
 import os
 import pty
 import socket
+from contextlib import suppress
 
 import pytest
 
@@ -52,6 +53,10 @@ def test_waiting_on_a_terminal_shows_progress(user):
         while b"0 of 3 ended" not in shown:
             shown += os.read(ours, 4096)
         user.write("go", "")
+        # A terminal that nobody reads fills up, and stops its writer.
+        with suppress(OSError):
+            while os.read(ours, 4096):
+                pass
         assert "3 finished" in waiting.communicate(timeout=60)[0]
     os.close(ours)
     assert "━" in shown.decode(errors="replace")
