@@ -2,7 +2,7 @@
 
 import pytest
 
-from jsdl_lrms import OutcomeUnknown, Refused
+from jsdl_lrms import OutcomeUnknown, Refused, files
 from jsdl_lrms.client.compiler import Compiler
 from jsdl_lrms.client.order import Order
 from jsdl_lrms.client.sending.submitting import Submitter
@@ -19,23 +19,41 @@ def submit(scheduler):
     return Submitter(compiler, scheduler.store, lambda _: scheduler.tracker).submit(order, planned)
 
 
-def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
+def left_in_doubt(scheduler):
     def lose_the_reply(*_):
         raise OutcomeUnknown("silence")
-
-    def withdraw():
-        scheduler.store.withdraw(scheduler.store.find(doubt.value.submission))
 
     scheduler.submit = lose_the_reply
     with pytest.raises(OutcomeUnknown) as doubt:
         submit(scheduler)
     del scheduler.submit
-    scheduler.meanwhile = withdraw
+    return scheduler.store.find(doubt.value.submission)
+
+
+def test_a_submission_that_a_rival_withdraws_meanwhile_is_not_queued(scheduler):
+    earlier = left_in_doubt(scheduler)
+    scheduler.meanwhile = lambda: scheduler.store.withdraw(earlier)
 
     intent = submit(scheduler)
 
     assert scheduler.submitted == scheduler.store.ids() == [intent.id]
     assert submit(scheduler) == intent
+
+
+def test_a_rival_may_withdraw_a_submission_even_as_the_next_attempt_is_written(scheduler, monkeypatch):
+    earlier, link = left_in_doubt(scheduler), files.link
+
+    def be_overtaken(draft, path):
+        if path.name == "attempt-2.json":
+            scheduler.store.withdraw(earlier)
+        return link(draft, path)
+
+    monkeypatch.setattr(files, "link", be_overtaken)
+
+    intent = submit(scheduler)
+
+    assert intent.id != earlier.id
+    assert scheduler.submitted == scheduler.store.ids() == [intent.id]
 
 
 def test_a_slow_caller_that_is_refused_leaves_what_a_rival_queued(scheduler):

@@ -100,7 +100,13 @@ class Store:
         return _read(self._path(batch.id, "kept"), dict) is not None
 
     def begin_attempt(self, submission: str, number: int, caller: Json) -> bool:
-        return files.create(self._path(submission, f"attempt-{number}"), _encoded(caller))
+        """False if a rival has taken it, or is just removing the submission."""
+        try:
+            return files.create(self._path(submission, f"attempt-{number}"), _encoded(caller))
+        except Unreachable as error:
+            if isinstance(error.__cause__, FileNotFoundError):
+                return False
+            raise
 
     def renew_attempt(self, submission: str, number: int, caller: Json) -> None:
         files.replace(self._path(submission, f"attempt-{number}"), _encoded(caller))
