@@ -47,6 +47,16 @@ def test_the_first_failure_ends_the_job_with_its_code(user, variation, path):
     assert (status["state"], status["reason"], status["exit_code"]) == ("failed", "exit-code", 7)
 
 
+@pytest.mark.parametrize(("code", "waits"), [(0, True), (7, False)])
+def test_a_failure_is_written_down_without_waiting_for_late_signals(user, code, waits):
+    trace = user.write("trace", "set -x\n")
+    traced = site(user, f'prologue = "export BASH_ENV={trace}"')
+
+    status = user.outcome(spmd("other", "sh", "-c", f"exit {code}", processes=1), *traced)
+
+    assert (status["exit_code"], "+ jsdl_await_signals\n" in status["stderr"]) == (code, waits)
+
+
 @pytest.mark.parametrize(
     ("variation", "path", "option"),
     [
