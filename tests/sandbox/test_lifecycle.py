@@ -3,12 +3,13 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
 
 from jsdl_lrms.testing import Sandbox, SandboxError
-from jsdl_lrms.testing.sandbox import daemons
+from jsdl_lrms.testing.sandbox import configuration, daemons
 from tests.sandbox.support import is_alive, needs_root, processes_naming, slurm, wait_until
 
 
@@ -22,6 +23,12 @@ def test_sandboxes_run_side_by_side():
         with Sandbox.start(cpus=[2]) as second:
             assert slurm(second, "srun", "printenv", "SLURM_CONF").strip() == second.environment["SLURM_CONF"]
         assert slurm(first, "srun", "echo", "still here") == "still here\n"
+
+
+def test_a_port_that_was_chosen_is_not_free_for_others_while_its_daemon_starts():
+    (port,) = configuration._free_ports(1)
+    with socket.socket() as other, pytest.raises(OSError, match="in use"):
+        other.bind((configuration.LOOPBACK, port))
 
 
 @pytest.mark.parametrize("crashed", [(), ("slurmctld", "n1")], ids=["healthy", "crashed"])

@@ -178,6 +178,10 @@ def _task_prolog(folder: Path) -> list[str]:
 def _free_ports(count: int) -> list[int]:
     with ExitStack() as held:  # All at once, so that they differ.
         servers = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        for server in servers:
+            # For a minute after a connection has closed, its port goes only to whoever names it.
+            with socket.create_connection(server.getsockname()):
+                server.accept()[0].close()
         return [server.getsockname()[1] for server in servers]
 
 
