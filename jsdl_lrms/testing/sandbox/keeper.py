@@ -8,7 +8,9 @@ import ctypes
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -16,6 +18,9 @@ PR_SET_CHILD_SUBREAPER = 36
 def keep(command: list[str]) -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     daemon = subprocess.Popen(command, stdout=sys.stderr)
+    # A daemon is found by its command line, which is empty until the kernel has loaded the program.
+    while daemon.poll() is None and not Path(f"/proc/{daemon.pid}/cmdline").read_bytes():
+        time.sleep(0.001)
     os.close(sys.stdout.fileno())  # Tells the caller that the daemon exists.
     with suppress(ChildProcessError):
         while True:
