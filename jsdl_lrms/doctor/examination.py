@@ -79,6 +79,7 @@ class _Run:
         self.findings: dict[str, Finding] = {}
         self._on_finding, self._gate = on_finding, Gate()
         self._threads: list[threading.Thread] = []
+        self._ended = threading.Semaphore(0)
 
     def note(self, finding: Finding) -> None:
         self.findings[finding.check] = finding
@@ -92,7 +93,9 @@ class _Run:
             thread = threading.Thread(target=self._try, args=(name, patient), daemon=True)
             thread.start()
             self._threads.append(thread)
-        self._join()
+        # Not by `join`: once that has been interrupted, Python takes the thread to have ended.
+        for _ in names:
+            self._ended.acquire()
 
     def clear_up(self, workspace: Workspace) -> Finding:
         try:
@@ -100,16 +103,16 @@ class _Run:
             workspace.end_jobs()
         except SystemExit:
             return failed(f"clearing up was interrupted; {workspace.leftovers}", "")
-        self._join()
+        for thread in self._threads:
+            thread.join()
         workspace.remove()
         return ok("no job or file is left")
 
     def _try(self, name: str, patient: Patient) -> None:
         check, mend = JOB_CHECKS[name]
-        finding = carried_out(name, lambda: check(Trial(name, patient, self._gate)), mend)
-        if not self._gate.closed.is_set():
-            self.note(finding)
-
-    def _join(self) -> None:
-        for thread in self._threads:
-            thread.join()
+        try:
+            finding = carried_out(name, lambda: check(Trial(name, patient, self._gate)), mend)
+            if not self._gate.closed.is_set():
+                self.note(finding)
+        finally:
+            self._ended.release()
