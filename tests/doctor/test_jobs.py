@@ -35,7 +35,11 @@ BREAKAGES = [
         "shape": ({"srun": ON_ONE_NODE}, "processes on each node: wanted [2, 2], got [4]"),
         "world-size": ({"srun": 'set -- "${@/#--ntasks=*/--ntasks=2}"'}, "got ['2 of 2']"),
         "threads": ({"bash": "export OMP_NUM_THREADS=1"}, "OMP_NUM_THREADS"),
-        "moldable": ({"srun": ON_ONE_NODE}, "nodes that ran a process: wanted 2, got 1"),
+        "moldable": (
+            # Slurm passes over nodes on which other jobs are ending, and could grant just one.
+            filtered("s/--nodes=1-2/--nodes=2/") | {"srun": ON_ONE_NODE},
+            "nodes that ran a process: wanted 2, got 1",
+        ),
         "environment": ({"bash": "unset DOCTOR_1"}, "variables: wanted"),
         "streams": ({"bash": "exec </dev/null"}, "the output: wanted"),
         "staging": ({"cp": ': >"${!#}"; exit'}, "staged out: wanted"),
