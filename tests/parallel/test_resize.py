@@ -104,11 +104,13 @@ def test_the_remaining_processes_are_told_and_go_on(user):
 
     assert "cannot add nodes to a running job" in refused(user, id, "--nodes", 2)
     occupy(user, 3)
+    told = [user.home / f"told.{rank}" for rank in (0, 1)]
+    until(lambda: all(file.exists() for file in told))
     user.write("stop", "")
     status = user.wait(id)
     assert (status["state"], size(status)) == ("finished", (1, 2, 1))
     assert sorted(user.jsdl("logs", id).stdout.split()) == ["0", "1"]
-    assert [(user.home / f"told.{rank}").read_text() for rank in (0, 1)] == ["processes=2\n"] * 2
+    assert [file.read_text() for file in told] == ["processes=2\n"] * 2
 
 
 ENDINGS = {

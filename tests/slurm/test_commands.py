@@ -6,11 +6,12 @@ import pty
 import select
 import shutil
 import subprocess
+from pathlib import Path
 
 from jsdl_lrms import Resources, Spmd
 
 from ..support import shell_job, until
-from .support import await_output, folder, native_id, queue, statuses, submit_all
+from .support import await_output, folder, native_id, output, queue, statuses, submit_all
 
 GATED = "echo ready; until [[ -e go ]]; do sleep 0.1; done; echo done"
 LATER = shell_job("true", Resources(scheduler_options=["--begin=now+1hour"]), name="later")
@@ -38,12 +39,15 @@ def test_a_running_job_is_suspended_but_not_requeued_and_outlasts_a_wait(sandbox
         argv = [shutil.which("scontrol"), verb, native_id(user, id)]
         return subprocess.run(argv, env=sandbox.environment, capture_output=True).returncode
 
-    id = user.submit(shell_job(GATED))
+    id = user.submit(shell_job(f"echo $PPID; {GATED}"))
     await_output(user, id, "ready")
+    script = Path("/proc", output(user, id).split()[0], "stat")
 
     assert administer("requeue") == 1
     assert administer("suspend") == 0
     assert "suspended" in user.jsdl("wait", "--timeout", "1s", id, expect=3).stderr
+    # The controller does not wait for the node, which could get the two orders the wrong way round.
+    until(lambda: ") T " in script.read_text())
     assert administer("resume") == 0
     user.write("go", "")
     assert user.wait(id)["state"] == "finished"
