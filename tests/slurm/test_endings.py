@@ -17,6 +17,7 @@ from .support import await_output, folder, native_id, output, queue, site, statu
 
 SETTINGS = [
     "ReturnToService=0",  # Or a node that was set down could come back before it is resumed.
+    "KillWait=15",  # For a script that is told to stop to write its record.
     "PreemptType=preempt/partition_prio",
     "PreemptMode=CANCEL",
     "PartitionName=main Nodes=n1,n2 Default=YES",
@@ -30,9 +31,12 @@ PAIR = Spmd(variation="other", processes=2, processes_per_host=1)
 MPI = Spmd(variation="OpenMPI", processes=2, processes_per_host=1)
 WAIT = "echo ready; while :; do sleep 1 & wait; done"
 POLITE = f"trap 'echo TERM; exit 0' TERM; {WAIT}"
+# Slurm may signal srun's step first, and logs the cause only if the script is still there at its turn.
+LOGGED = 'grep -qs CANCELLED "$JSDL_TASK_FOLDER"/scheduler-*.log'
+POLITE_ONCE_LOGGED = f"trap 'until {LOGGED}; do sleep 0.1; done; exit 0' TERM; {WAIT}"
 DEAF = f"trap 'echo TERM' TERM; {WAIT}"
 SECOND_TIME = f'echo "attempt ${{SLURM_RESTART_COUNT:-0}}"; [[ $SLURM_RESTART_COUNT ]] || {{ {POLITE}; }}'
-BRIEF, LATER = Resources(wall_time=15), Resources(scheduler_options=["--begin=now+1hour"])
+BRIEF, LATER = Resources(wall_time=25), Resources(scheduler_options=["--begin=now+1hour"])
 AGAIN = Resources(rerunnable=True)
 RANK_FAILS = """
 #include <mpi.h>
@@ -97,7 +101,7 @@ ENDINGS = {
     "cancelled once requeued": (shell_job(POLITE, AGAIN), "cancelled", "user", ...),
     "scancelled waiting": (shell_job("touch ran", LATER), "cancelled", "user", None),
     "scancelled and exits 0": (shell_job(POLITE), "cancelled", "user", ...),
-    "scancelled and exits 0 under srun": (shell_job(POLITE, spmd=PAIR), "cancelled", "user", ...),
+    "scancelled and exits 0 under srun": (shell_job(POLITE_ONCE_LOGGED, spmd=PAIR), "cancelled", "user", ...),
     "scancelled once requeued": (shell_job(POLITE, AGAIN), "cancelled", "user", ...),
     "loses its node": (shell_job(POLITE, Resources(queue="frail")), "failed", "node-failure", ...),
     "is preempted": (shell_job(POLITE, Resources(queue="low")), "failed", "preempted", ...),
@@ -143,7 +147,7 @@ def run(public_folder):
         user.run("mpicc.openmpi", user.write("rank-fails.c", RANK_FAILS), "-o", "rank-fails")
         user.run("sbatch", "--partition=busy", "--wrap=sleep 600")
         jobs = {name: job for name, (job, *_) in ENDINGS.items()}
-        ids = submit_all(user, jobs, *site(user, "grace = 2\nfile_lag = 2"))
+        ids = submit_all(user, jobs, *site(user, "grace = 10\nfile_lag = 2"))
         requeued = interfere(sandbox, user, ids)
         # A copy is asked first, so that the store itself learns nothing while the controller knows.
         user.run("cp", "-r", "--parents", "store/submissions", user.run("mktemp", "-dp.").stdout.strip())
