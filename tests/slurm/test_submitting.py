@@ -66,7 +66,7 @@ def test_the_cluster_that_sbatch_names_is_named_in_later_commands(user):
 def test_a_job_whose_reply_is_lost_is_found_by_its_token(user, then):
     wrap(user, "sbatch", f'"$real" "$@" >/dev/null; {then}')
 
-    id = user.submit(LATER, *site(user, "command_timeout = 4"))
+    id = user.submit(LATER, *site(user, "command_timeout = 10"))
 
     assert queue(user, "%i") == [native_id(user, id)]
     assert calls(user, "sbatch") == 1

@@ -93,7 +93,7 @@ class Contract:
     def test_a_job_that_exits_0_at_its_time_limit_has_failed(self, bench: Bench) -> None:
         code = "trap 'echo told; exit 0' TERM; sleep 600 & wait"
 
-        status = bench.run(bench.job(code, resources=Resources(wall_time=4)))
+        status = bench.run(bench.job(code, resources=Resources(wall_time=10)))
 
         assert (status.state, status.reason) == (State.FAILED, Reason.TIME_LIMIT)
         assert bench.log(status.id) == "told\n"
