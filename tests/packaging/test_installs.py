@@ -44,7 +44,9 @@ def test_an_installed_copy_runs_the_hybrid_example(package, user, hello, tmp_pat
     shutil.copytree(
         PROJECT,
         source,
-        ignore=shutil.ignore_patterns(".git", ".venv", ".tools", "dist", "*_cache", "__pycache__"),
+        ignore=shutil.ignore_patterns(
+            ".git", ".venv", ".tools", ".hypothesis", "dist", "*_cache", "__pycache__"
+        ),
     )
     run("uv", "venv", "--python", sys.executable, venv, cwd=tmp_path)
     run("uv", "pip", "install", "--link-mode=copy", "--python", venv, package(source), cwd=tmp_path)
