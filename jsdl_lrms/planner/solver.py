@@ -106,6 +106,10 @@ def _thread_levels(demand: Demand, cpus: int) -> tuple[Counts, ...]:
     return tuple(level.allowed if fits else level.squeezed for level in demand.threads)
 
 
+def _most_threads(demand: Demand, cpus: int) -> tuple[int, ...]:
+    return fit_threads(_thread_levels(demand, cpus), cpus)
+
+
 def _even_shape(demand: Demand, nodes: int, cpus: int) -> Shape:
     processes = _most_processes(demand, nodes, nodes * (cpus // demand.least_threads))
     crowd = min(demand.per_host or ceil_div(processes, nodes), processes)
@@ -161,7 +165,6 @@ def _uneven_shape(demand: Demand, nodes: int | None, cpus: int) -> Shape:
     """Cuts the CPUs into equal slots, which a scheduler keeps whole on a node."""
     least_nodes = nodes or 1
     processes = _most_processes(demand, least_nodes, cpus // demand.least_threads)
-    levels = _thread_levels(demand, cpus // processes)
     shape = Shape(
         nodes=Counts.of(nodes) if nodes else None,
         cpus_per_node=None,
@@ -172,15 +175,15 @@ def _uneven_shape(demand: Demand, nodes: int | None, cpus: int) -> Shape:
         per_node=min(demand.per_host, processes) if demand.per_host else None,
         threads=(),
     )
-    # A range of threads steps down until the slots come out whole.
+    # A range of threads, and then a malleable level, steps down until the slots come out whole.
     budget = min(cpus // processes, MOST_CPUS_ON_A_NODE)
     while True:
-        threads = fit_threads(levels, budget)
+        threads = _most_threads(demand, budget)
         count = 1 if demand.actual else prod(threads)
         slot = _slot_cpus(demand, least_nodes, cpus, processes, count)
         shape = replace(shape, slot_cpus=slot, least_threads=threads, threads=tuple(map(Counts.of, threads)))
         budget = prod(threads) - 1
-        if shape.cpus_per_process or fit_threads(levels, budget) == threads:
+        if shape.cpus_per_process or _most_threads(demand, budget) == threads:
             return shape
 
 

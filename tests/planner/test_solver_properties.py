@@ -5,7 +5,7 @@ from functools import reduce
 from math import ceil, prod
 from operator import or_
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jsdl_lrms import Application, Job, Level, Parallel, Range, Resources
@@ -194,6 +194,13 @@ def level_allows(level, count, *, may_shrink):
 
 @settings(max_examples=1200)
 @given(resources, levels, levels, clusters, schedulers)
+@example(
+    {"total_cpu_count": Range.exact(23)},
+    Level(parallelism=Range.exact(1)),
+    Level(parallelism=Range.between(2, 3), malleable=True),
+    cluster(16, 16),
+    Capabilities(),
+)
 def test_every_size_of_a_moldable_job_satisfies_the_document(stated, processes, threads, on, can):
     parallel = Parallel(type="mpi_openmp", levels=[processes, threads])
     job = Job(application=Application(executable="a", parallel=parallel), resources=Resources(**stated))
