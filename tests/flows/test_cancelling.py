@@ -1,6 +1,10 @@
 """Cancelling, with jsdl or behind its back, leaves nothing waiting."""
 
+import signal
+
 import pytest
+
+from jsdl_lrms.backends.local.processes import Process
 
 from .support import WAIT, endings, flow, has_started, much_later, on, ran, step
 
@@ -14,6 +18,21 @@ def test_cancelling_a_flow_empties_the_queue(runner):
 
     assert set(endings(runner, id, 1).values()) == {"user"}
     assert ran(runner) == ["a"]
+
+
+@pytest.mark.parametrize("runner", ["local"], indirect=True)
+def test_a_job_that_is_slow_to_go_is_still_cancelled_by_the_user(runner):
+    id = runner.submit(flow("a ; b", step("a", WAIT), "b"))
+    has_started(runner, "a")
+    keeper = Process.named(runner.status(f"{id}.1")["native_id"])
+    keeper.send(signal.SIGSTOP)
+    try:
+        runner.jsdl("cancel", id)
+        runner.wait(f"{id}.0")
+    finally:
+        keeper.send(signal.SIGCONT)
+
+    assert endings(runner, id, 1) == {"a": "user", "b": "user"}
 
 
 def test_cancelling_a_waiting_job_leaves_nothing_waiting_for_ever(runner):

@@ -135,9 +135,7 @@ def _settled(
 ) -> dict[str, Status]:
     seen = {key: own[job.id] for key, job in nodes.items()}
     open_nodes = {key: job for key, job in nodes.items() if job.id not in finals}
-    cancelled = {
-        key for key, job in open_nodes.items() if seen[key].state not in LIVE and store.was_cancelled(job)
-    }
+    cancelled = {key for key, job in open_nodes.items() if store.was_cancelled(job)}
     spared = {job_key(node.job or 0) for node in graph.nodes if node.role is Role.SPARE}
     waiting = {key: job for key, job in open_nodes.items() if key in spared and seen[key].state in WAITING}
     deleted = {
