@@ -55,6 +55,8 @@ def sandbox():
 def user(sandbox, home):
     """An ordinary user of the sandbox, which is idle again afterwards."""
     someone = User(home, sandbox.environment)
+    # Jobs that an earlier test's own client submitted may still be leaving their nodes.
+    until(lambda: not someone.run("squeue", "--all", "--noheader", "--states=COMPLETING").stdout)
     yield someone
     someone.run("scancel", "--me")
     until(lambda: not someone.run("squeue", "--me", "--all", "--noheader").stdout)
