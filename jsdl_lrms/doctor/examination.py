@@ -95,7 +95,9 @@ class _Run:
             self._threads.append(thread)
         # Not by `join`: once that has been interrupted, Python takes the thread to have ended.
         for _ in names:
-            self._ended.acquire()
+            # In short waits, since a signal that the kernel hands to another thread does not wake this one.
+            while not self._ended.acquire(timeout=0.2):
+                pass
 
     def clear_up(self, workspace: Workspace) -> Finding:
         try:

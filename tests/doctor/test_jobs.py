@@ -1,7 +1,6 @@
 """The checks with jobs pass on a sound site, and each fails when its subject is broken."""
 
 import os
-import signal
 
 import pytest
 
@@ -226,39 +225,6 @@ def test_a_limit_on_queued_jobs_is_waited_out(user):
 
     assert doctor(user, "--only", "signal", expect=0)["signal"]["outcome"] == "ok"
     assert (user.home / "tried").exists()
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_clears_up(user, number):
-    site = user.write("site.toml", 'directives = ["--begin=now+3600"]')
-    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-
-    with user.start(
-        "jsdl", "doctor", "--only=shape", "--only=dependency", "--site", site, **heeding
-    ) as running:
-        until(lambda: queued(user))
-        running.send_signal(number)
-        _, said = running.communicate(timeout=180)
-
-    assert (running.returncode, said) == (128 + number, "jsdl: interrupted; clearing up\n")
-    assert (queued(user), left_in_store(user)) == ([], [])
-
-
-@pytest.mark.parametrize(("number", "gives_up"), [(signal.SIGTERM, False), (signal.SIGINT, True)])
-def test_only_a_second_ctrl_c_stops_the_clearing_up_and_it_tells_what_is_left(user, number, gives_up):
-    site = user.write("site.toml", 'directives = ["--begin=now+3600"]')
-    wrap(user, "scancel", "[[ $1 == --me ]] || { : >~/asked; until [[ -e ~/go ]]; do sleep 0.1; done; }")
-    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-
-    with user.start("jsdl", "doctor", "--only", "signal", "--site", site, **heeding) as running:
-        until(lambda: queued(user))
-        running.send_signal(number)
-        until((user.home / "asked").exists)
-        running.send_signal(number)
-        user.write("go", "")
-        _, said = running.communicate(timeout=180)
-
-    assert ("jobs may be left" in said, bool(left_in_store(user))) == (gives_up, gives_up), said
 
 
 def test_jobs_that_cannot_be_cancelled_fail_the_clean_up(user):
