@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ..pbs.live import SITE
-from ..support import PROJECT
+from ..support import PROJECT, until
 from .support import WAIT, endings, flow, has_started, much_later, on, ran, step
 
 
@@ -51,10 +51,13 @@ def test_a_handler_completes_one_job_and_terminates_another(runner):
 
 
 @pytest.mark.parametrize("runner", ["slurm", "pbs"], indirect=True)
-def test_a_job_that_waits_too_long_is_replaced_while_it_is_still_in_the_queue(runner):
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_job_that_waits_too_long_is_replaced_while_it_is_still_in_the_queue(runner, watched):
     rules = on("waiting time", "small"), on("node failure", "restart")
     large = step("large", "", *rules, waiting_time=1, scheduler_options=much_later(runner))
     id = runner.submit(flow("large ; next", large, "small", "next"))
+    if watched:
+        assert until(lambda: runner.status(f"{id}.0")["reason"], timeout=180) == "waiting-time"
     has_started(runner, "next")
 
     assert endings(runner, id, 0) == {"large": "waiting-time", "small": "finished", "next": "finished"}
