@@ -27,7 +27,7 @@ def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cp
     if not keeper.announce(folder, records.Keeper.here(Process.current().name)):
         return
     token, waiting = os.environ[MARK], deque(range(members))
-    while waiting := deque(index for index in waiting if not (folder / str(index) / records.KEEPER).exists()):
+    while waiting := deque(index for index in waiting if not _is_settled(folder / str(index))):
         held = deque[int]()
         for index in waiting:
             place = folder / str(index)
@@ -53,10 +53,12 @@ def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cp
     _reap(0)
 
 
+def _is_settled(place: Path) -> bool:
+    return (place / records.KEEPER).exists() or place.with_suffix(records.DROPPED).exists()
+
+
 def _may_start(place: Path) -> bool:
-    return place.parent.exists() and not any(
-        (place / name).exists() for name in (records.HELD, records.KEEPER)
-    )
+    return place.parent.exists() and not ((place / records.HELD).exists() or _is_settled(place))
 
 
 def _free_cpus(shared: Path, wanted: int, place: Path) -> list[IO[bytes]]:

@@ -54,10 +54,12 @@ def sight_member(job: Handle, index: int, here: Keeper) -> Sighting | None:
 
 def cancel(native: NativeId) -> None:
     """A keeper with no name takes the member's place, unless a real one just has."""
-    if (folder := _folder(native)) and not records.create(folder / records.KEEPER, Keeper.here()):
-        keeper = records.read(folder / records.KEEPER, Keeper)
-        if keeper and keeper.name:
-            Process.named(keeper.name).send(CANCEL)
+    if not (folder := _folder(native)):
+        return
+    if records.create(folder / records.KEEPER, Keeper.here()):
+        files.create(folder.with_suffix(records.DROPPED), b"")
+    elif (keeper := records.read(folder / records.KEEPER, Keeper)) and keeper.name:
+        Process.named(keeper.name).send(CANCEL)
 
 
 def hold(native: NativeId) -> None:

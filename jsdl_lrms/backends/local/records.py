@@ -14,6 +14,8 @@ from .processes import Process
 KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
 # In the folder of a job that may not start yet: for its owner's sake, and for any reason at all.
 HELD, WAITING = "held", "waiting"
+# After the name of the folder of a member that was cancelled as it waited. Unlike that, it is not cleaned.
+DROPPED = ".dropped"
 # Stands for a signal in the ending of a job that never started, since one before it had failed.
 UNMET = "dependency"
 
