@@ -7,6 +7,7 @@ from ..model.cluster import Capabilities, Cluster, Host
 from ..model.counts import UNBOUNDED, ceil_div
 from ..model.job import Job, stated_ranges
 from ..model.plan import Placement
+from ..model.ranges import Range
 from ..model.site import NodeFacts
 from .demand import PAIRED_AMOUNTS, Demand, least_amount
 from .placement import usable_hosts
@@ -47,8 +48,20 @@ def depends_on_cluster(job: Job, can: Capabilities) -> bool:
     )
     paired = any({f"Individual{amount}", f"Total{amount}"} <= ranges.keys() for amount in PAIRED_AMOUNTS)
     spreads = bool(job.application.spmd) or "TotalCPUCount" in ranges
-    counted_here = "TotalResourceCount" not in ranges and spreads and (paired or not may_scatter(job, can))
+    needs_count = (
+        paired or not may_scatter(job, can) or _may_leave_a_remainder(job, ranges.get("TotalCPUCount"))
+    )
+    counted_here = "TotalResourceCount" not in ranges and spreads and needs_count
     return bool(ranged or job.application.parallel or job.resources.candidate_hosts or counted_here)
+
+
+def _may_leave_a_remainder(job: Job, total: Range | None) -> bool:
+    """CPUs that cut into no equal slots could be scattered singly, so threads need the nodes counted."""
+    spmd = job.application.spmd
+    if not (spmd and total and (spmd.threads or "OMP_NUM_THREADS" in job.application.environment)):
+        return False
+    counts = [count for count in (spmd.processes, spmd.threads) if isinstance(count, int)]
+    return all(total.intervals[0].low % count for count in counts)
 
 
 def find_room(

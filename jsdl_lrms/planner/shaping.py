@@ -27,7 +27,7 @@ def decide_shape(
         return None
     node_size = max(room.idle) if room else None
     scatters = may_scatter and leaves_nodes_open(demand)
-    if not scatters:
+    if not scatters or _counts_too_few_nodes(smallest_shape(demand, node_size), room):
         demand = _on_enough_nodes(demand, room, most_nodes)
     shape = smallest_shape(demand, node_size)
     if can_grow(demand):
@@ -52,6 +52,11 @@ def on_equal_nodes(demand: Demand) -> Demand:
 
 def _must_wait(shape: Shape, room: Room) -> bool:
     return shape.nodes is not None and room.nodes_free_with(shape.least_cpus_on_a_node) < shape.nodes.least
+
+
+def _counts_too_few_nodes(shape: Shape, room: Room | None) -> bool:
+    """The solver may count the nodes to keep threads with their CPUs, and it sees CPUs alone."""
+    return bool(room and shape.nodes and shape.least_processes > 1 and shape.nodes.least < room.fewest_nodes)
 
 
 def _on_enough_nodes(demand: Demand, room: Room | None, most_nodes: int | None) -> Demand:

@@ -37,8 +37,18 @@ def smallest_shape(demand: Demand, node_size: int | None) -> Shape:
     if demand.node_cpus is not None:
         return _even_shape(demand, *_least_even(demand, node_size))
     if leaves_nodes_open(demand):
-        return _free_shape(demand, node_size)
-    return _counted_shape(demand, _least_nodes(demand, node_size))
+        shape = _free_shape(demand, node_size)
+    else:
+        shape = _counted_shape(demand, _least_nodes(demand, node_size))
+    return shape if shape.cpus_per_process else _served_by_equal_nodes(demand, node_size) or shape
+
+
+def _served_by_equal_nodes(demand: Demand, node_size: int | None) -> Shape | None:
+    """Equal nodes that give every thread a CPU, where the cluster has any so large."""
+    sizes = Counts.span(1, node_size or MOST_CPUS_ON_A_NODE)
+    equal = replace(demand, terms={**demand.terms, "IndividualCPUCount": sizes})
+    shape = smallest_shape(equal, node_size) if satisfiable(equal) else None
+    return shape if shape and shape.cpus_per_process else None
 
 
 def _even_choices(demand: Demand) -> Iterator[tuple[int, Counts]]:

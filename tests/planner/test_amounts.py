@@ -137,6 +137,8 @@ UP_TO_FOUR = Range.between(1, 4)
         ),
         (spmd(20, exclusive_execution=True, total_physical_memory=4 * GIB), "2", 2 * GIB, None),
         (spmd(5, 2, total_physical_memory=Range.at_most(6 * GIB)), "3", 2 * GIB, None),
+        (spmd(4, None, 2, total_cpu_count=9, gpus_per_process=1), "2", None, 2),
+        (spmd(4, None, 2, total_cpu_count=9, total_physical_memory=60 * GIB), "2", 30 * GIB, None),
     ],
 )
 def test_the_nodes_are_enough_for_memory_and_gpus_too(job, nodes, memory, gpus):

@@ -145,6 +145,8 @@ def test_a_rigid_job_is_planned_exactly_when_an_allocation_exists(job, on, can):
 
 @settings(max_examples=1200)
 @given(rigid_jobs, clusters)
+@example(spmd(2, None, 2, total_cpu_count=5), None)
+@example(spmd(2, None, 2, total_cpu_count=Range.between(7, 22), total_resource_count=3), None)
 def test_a_job_is_overcommitted_only_if_no_allocation_of_equal_nodes_serves_it(job, on):
     plan, _ = planned(job, on)
     processes, per_host, threads = counts_of(job)
@@ -152,6 +154,7 @@ def test_a_job_is_overcommitted_only_if_no_allocation_of_equal_nodes_serves_it(j
         total
         for nodes, _, total in allocations(job)
         if total % nodes == 0
+        and (on is None or total // nodes <= on.hosts[0].cpus)
         and total // nodes >= min(per_host or ceil(processes / nodes), processes) * threads
     ]
     if serving:

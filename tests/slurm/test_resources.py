@@ -65,6 +65,16 @@ JOBS = {
         {"NumCPUs": "6", "NumNodes": "1"},
         ["3 3", "3 3"],
     ),
+    "threads and a spare CPU": (
+        job("echo $SLURM_CPUS_PER_TASK", processes(2, None, 2), total_cpu_count=5, queue="plain"),
+        {"NumCPUs": "5", "NumNodes": "1"},
+        ["2", "2"],
+    ),
+    "threads and a spare CPU, on more than a node": (
+        job("echo $SLURM_CPUS_PER_TASK", processes(2, None, 2), total_cpu_count=21, queue="plain"),
+        {"NumCPUs": "21", "NumNodes": "2"},
+        ["2", "2"],
+    ),
     "memory in decimal units": (
         job("echo $SLURM_MEM_PER_NODE", individual_physical_memory=24 * 10**9),
         {"MinMemoryNode": "22889M"},
