@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from jsdl_lrms.testing import Sandbox
 
+from .pbs.live import PBS_VARIABLES, SITE
 from .requirements import require
 from .support import PROJECT, User, until
 
@@ -19,7 +20,7 @@ settings.load_profile("repeatable")
 @pytest.fixture(autouse=True)
 def own_store(tmp_path, monkeypatch):
     """No test sees the store, the site profiles or the scheduler of whoever runs it."""
-    for name in [name for name in os.environ if name.startswith(("JSDL_", "SLURM", "SBATCH_"))]:
+    for name in [name for name in os.environ if name.startswith(("JSDL_", "SLURM", "SBATCH_", "PBS_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JSDL_LRMS_HOME", str(tmp_path / "store"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
@@ -27,6 +28,18 @@ def own_store(tmp_path, monkeypatch):
     # With no configuration at all, Slurm's commands would look in DNS; for a missing file they wait.
     (tmp_path / "no-slurm.conf").touch()
     monkeypatch.setenv("SLURM_CONF", str(tmp_path / "no-slurm.conf"))
+    monkeypatch.setenv("PBS_CONF_FILE", os.devnull)
+
+
+@pytest.fixture
+def real_pbs(own_store, monkeypatch):
+    """Lets a test reach the PBS that JSDL_TEST_PBS_SITE names; gives the variables that lead there."""
+    if not SITE:
+        pytest.skip("needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see docs/pbs.md)")
+    monkeypatch.delenv("PBS_CONF_FILE")
+    for name, value in PBS_VARIABLES.items():
+        monkeypatch.setenv(name, value)
+    return PBS_VARIABLES
 
 
 @pytest.fixture(scope="session")

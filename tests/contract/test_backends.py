@@ -6,6 +6,7 @@ import pytest
 from jsdl_lrms import Client
 from jsdl_lrms.testing.contract import Contract
 
+from ..pbs.live import SITE
 from ..requirements import require
 from ..ssh.conftest import server, sockets  # noqa: F401
 
@@ -52,18 +53,17 @@ class TestSlurmOverSsh(TestSlurm):
 
 
 # Read now, since each test starts without the caller's JSDL_ variables.
-PBS_SITE = os.environ.get("JSDL_TEST_PBS_SITE")
 PBS_FOLDER = os.environ.get("JSDL_TEST_PBS_FOLDER") or os.environ.get("HOME")
 
 
-@pytest.mark.skipif(not PBS_SITE, reason="JSDL_TEST_PBS_SITE names no profile of a PBS cluster")
+@pytest.mark.usefixtures("real_pbs")
 class TestPbs(Contract):
     postponement = "-a 203712312359"
 
     @pytest.fixture
     def client(self, work_folder):
         # The job folders are in the store, so the nodes must share that too.
-        with Client("pbs", site=PBS_SITE, home=f"{work_folder}/store") as client:
+        with Client("pbs", site=SITE, home=f"{work_folder}/store") as client:
             yield client
 
     @pytest.fixture

@@ -18,9 +18,8 @@ def client(backend, request, home, monkeypatch):
     profile = f'backend = "{backend}"\n'
     if backend == "slurm":
         monkeypatch.setenv("SLURM_CONF", request.getfixturevalue("sandbox").environment["SLURM_CONF"])
-    elif backend == "pbs" and not SITE:
-        pytest.skip("needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see docs/pbs.md)")
     elif backend == "pbs":
+        request.getfixturevalue("real_pbs")
         profile = Path(SITE).read_text()
     (home / "site.toml").write_text(
         ("" if backend == "pbs" and "grace" in PROFILE else "grace = 2\n") + profile

@@ -56,9 +56,7 @@ def runner(request, home):
     if backend == "slurm":
         environment = request.getfixturevalue("sandbox").environment
     elif backend == "pbs":
-        if not SITE:
-            pytest.skip("needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see docs/pbs.md)")
-        environment = {name: value for name, value in os.environ.items() if name.startswith("PBS_")}
+        environment = request.getfixturevalue("real_pbs")
     someone = Runner(home, environment)
     someone.backend, someone.site = backend, ("--backend", backend)
     if backend == "pbs":

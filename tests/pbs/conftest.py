@@ -4,7 +4,6 @@ import os
 import pytest
 
 from ..support import User
-from .live import SITE
 
 
 class PbsUser(User):
@@ -15,11 +14,9 @@ class PbsUser(User):
 
 
 @pytest.fixture
-def user(home):
+def user(real_pbs, home):
     """A user of the PBS that JSDL_TEST_PBS_SITE names. Only the test's own jobs are deleted afterwards."""
-    if not SITE:
-        pytest.skip("needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see docs/pbs.md)")
-    someone = PbsUser(home, {name: value for name, value in os.environ.items() if name.startswith("PBS_")})
+    someone = PbsUser(home, real_pbs)
     someone.environment["PATH"] += f":{os.environ['PATH']}"
     yield someone
     if ids := [json.loads(line)["id"] for line in someone.jsdl("list", "--json").stdout.splitlines()]:
