@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -74,8 +75,11 @@ def test_a_job_outlives_a_restart(scratch, name):
     with Sandbox.start(cpus=[2]) as sandbox:
         slurm(sandbox, "sbatch", "-D", scratch, "--wrap", script)
         wait_until((scratch / "started").exists)
+        daemon = daemons.Daemon(sandbox.folder, name)
+        pid = int(daemon.pid_file.read_text())
         sandbox.stop_daemon(name)
-        assert not daemons.Daemon(sandbox.folder, name).find()
+        assert not daemon.find()
+        assert not Path(f"/proc/{pid}").exists()
         sandbox.start_daemon(name)
         (scratch / "go").touch()
         wait_until((scratch / "done").exists)

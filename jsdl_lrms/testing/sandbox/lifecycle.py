@@ -92,9 +92,10 @@ class Sandbox:
     def stop_daemon(self, name: str) -> None:
         """Shut down "slurmctld", or the slurmd of a node such as "n1". Running jobs go on."""
         daemon = self._daemon(name)
-        for process in daemon.find():
+        found = daemon.find()
+        for process in found:
             process.send(signal.SIGTERM)
-        if not _eventually(lambda: not daemon.find()):
+        if not _eventually(lambda: not (daemon.find() or any(process.is_exiting() for process in found))):
             raise SandboxError(f"{name} did not stop")
 
     def start_daemon(self, name: str) -> None:

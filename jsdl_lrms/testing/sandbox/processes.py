@@ -22,6 +22,11 @@ class Process:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(self.pid, signal)
 
+    def is_exiting(self) -> bool:
+        """A process loses its command line before it closes its sockets."""
+        now = _read(self.pid)
+        return now is not None and now.started == self.started and not now.command
+
 
 def running() -> list[Process]:
     pids = (int(entry.name) for entry in Path("/proc").iterdir() if entry.name.isdigit())
