@@ -5,14 +5,15 @@ from .model.launcher import Launcher
 OPEN_MPI = Launcher(
     pmi="pmix",
     # With --oversubscribe, version 5 would put every process on the first host.
+    # And it counts repeated lines once where they give its own host another name, such as the full one.
     command=(
-        *("mpiexec|mpiexec.openmpi", "-n", "{processes}", "--hostfile", "{hostfile}"),
+        *("mpiexec|mpiexec.openmpi", "-n", "{processes}", "--hostfile", "{slotfile}"),
         *("--mca", "plm_rsh_agent", "{remote_shell}"),
     ),
     signature="Open MPI|OpenRTE",
     # Each under the names of versions 4 and 5.
     environment={
-        # A host with one line in the hostfile would take a process for each of its cores.
+        # If a site gives it {hostfile}, a host with one line would take a process for each of its cores.
         "OMPI_MCA_orte_set_default_slots": "1",
         "PRTE_MCA_prte_set_default_slots": "1",
         # Slurm's own count of tasks on each node would outrank the hostfile.

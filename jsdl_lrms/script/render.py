@@ -24,6 +24,7 @@ _PLACEHOLDERS = {
     "{nodes}": '"$JSDL_NODES"',
     "{threads}": '"$JSDL_THREADS"',
     "{hostfile}": '"$jsdl_folder/hosts"',
+    "{slotfile}": '"$jsdl_folder/slots"',
     "{remote_shell}": '"$jsdl_folder/remote-shell"',
 }
 

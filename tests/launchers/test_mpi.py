@@ -59,6 +59,14 @@ def test_a_pmi_that_slurm_lacks_is_named(user, hello):
     assert "no pmi9 plugin" in status["message"]
 
 
+def test_the_slotfile_counts_the_processes_on_each_host(user):
+    profile = """[launchers.OpenMPI]\ncommand = ["sh", "-c", 'cat "$0"', "{slotfile}"]"""
+
+    status = user.outcome(spmd("OpenMPI", "true"), *site(user, profile))
+
+    assert status["stdout"] == "n1 slots=2\nn2 slots=1\n"
+
+
 def test_a_job_folder_that_mpiexec_would_hang_on_is_named(user, hello):
     user.environment["JSDL_LRMS_HOME"] = str(user.home / "it's a store")
 
