@@ -22,7 +22,8 @@ as_each_user = pytest.mark.parametrize(
 
 def call(*command, environment=None, **options) -> subprocess.CompletedProcess[str]:
     """Run a command with as little as a job inherits."""
-    bare = {"PATH": "/usr/bin:/bin", **(environment or {})}
+    # Open MPI 5 does not start without a HOME.
+    bare = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent", **(environment or {})}
     return subprocess.run(command, env=bare, cwd="/", capture_output=True, text=True, timeout=90, **options)
 
 
