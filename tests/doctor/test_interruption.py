@@ -14,8 +14,7 @@ from .support import left_in_store, queued, wrap
 @contextmanager
 def waiting_doctor(user, *argv):
     site = user.write("site.toml", 'directives = ["--begin=now+3600"]')
-    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with user.start("jsdl", "doctor", "--site", site, *argv, **heeding) as running:
+    with user.start("jsdl", "doctor", "--site", site, *argv) as running:
         until(lambda: queued(user))
         yield running
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import sys
 
 import pytest
@@ -92,11 +91,8 @@ def test_exactly_the_jobs_of_a_failed_test_are_cleared_up(user):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_run_that_is_terminated_clears_up(user, name):
     code = UNTIDY.replace("assert len", f"import signal; signal.raise_signal(signal.{name}); assert len")
-    heeding = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
 
-    done = user.run(
-        *PYTEST, user.write("test_untidy.py", code), "--jsdl-site", "default", expect=2, **heeding
-    )
+    done = user.run(*PYTEST, user.write("test_untidy.py", code), "--jsdl-site", "default", expect=2)
 
     assert f"KeyboardInterrupt: {name}" in done.stdout
     assert user.run("squeue", "--me", "--noheader", "--states=PD,R").stdout == ""
