@@ -19,7 +19,7 @@ from .peers import ratio
 
 _PROGRAMS = Path(sys.executable).parent
 _ROUNDS, _FEW, _MANY = 21, 10, 100_000
-_MOST_DRY_RUN, _MOST_STATUS = 2, 1.2
+_MAX_DRY_RUN, _MAX_STATUS = 2, 1.2
 _LIBRARIES = "import lxml.etree, jinja2"
 # What a dry run cannot do without, before any of its own work.
 _OTHER_LIBRARIES = "click, dataclasses, decimal, logging, platformdirs, subprocess, tomllib"
@@ -48,9 +48,9 @@ def dry_run() -> bool:
         }
     )
     for name, own in seconds.items():
-        target = f" (target: at most {_MOST_DRY_RUN})" if name == "dry run" else ""
+        target = f" (target: at most {_MAX_DRY_RUN})" if name == "dry run" else ""
         print(f"{name}: {1000 * median(own):.0f} ms, {ratio(own, seconds['lxml and Jinja']):.2f}{target}")
-    return ratio(seconds["dry run"], seconds["lxml and Jinja"]) <= _MOST_DRY_RUN
+    return ratio(seconds["dry run"], seconds["lxml and Jinja"]) <= _MAX_DRY_RUN
 
 
 def fill(home: Path, id: str, jobs: int) -> None:
@@ -76,9 +76,9 @@ def status(id: str) -> bool:
     files.remove(Path(f"store-{_MANY}/submissions"))
     print(
         f"status among {_FEW} jobs: {1000 * median(few):.0f} ms; among {_MANY:,}: "
-        f"{1000 * median(many):.0f} ms, {ratio(many, few):.2f} (target: at most {_MOST_STATUS})"
+        f"{1000 * median(many):.0f} ms, {ratio(many, few):.2f} (target: at most {_MAX_STATUS})"
     )
-    return ratio(many, few) <= _MOST_STATUS
+    return ratio(many, few) <= _MAX_STATUS
 
 
 def main() -> int:

@@ -10,12 +10,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.reader.oversized import MOST_WITHIN, PAST, WITHIN
+from tests.reader.oversized import MAX_WITHIN, PAST, WITHIN
 
 _COMMAND = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--dry-run", "job.jsdl")
 _CAP = ("prlimit", f"--as={256 * 10**6}")
 # Four times the elements; quadratic growth would take sixteen times as long.
-_STEP, _MOST_GROWTH = 4, 6
+_STEP, _MAX_GROWTH = 4, 6
 
 
 def measure(xml: str, *cap: str) -> tuple[float, float, subprocess.CompletedProcess[str]]:
@@ -37,12 +37,10 @@ def main() -> int:
         met = seconds < 1 and done.returncode == 2 and cause in done.stderr
         print(f"  {name:20} {seconds:5.2f} ({cpu:.2f}){'' if met else '  MISSED'}", flush=True)
         missed |= not met
-    print(f"Within the limits: CPU seconds for {MOST_WITHIN // _STEP:,} and {MOST_WITHIN:,} elements")
+    print(f"Within the limits: CPU seconds for {MAX_WITHIN // _STEP:,} and {MAX_WITHIN:,} elements")
     for name, make_sized in WITHIN.items():
-        (_, small, _), (_, large, done) = (
-            measure(make_sized(n)) for n in (MOST_WITHIN // _STEP, MOST_WITHIN)
-        )
-        met = large < _MOST_GROWTH * small and done.returncode in (0, 2) and "the limit" not in done.stderr
+        (_, small, _), (_, large, done) = (measure(make_sized(n)) for n in (MAX_WITHIN // _STEP, MAX_WITHIN))
+        met = large < _MAX_GROWTH * small and done.returncode in (0, 2) and "the limit" not in done.stderr
         remarks = f"exit {done.returncode}, {len(done.stderr.splitlines())} remarks"
         print(f"  {name:20} {small:5.2f} {large:5.2f}  {remarks}{'' if met else '  MISSED'}", flush=True)
         missed |= not met

@@ -17,9 +17,9 @@ from tests.support import document, posix
 from tests.sweeps.support import arguments, assign, loop, sweep, swept
 
 _SUBMIT = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--site=./site.toml")
-_SMALL, _LARGE, _MOST_BYTES = 25_000, 100_000, 100 * 10**6
+_SMALL, _LARGE, _MAX_BYTES = 25_000, 100_000, 100 * 10**6
 # Four times the members; quadratic growth would take sixteen times as long.
-_MOST_GROWTH = 5
+_MAX_GROWTH = 5
 _QUEUED, _BARE_CALLS, _ROUNDS = 10_000, 200, 3
 # Nothing starts in a partition that is down, so that both sides measure submission alone.
 _QUEUE = "PartitionName=parked Nodes=ALL State=DOWN"
@@ -67,7 +67,7 @@ def main() -> int:
         (start, _), (small, _), (large, peak) = map(min, zip(*runs, strict=True))
         growth = (large - start) / (small - start)
         print(f"planning {_LARGE:,} members: {large:.1f} s of CPU, {peak / 10**6:.0f} MB (target: under 100)")
-        print(f"against {_SMALL:,}, less start-up: {growth:.1f} times as long (target: under {_MOST_GROWTH})")
+        print(f"against {_SMALL:,}, less start-up: {growth:.1f} times as long (target: under {_MAX_GROWTH})")
         Path("bare.sh").write_text("#!/bin/sh\ntrue\n")
         ours = [[*_SUBMIT, "--queue=parked", write_sweep(_QUEUED)]]
         bare = [["sbatch", "--partition=parked", "bare.sh"]] * _BARE_CALLS
@@ -80,7 +80,7 @@ def main() -> int:
         )
     ratio = median(sweep_seconds / bare_seconds for sweep_seconds, bare_seconds in rounds)
     print(f"median ratio: {ratio:.2f} (target: under 1)")
-    return int(peak >= _MOST_BYTES or growth >= _MOST_GROWTH or ratio >= 1)
+    return int(peak >= _MAX_BYTES or growth >= _MAX_GROWTH or ratio >= 1)
 
 
 if __name__ == "__main__":

@@ -23,9 +23,9 @@ from jsdl_lrms.backends.slurm.backend import Slurm
 
 from .bench import PARKED, cluster, document, output_of
 
-_ENDINGS, _MOST_DELAY = 15, 0.4
+_ENDINGS, _MAX_DELAY = 15, 0.4
 _JOBS, _SECONDS = 10_000, 75
-_LEAST_GAP, _MOST_BYTES, _MOST_SHARE = 30, 150 * 10**6, 0.05
+_LEAST_GAP, _MAX_BYTES, _MAX_SHARE = 30, 150 * 10**6, 0.05
 _SWEEP = f"""<s:Sweep xmlns:s="http://schemas.ogf.org/jsdl/2009/03/sweep"
     xmlns:f="http://schemas.ogf.org/jsdl/2009/03/sweep/functions"><s:Assignment>
   <s:DocumentNode>
@@ -89,7 +89,7 @@ def report(name: str, ids: list[str]) -> bool:
         f"{cost.share:.1%} of a core (target: under 5%), after {cost.start:.1f} s of CPU to start"
     )
     subprocess.run(["scancel", "--me"], check=True)
-    return cost.gap >= _LEAST_GAP and cost.peak_bytes < _MOST_BYTES and cost.share < _MOST_SHARE
+    return cost.gap >= _LEAST_GAP and cost.peak_bytes < _MAX_BYTES and cost.share < _MAX_SHARE
 
 
 def ending() -> bool:
@@ -97,9 +97,9 @@ def ending() -> bool:
         delays = [delay(client, number) for number in range(_ENDINGS)]
     print(
         f"from a job's last instruction until wait returns: median {median(delays):.2f} s, "
-        f"at most {max(delays):.2f} s (target: median {_MOST_DELAY})"
+        f"at most {max(delays):.2f} s (target: median {_MAX_DELAY})"
     )
-    return median(delays) <= _MOST_DELAY
+    return median(delays) <= _MAX_DELAY
 
 
 def sweep() -> bool:

@@ -18,17 +18,17 @@ if TYPE_CHECKING:
     from .client.async_client import AsyncClient
     from .client.client import Client
     from .client.submission import AsyncSubmission, Submission
-    from .reader.document import load, loads
-    from .writer import dumps
+    from .formats.jsdl.document import load, loads
+    from .formats.jsdl.writer import dumps
 else:
     _HEAVY = {
         "AsyncClient": ".client.async_client",
         "AsyncSubmission": ".client.submission",
         "Client": ".client.client",
         "Submission": ".client.submission",
-        "load": ".reader.document",
-        "loads": ".reader.document",
-        "dumps": ".writer",
+        "load": ".formats.jsdl.document",
+        "loads": ".formats.jsdl.document",
+        "dumps": ".formats.jsdl.writer",
     }
 
     def __getattr__(name):

@@ -4,7 +4,7 @@ from .backends.base import Accepted, Backend, Directive, Request
 from .model.cluster import Capabilities, Cluster, Host, QueueLimits
 from .model.launcher import Launcher
 from .model.plan import Note, Plan
-from .model.tracking import Dependency, Handle, NativeId, Sighting, Ticket
+from .model.tracking import Dependency, Handle, NativeId, SchedulerStatus, SubmitParams
 from .transports.base import NoReply, Reply
 
 __all__ = [
@@ -24,6 +24,6 @@ __all__ = [
     "QueueLimits",
     "Reply",
     "Request",
-    "Sighting",
-    "Ticket",
+    "SchedulerStatus",
+    "SubmitParams",
 ]

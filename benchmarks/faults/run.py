@@ -19,7 +19,7 @@ from .work import KINDS, Document, Kind, documents
 _CALM, _SLOW = Trouble(), "reply delayed"
 # The late requests of so many submissions all arrive after their repeats.
 _SURE_TWINS = 40
-_MOST_TRIES, _PATIENCE = 30, 600
+_MAX_TRIES, _PATIENCE = 30, 600
 Plan = tuple[Kind, Trouble]
 
 
@@ -85,14 +85,14 @@ class Run:
     def _see_through(self, new: list[Document], trouble: Trouble) -> int:
         """Returns the steps of the last call."""
         steps = self._call(new, trouble)
-        for _ in range(_MOST_TRIES):
+        for _ in range(_MAX_TRIES):
             if not (due := [each for each in new if each.is_due]):
                 return steps
             self._deliver(share=0.2 if len(self.documents) > _SURE_TWINS else 0)
             # A caller need not repeat just what it sent before.
             again = self._random.choice([due, due[-1:], new if new[0].has_key else due])
             steps = self._call(again, self._any() if self._steps and self._random.random() < 0.3 else _CALM)
-        raise SystemExit(f"{_MOST_TRIES} tries did not get {new} queued")
+        raise SystemExit(f"{_MAX_TRIES} tries did not get {new} queued")
 
     def _call(self, sent: list[Document], trouble: Trouble) -> int:
         if trouble.controller_down:

@@ -16,7 +16,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from jsdl_lrms import AsyncClient, JsdlError, Refused, TryLater, loads
 
-MOST_BYTES = 2**20
+MAX_BYTES = 2**20
 log = logging.getLogger("portal")
 
 
@@ -73,7 +73,7 @@ async def submit(request: Request, client: UsersClient, idempotency_key: Annotat
     document = bytearray()
     async for piece in request.stream():
         document += piece
-        if len(document) > MOST_BYTES:
+        if len(document) > MAX_BYTES:
             raise HTTPException(413)
     job = await run_in_threadpool(loads, bytes(document))
     submission = await client.submit(job, key=idempotency_key)

@@ -10,7 +10,7 @@ from ..model.cluster import Capabilities, Cluster
 from ..model.errors import refusal
 from ..model.plan import Note, Plan
 from ..model.site import Site
-from ..model.tracking import Handle, NativeId, Sighting, Ticket
+from ..model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ..transports.base import Reply, Transport
 
 
@@ -64,27 +64,27 @@ class Backend(ABC):
         self.site, self.transport = site, transport
 
     @abstractmethod
-    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
-        """Pure. With no ticket, the request is for a script that people submit themselves."""
+    def request(self, plan: Plan, params: SubmitParams | None) -> Request:
+        """Pure. With no params, the request is for a script that people submit themselves."""
 
     @abstractmethod
     def cluster(self) -> Cluster: ...
 
     @abstractmethod
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         """Raises `Refused` or `Unreachable` only if no job was queued; in any doubt, `OutcomeUnknown`."""
 
     @abstractmethod
-    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
-        """Every job that bears each token, in one batch. A token that is left out has none."""
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
+        """Every job that bears each tag, in one batch. A tag that is left out has none."""
 
     @abstractmethod
     def cancel(self, natives: Sequence[NativeId]) -> None:
         """A job that has ended meanwhile is no error."""
 
-    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
+    def array_request(self, plan: Plan, params: SubmitParams | None, size: int) -> Request:
         """Pure. For `size` members, from 0. The header tells each its `jsdl_index`."""
-        return self.request(plan, ticket)
+        return self.request(plan, params)
 
     def array_limit(self) -> int:
         """The most members that one array may have here."""
@@ -111,7 +111,7 @@ class Backend(ABC):
         """Sends a signal to the application's processes, but not to the job script."""
         raise refusal("this back end cannot signal a job")
 
-    def recall(self, job: Handle) -> Sighting | None:
+    def recall(self, job: Handle) -> SchedulerStatus | None:
         """A verdict that the scheduler left in the folder of a job that it has forgotten."""
         return None
 

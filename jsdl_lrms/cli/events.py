@@ -10,7 +10,7 @@ from . import completion, options
 from .statuses import aligned, print_statuses
 from .terminal import Command
 
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 
 
 @click.command(cls=Command)
@@ -27,14 +27,14 @@ def event(id: str, name: str, as_json: bool) -> None:
 def print_histories(statuses: Sequence[Status]) -> None:
     """Of many jobs, none: their ids show them one by one."""
     told = [status for status in statuses if status.history]
-    for status in told if len(told) <= _MOST_ROWS else ():
-        left_out = len(status.history[:-_MOST_ROWS])
+    for status in told if len(told) <= _MAX_ROWS else ():
+        left_out = len(status.history[:-_MAX_ROWS])
         click.echo(
             f"\nHistory of {status.id}{f', less {left_out:,} entries that --json shows' * bool(left_out)}:"
         )
         rows = (
             (f"{each.time.astimezone():%F %T}", f"attempt {each.attempt}", each.kind, each.text)
-            for each in status.history[-_MOST_ROWS:]
+            for each in status.history[-_MAX_ROWS:]
         )
         for line in aligned(rows):
             click.echo(f"  {line}")

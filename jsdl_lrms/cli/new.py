@@ -51,7 +51,7 @@ def new(command: Sequence[str], variables: Sequence[str], **given: Any) -> None:
 
     With --processes, --processes-per-node or --mpi, the command is an MPI program. Otherwise it starts once.
     """
-    from ..writer import dumps
+    from ..formats.jsdl.writer import dumps
 
     if malformed := [text for text in variables if "=" not in text]:
         raise refusal(f"--env {malformed[0]} has no value", "write NAME=VALUE")

@@ -97,9 +97,9 @@ def planning(command: F) -> F:
 
 def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep | Flow:
     """With its faults still in it, so that they are reported together with the planner's."""
-    from ..reader.document import MOST_BYTES, file_bytes, read_any
+    from ..formats.jsdl.document import MAX_BYTES, file_bytes, read_any
 
-    content = sys.stdin.buffer.read(MOST_BYTES + 1) if file == "-" else file_bytes(file)
+    content = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file_bytes(file)
     return read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
 
 

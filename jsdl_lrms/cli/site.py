@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
-from ..client import connecting
 from ..model.errors import Refused, refusal
-from ..sites import finding
+from ..sites import connection, finding
 from . import completion
 from .statuses import aligned
 from .terminal import Command, plain, tell
@@ -32,8 +31,8 @@ def init(name: str, backend: str | None, ssh: str | None, ssh_options: Sequence[
     from ..sites.loading import site_of_options
 
     path = None if name == "-" else finding.place_for(name)
-    reached = connecting.settled(site_of_options(ssh=ssh, ssh_options=list(ssh_options)), backend)
-    scheduler = connecting.open_backend(reached)
+    reached = connection.settled(site_of_options(ssh=ssh, ssh_options=list(ssh_options)), backend)
+    scheduler = connection.open_backend(reached)
     with closing(scheduler.transport):
         text = draft(reached, scheduler.cluster())
     if path:

@@ -11,13 +11,13 @@ from ..client.client import Client
 from ..client.storage.store import Store
 from ..flows.drawing import tree
 from ..flows.endings import has_passed
-from ..model.order import flow_name
+from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
 from .terminal import NOT_FINISHED, UNKNOWN, plain, tell
 
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")
-_MOST_LIVE_ROWS = _MOST_MEMBER_ROWS = 20
-_MOST_BRANCHES = 200
+_MAX_LIVE_ROWS = _MAX_MEMBER_ROWS = 20
+_MAX_BRANCHES = 200
 # A sweep is shown in the first of these that any member is in.
 _BY_WEIGHT = ("running", "suspended", "pending", "held", "unknown", "failed", "cancelled", "finished")
 
@@ -76,13 +76,13 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
             rows += branches
         elif members and len(own) > 1:
             amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
-            rows += map(_row, own if len(own) <= _MOST_MEMBER_ROWS else amiss[:_MOST_MEMBER_ROWS])
+            rows += map(_row, own if len(own) <= _MAX_MEMBER_ROWS else amiss[:_MAX_MEMBER_ROWS])
     return aligned([_HEADINGS, *rows])
 
 
 def _branches(own: Sequence[Status]) -> list[tuple[str, ...]]:
     """A flow as a tree. Empty for a sweep, for part of a flow, and for one that would not fit on screens."""
-    intent = Store(None).find(own[0].submission) if len(own) <= _MOST_BRANCHES else None
+    intent = Store(None).find(own[0].submission) if len(own) <= _MAX_BRANCHES else None
     if not (intent and intent.flow and len(own) == intent.size):
         return []
     rows = {status.id: _row(status) for status in own}
@@ -150,7 +150,7 @@ def _live(changes: Iterator[Status]) -> dict[str, Status]:
 
     def picture() -> Group:
         statuses = list(latest.values())
-        lines = _table(statuses, members=False)[: _MOST_LIVE_ROWS + 1] if statuses else []
+        lines = _table(statuses, members=False)[: _MAX_LIVE_ROWS + 1] if statuses else []
         if len(statuses) < 2:
             return Group(*map(Text, lines), spinner)
         ended = sum(status.state not in LIVE for status in statuses)

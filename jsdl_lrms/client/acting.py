@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from ..backends.base import Backend
 from ..model.errors import refusal
 from ..model.site import Site
+from ..sites import connection
 from ..transports import tokens
-from . import connecting
 from .destination import Destination
 from .directory import Directory
 from .remembering import remembered
 from .storage.store import Store
 
 if TYPE_CHECKING:
-    from .compiler import Compiler
+    from ..compile.compiler import Compiler
 
 
 def acting(
@@ -52,7 +52,7 @@ class _ActingDirectory(Directory):
                 "a token is only for slurmrestd, and this site would be called with the client's own account"
             )
             raise refusal(cause, 'set interface = "rest" in the site profile')
-        return connecting.open_backend(site, open_rest(site, transport.daemon, self._token))
+        return connection.open_backend(site, open_rest(site, transport.daemon, self._token))
 
 
 class _ActingDestination(Destination):
@@ -70,5 +70,5 @@ class _ActingDestination(Destination):
         if not (user := self._user or tokens.user_of(tokens.checked(self._token()))):
             raise refusal("the token names no user", "give `user` with it")
         site = replace(compiler.backend.site, rest_user=user)
-        compiler.backend = connecting.open_backend(site, self._directory.tracker(site).backend.transport)
+        compiler.backend = connection.open_backend(site, self._directory.tracker(site).backend.transport)
         return compiler

@@ -30,8 +30,8 @@ from .tracking.verdict import unasked
 from .tracking.waiting import watch
 
 if TYPE_CHECKING:
+    from ..compile.compiler import Compiler
     from .arrays.sweep_preparing import PreparedSweep
-    from .compiler import Compiler
     from .flows.preparing import PreparedFlow
     from .sending.preparing import Prepared
 

@@ -6,11 +6,11 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
-from . import connecting
+from ..sites import connection
 from .directory import Directory
 
 if TYPE_CHECKING:
-    from .compiler import Compiler
+    from ..compile.compiler import Compiler
 
 
 class Destination:
@@ -28,8 +28,8 @@ class Destination:
 
     def _open(self) -> Compiler:
         # Imported here, so that asking for a state loads neither lxml nor Jinja.
+        from ..compile.compiler import Compiler
         from ..sites.loading import load_site
-        from .compiler import Compiler
 
-        site = connecting.settled(load_site(self._site, self._backend), self._backend)
-        return Compiler(connecting.open_backend(site, self._directory.tracker(site).backend.transport))
+        site = connection.settled(load_site(self._site, self._backend), self._backend)
+        return Compiler(connection.open_backend(site, self._directory.tracker(site).backend.transport))

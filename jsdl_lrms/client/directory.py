@@ -10,7 +10,7 @@ from ..backends.base import Backend
 from ..model.errors import Fault, Refused, Unreachable
 from ..model.site import Site
 from ..model.status import State, Status
-from . import connecting
+from ..sites import connection
 from .scope import EVERYTHING, Scope
 from .storage.intent import Intent, StoredJob, access_of
 from .storage.store import Store
@@ -44,7 +44,7 @@ class Directory:
 
     def _open(self, site: Site) -> Backend:
         opened = (tracker.backend for tracker in self._trackers.values())
-        return connecting.open_backend(site, connecting.open_transport(site, opened))
+        return connection.open_backend(site, connection.open_transport(site, opened))
 
     def tracker_for(self, intent: Intent) -> Tracker:
         return self.tracker(Site(**intent.access))

@@ -4,13 +4,13 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 
+from ..formats.jsdl.writer import dumps
 from ..model.errors import refusal
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
 from ..transports.base import NEEDS_FILES, Transport
-from ..writer import dumps
 from .remembering import remembered
 from .scope import EVERYTHING, Scope
 from .sending import uploads

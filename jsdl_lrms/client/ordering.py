@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..compile.compiler import Compiler
 from ..flows.planning import needs_gates
 from ..model.flow import Flow
 from ..model.overrides import Overrides
 from ..model.sweep import Sweep
 from .admission import admitted
-from .compiler import Compiler
 from .directory import Directory
 from .options import Submittable
 from .order import Order

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..model.errors import refusal
 
-_MOST_LABELS, _LONGEST_TEXT = 64, 256
+_MAX_LABELS, _LONGEST_TEXT = 64, 256
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Scope:
                     f"an owner or a label has from 1 to {_LONGEST_TEXT} characters, not {len(text)}"
                 )
         joined = {**dict(self.labels), **labels}
-        if len(joined) > _MOST_LABELS:
-            raise refusal(f"there are {len(joined)} labels", f"give at most {_MOST_LABELS}")
+        if len(joined) > _MAX_LABELS:
+            raise refusal(f"there are {len(joined)} labels", f"give at most {_MAX_LABELS}")
         narrower = Scope(owner or self.owner, tuple(sorted(joined.items())))
         if not self.sees(narrower):
             raise refusal("a scoped client cannot change its owner or labels", "scope the first client anew")

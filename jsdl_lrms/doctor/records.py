@@ -13,7 +13,7 @@ from .findings import Finding, Outcome
 
 # JUnit has no warnings: such a case passes.
 _ELEMENTS = {Outcome.FAILED: "failure", Outcome.NEVER_STARTED: "error", Outcome.SKIPPED: "skipped"}
-_MOST_BYTES = 2**22
+_MAX_BYTES = 2**22
 Baseline = Mapping[str, Finding]
 
 
@@ -53,7 +53,7 @@ def read_baseline(path: Path) -> Baseline:
     mend = "give a file that `jsdl doctor` wrote with --junit or --json"
     try:
         with path.open("rb") as file:
-            data = file.read(_MOST_BYTES)
+            data = file.read(_MAX_BYTES)
         rows = (
             _junit_rows(data) if data.startswith(b"<") else [json.loads(line) for line in data.splitlines()]
         )

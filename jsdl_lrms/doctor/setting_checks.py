@@ -4,10 +4,10 @@ from dataclasses import replace
 from importlib.resources import files
 from urllib.parse import quote
 
+from ..formats.jsdl.document import loads
+from ..formats.jsdl.writer import dumps
 from ..model.staging import DataStaging
 from ..planner.notes import plural
-from ..reader.document import loads
-from ..writer import dumps
 from .findings import Finding, listed, ok, skipped
 from .parallel_checks import of_each_rank
 from .trial import Trial

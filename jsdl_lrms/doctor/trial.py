@@ -19,7 +19,7 @@ from .patient import Patient
 # A job that has started gets at least this long to end, however short the time-out.
 _LEAST_RUNNING_TIME = 90
 _RETRY_INTERVAL = 3
-_MOST_QUOTED = 300
+_MAX_QUOTED = 300
 _WAITED_MEND = "raise --timeout, or choose a --queue, --reservation or --nodes with room"
 _HANG_MEND = "look in the scheduler's logs for a node or a prologue that hangs"
 _SETUP_MEND = (
@@ -124,7 +124,7 @@ class Trial:
             detail, mend = "it was cancelled as it waited", "find out who or what cancels jobs"
             raise Concluded(Finding(Outcome.NEVER_STARTED, detail, mend, native_id=status.native_id))
         said = " ".join(line.strip() for line in self.lines(status, "stderr") if line.strip("-= "))
-        remarks = filter(None, [status.message, textwrap.shorten(said, _MOST_QUOTED, placeholder=" ...")])
+        remarks = filter(None, [status.message, textwrap.shorten(said, _MAX_QUOTED, placeholder=" ...")])
         detail = f"it is {_ending(status.state, status.reason)}, and should be {_ending(state, reason)}"
         mend = _SETUP_MEND if status.reason is Reason.SETUP else ""
         raise self.failure(status, ": ".join([detail, *remarks]), mend)

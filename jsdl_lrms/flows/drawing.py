@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ..model.order import Named, Serial, Step, flow_name, parse_order
+from ..model.flow_order import Named, Serial, Step, flow_name, parse_order
 from .graph import Graph, Node, Role
 
 _Branch = tuple[str, int | None, Sequence["_Branch"]]

@@ -7,15 +7,15 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 from ..model.cluster import Capabilities
+from ..model.flow_order import Named, Step, Together, parse_order
 from ..model.job import Job
-from ..model.order import Named, Step, Together, parse_order
 from ..model.rules import Rule, event_name
 from ..model.sweep import Sweep
 from ..model.timing import FATAL, most_attempts
 from .graph import Call, Graph, Node, Role, choice_key, job_key
 
 # qsub takes a list of dependencies of some 2,000 characters.
-MOST_PARENTS = 40
+MAX_PARENTS = 40
 # A gate costs a turn in the queue, so it must save more edges than this.
 _EDGES_A_GATE = 16
 # A job goes on after any other event, so a job that such an event starts cannot wait for its end.
@@ -118,8 +118,8 @@ class _Builder:
         return needs
 
     def _narrowed(self, needs: Keys, takers: int) -> Keys:
-        while len(needs) > MOST_PARENTS or len(needs) * takers > len(needs) + takers + _EDGES_A_GATE:
-            groups = [needs[at : at + MOST_PARENTS] for at in range(0, len(needs), MOST_PARENTS)]
+        while len(needs) > MAX_PARENTS or len(needs) * takers > len(needs) + takers + _EDGES_A_GATE:
+            groups = [needs[at : at + MAX_PARENTS] for at in range(0, len(needs), MAX_PARENTS)]
             needs = tuple(
                 self._add(Node(key=f"a{len(self.nodes)}", role=Role.JOIN, needs=group)) for group in groups
             )

@@ -11,9 +11,9 @@ class Capabilities:
     free_placement: bool = False
     # It has a starter of its own, such as srun, that speaks PMI.
     starts_processes: bool = False
-    # It heeds the `held` and `after` of a ticket.
+    # It heeds the `held` and `after` of a params.
     dependencies: bool = False
-    # It heeds the `held` and `dependencies` of a ticket, and has the template fate.sh.j2.
+    # It heeds the `held` and `dependencies` of a params, and has the template fate.sh.j2.
     flows: bool = False
     # A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
     removal_cascades: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-MOST_FAULTS = 100
+MAX_FAULTS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +28,10 @@ class Fault:
 def by_line(faults: Iterable[Fault]) -> tuple[Fault, ...]:
     """In the document's order, each once, and no more than anyone would read."""
     ordered = sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0)
-    if len(rest := ordered[MOST_FAULTS:]) < 2:
+    if len(rest := ordered[MAX_FAULTS:]) < 2:
         return tuple(ordered)
     more = Fault(file=rest[0].file, line=rest[0].line, cause=f"{len(rest):,} more from here on are not shown")
-    return (*ordered[:MOST_FAULTS], more)
+    return (*ordered[:MAX_FAULTS], more)
 
 
 class JsdlError(Exception):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .errors import refusal
-from .vocabulary import MOST_SECONDS
+from .vocabulary import MAX_SECONDS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class Overrides:
         if self.time_policy not in (None, "worst", "backfill"):
             raise refusal(f"there is no time policy {self.time_policy!r}", "use worst or backfill")
         seconds = self.wall_time
-        if seconds is not None and not (type(seconds) is int and 0 < seconds <= MOST_SECONDS):
+        if seconds is not None and not (type(seconds) is int and 0 < seconds <= MAX_SECONDS):
             raise refusal(
                 f"the wall time {seconds!r} is not a whole number of seconds, from one to ten years"
             )

@@ -14,7 +14,7 @@ from .launcher import Launcher
 from .report import Fate
 from .rules import Rule
 from .site import Site
-from .timing import BUILT_IN, OF_THE_SCRIPT, Company, Timing, most_attempts
+from .timing import BUILT_IN, OF_THE_SCRIPT, FlowContext, Timing, most_attempts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,12 +256,12 @@ class Plan:
     side: Literal["in", "out"] | None = None
     timing: Timing = field(default_factory=Timing)
     rules: tuple[Rule, ...] = ()
-    company: Company = field(default_factory=Company)
+    flow: FlowContext = field(default_factory=FlowContext)
 
     @property
     def supervised(self) -> bool:
         """Whether the script watches the application for times, events and orders."""
-        return bool(self.rules) or self.company.ordered or self.timing != Timing()
+        return bool(self.rules) or self.flow.ordered or self.timing != Timing()
 
     @property
     def kept_wall_time(self) -> int | None:
@@ -279,7 +279,7 @@ class Plan:
             return None
         timing = self.timing
         # A job that is run again has met its waiting time, and must not be removed for it.
-        bounds = [None if self.company.follows or self.placement.rerunnable else timing.waiting]
+        bounds = [None if self.flow.follows or self.placement.rerunnable else timing.waiting]
         if isinstance(timing.deadline, int):
             bounds.append(timing.deadline + timing.repair)
         elif submitted and (last := timing.last_second(submitted)):
@@ -310,7 +310,7 @@ class Plan:
 
     @property
     def listens(self) -> bool:
-        return bool(self.outside_events) or self.company.ordered
+        return bool(self.outside_events) or self.flow.ordered
 
     @property
     def own_verbs(self) -> set[str]:
@@ -325,7 +325,7 @@ class Plan:
 
     @property
     def restarts(self) -> bool:
-        return "restart" in self.own_verbs or self.company.ordered
+        return "restart" in self.own_verbs or self.flow.ordered
 
     @property
     def reads_grant(self) -> bool:

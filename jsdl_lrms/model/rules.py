@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
+from .flow_order import Malformed, flow_name
 from .job import Job
-from .order import Malformed, flow_name
 from .status import State
-from .vocabulary import MOST_SECONDS
+from .vocabulary import MAX_SECONDS
 
 Subject = Literal["status", "exit_code", "attempt", "elapsed"]
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -110,7 +110,7 @@ def _unquoted(name: str) -> str:
 
 
 def _number(text: str, least: int) -> int:
-    if not re.fullmatch("[0-9]{1,10}", text) or not least <= int(text) <= MOST_SECONDS:
+    if not re.fullmatch("[0-9]{1,10}", text) or not least <= int(text) <= MAX_SECONDS:
         mend = "write plain digits, with times in seconds, and one comparison in each Condition"
-        raise Malformed(f"{text!r} is not a whole number from {least} to {MOST_SECONDS:,}", mend)
+        raise Malformed(f"{text!r} is not a whole number from {least} to {MAX_SECONDS:,}", mend)
     return int(text)

@@ -55,7 +55,7 @@ class Timing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Company:
+class FlowContext:
     """What a job's script knows of the other jobs of its flow."""
 
     # Of those that its handlers name, by name.

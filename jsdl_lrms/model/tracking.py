@@ -24,10 +24,10 @@ class Dependency:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ticket:
-    """Ties a script to a stored job. The token must be findable at the scheduler if its reply is lost."""
+class SubmitParams:
+    """Ties a script to a stored job. The tag must be findable at the scheduler if its reply is lost."""
 
-    token: str
+    tag: str
     folder: str
     directory: str
     # WaitingTime and Deadline count from here. Without it, the script asks the scheduler.
@@ -53,30 +53,30 @@ class Ticket:
 
 @dataclass(frozen=True, kw_only=True)
 class Handle:
-    token: str
+    tag: str
     folder: str
     submitted: datetime
     # None after a lost reply.
     native: NativeId | None
-    # For a member of an array, whose token is then `member_token(ARRAY'S TOKEN, index)`.
+    # For a member of an array, whose tag is then `member_tag(ARRAY'S TOKEN, index)`.
     index: int | None = None
 
     @property
-    def submitted_token(self) -> str:
-        return self.token.partition(".")[0]
+    def submitted_tag(self) -> str:
+        return self.tag.partition(".")[0]
 
     @property
     def submitted_folder(self) -> str:
-        """The folder of its ticket."""
+        """The folder of its params."""
         return self.folder if self.index is None else self.folder.rpartition("/")[0]
 
 
-def member_token(token: str, index: int) -> str:
-    return f"{token}.{index}"
+def member_tag(tag: str, index: int) -> str:
+    return f"{tag}.{index}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sighting:
+class SchedulerStatus:
     """What the scheduler says of one of its jobs. For one that failed, no reason means "see its record"."""
 
     native: NativeId

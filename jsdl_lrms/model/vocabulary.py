@@ -96,5 +96,5 @@ OPERATING_SYSTEMS = """
 """.split()  # noqa: SIM905
 
 # No machine comes near this many nodes, CPUs, processes or threads.
-MOST_COUNT = 100_000_000
-MOST_SECONDS = 10 * 365 * 24 * 3600
+MAX_COUNT = 100_000_000
+MAX_SECONDS = 10 * 365 * 24 * 3600

@@ -11,7 +11,7 @@ from typing import Literal
 
 from ..model.counts import ANY, ONE, UNBOUNDED, Counts
 
-MOST_CPUS_ON_A_NODE = 4096
+MAX_CPUS_ON_A_NODE = 4096
 # An Individual and a Total amount together bound the number of nodes.
 PAIRED_AMOUNTS = ("PhysicalMemory", "VirtualMemory", "DiskSpace", "CPUTime")
 # The terms that are named after no one element.

@@ -8,7 +8,7 @@ from ..model.rules import _SYNONYMS, Handler, Rule
 from ..model.timing import BUILT_IN, FATAL, most_attempts
 from .notes import Notes, plural
 
-MOST_ATTEMPTS = 100
+MAX_ATTEMPTS = 100
 # No application runs when these are raised.
 _IDLE = {"finished", "process failure", "stage in failure", "stage out failure", "waiting time", *FATAL}
 # Any other would end the shell that runs each process, or the launcher.
@@ -105,8 +105,8 @@ def _to_signal(signal: str, rule: Rule, plan: Plan) -> _Objection:
 
 
 def _to_restart(rule: Rule, plan: Plan) -> _Objection:
-    if most_attempts(rule) > MOST_ATTEMPTS:
-        return f"allows {most_attempts(rule):,} attempts, and the limit is {MOST_ATTEMPTS}", "allow fewer"
+    if most_attempts(rule) > MAX_ATTEMPTS:
+        return f"allows {most_attempts(rule):,} attempts, and the limit is {MAX_ATTEMPTS}", "allow fewer"
     if "stage out failure" in rule.events and any(e.target and e.flag == "append" for e in plan.transfers):
         return "a second try could append to a Target twice", "use another CreationFlag or handler"
     return None

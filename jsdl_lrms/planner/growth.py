@@ -9,7 +9,7 @@ from math import prod
 
 from ..model.counts import ONE, Counts
 from ..model.plan import Shape
-from .demand import MOST_CPUS_ON_A_NODE, PROCESSES, Demand, Threads, fit_threads
+from .demand import MAX_CPUS_ON_A_NODE, PROCESSES, Demand, Threads, fit_threads
 from .room import Room
 
 
@@ -112,7 +112,7 @@ def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | N
         if choice := _largest_now(demand, shapes, room.free) or _soonest(demand, shapes, room.idle):
             return choice
     usual = replace(demand, threads=tuple(_held_at_usual(level) for level in demand.threads))
-    least = _node_shapes(usual, MOST_CPUS_ON_A_NODE, most_nodes, budgets_vary=demand.actual == "threads")
+    least = _node_shapes(usual, MAX_CPUS_ON_A_NODE, most_nodes, budgets_vary=demand.actual == "threads")
     return next(least, None)
 
 

@@ -5,13 +5,13 @@ from ..model.job import Job
 from ..model.plan import Shape, Ulimit
 from ..model.report import Fate
 from ..model.site import Queue, Site
-from ..model.vocabulary import LIMITS, MOST_SECONDS
+from ..model.vocabulary import LIMITS, MAX_SECONDS
 from .amounts import fills_whole_nodes
 from .demand import Demand
 from .notes import Notes, plural
 
 # Linux counts a limit of CPU time in nanoseconds, in 64 bits.
-MOST_CPU_SECONDS = 2**63 // 10**9
+MAX_CPU_SECONDS = 2**63 // 10**9
 # The flag of bash's ulimit, and how many of the element's units make one of its own.
 _ULIMITS = {
     "FileSizeLimit": ("f", 1024),
@@ -43,11 +43,11 @@ def decide_wall_time(
                     allowed.least if allowed.greatest == UNBOUNDED else allowed.greatest, sharers
                 )
     given = {element: seconds for element, seconds in stated.items() if seconds is not None}
-    default = site.defaults.wall_time and min(site.defaults.wall_time, queue.max_wall_time or MOST_SECONDS)
+    default = site.defaults.wall_time and min(site.defaults.wall_time, queue.max_wall_time or MAX_SECONDS)
     is_timed = job.resources.execution_times or job.resources.execution_increment_step
     limit = override or min(given.values(), default=None if is_timed else default)
     for element, seconds in given.items():
-        if not 0 < seconds <= MOST_SECONDS:
+        if not 0 < seconds <= MAX_SECONDS:
             notes.refuse(
                 element, f"{seconds} is not between a second and ten years", "change it, or remove it"
             )
@@ -112,7 +112,7 @@ def _cpu_time(job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes) 
         elif allowed:
             limits[element] = Ulimit(flag="t", value=ceil_div(allowed.greatest, shape.usual_crowd))
     for element, limit in limits.items():
-        if limit.value // (shape.least_processes if limit.shared else 1) > MOST_CPU_SECONDS:
+        if limit.value // (shape.least_processes if limit.shared else 1) > MAX_CPU_SECONDS:
             notes.refuse(element, "is more CPU time than can be counted", "remove it")
         elif not limit.value:
             notes.refuse(element, "nothing can run in 0 seconds", "give a time, or remove it")

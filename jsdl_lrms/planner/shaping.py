@@ -5,8 +5,8 @@ from dataclasses import replace
 from ..model.counts import ANY, UNBOUNDED, Counts
 from ..model.job import Job
 from ..model.plan import Shape
-from ..model.vocabulary import MOST_COUNT
-from .demand import MOST_CPUS_ON_A_NODE, NODES_THAT_SERVE, PER_HOST, PROCESSES, Demand
+from ..model.vocabulary import MAX_COUNT
+from .demand import MAX_CPUS_ON_A_NODE, NODES_THAT_SERVE, PER_HOST, PROCESSES, Demand
 from .growth import can_grow, capped, grown_shape, largest_scattered
 from .notes import Notes, plural
 from .room import Room
@@ -32,13 +32,13 @@ def decide_shape(
     shape = smallest_shape(demand, node_size)
     if can_grow(demand):
         bounded = capped(demand, shape, cap)
-        shape = grown_shape(bounded, room, most_nodes or MOST_COUNT) or shape
+        shape = grown_shape(bounded, room, most_nodes or MAX_COUNT) or shape
         # Equal nodes are not free; unequal ones may be, and a range should not start later than a rigid job.
         if scatters and room and _must_wait(shape, room) and (fixed := largest_scattered(bounded, room)):
             shape = smallest_shape(fixed, node_size)
     shape = _reading_actual_cpus(shape, demand)
-    if max(shape.cpus_per_node or shape.slot_cpus, shape.crowd or 1) > MOST_CPUS_ON_A_NODE:
-        cause = f"the job needs more CPUs or processes on one node than the limit of {MOST_CPUS_ON_A_NODE:,}"
+    if max(shape.cpus_per_node or shape.slot_cpus, shape.crowd or 1) > MAX_CPUS_ON_A_NODE:
+        cause = f"the job needs more CPUs or processes on one node than the limit of {MAX_CPUS_ON_A_NODE:,}"
         notes.refuse("Resources", cause, "allow more nodes, or fewer threads")
         return None
     return shape

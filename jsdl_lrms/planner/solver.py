@@ -10,7 +10,7 @@ from math import prod
 
 from ..model.counts import ONE, Counts, ceil_div
 from ..model.plan import Shape
-from .demand import MOST_CPUS_ON_A_NODE, PER_HOST, Demand, fit_threads
+from .demand import MAX_CPUS_ON_A_NODE, PER_HOST, Demand, fit_threads
 
 
 def satisfiable(demand: Demand) -> bool:
@@ -45,14 +45,14 @@ def smallest_shape(demand: Demand, node_size: int | None) -> Shape:
 
 def _served_by_equal_nodes(demand: Demand, node_size: int | None) -> Shape | None:
     """Equal nodes that give every thread a CPU, where the cluster has any so large."""
-    sizes = Counts.span(1, node_size or MOST_CPUS_ON_A_NODE)
+    sizes = Counts.span(1, node_size or MAX_CPUS_ON_A_NODE)
     equal = replace(demand, terms={**demand.terms, "IndividualCPUCount": sizes})
     shape = smallest_shape(equal, node_size) if satisfiable(equal) else None
     return shape if shape and shape.cpus_per_process else None
 
 
 def _even_choices(demand: Demand) -> Iterator[tuple[int, Counts]]:
-    for cpus in (demand.node_cpus or Counts.of()).up_to(MOST_CPUS_ON_A_NODE):
+    for cpus in (demand.node_cpus or Counts.of()).up_to(MAX_CPUS_ON_A_NODE):
         if nodes := demand.nodes_with(cpus):
             yield cpus, nodes
 
@@ -186,7 +186,7 @@ def _uneven_shape(demand: Demand, nodes: int | None, cpus: int) -> Shape:
         threads=(),
     )
     # A range of threads, and then a malleable level, steps down until the slots come out whole.
-    budget = min(cpus // processes, MOST_CPUS_ON_A_NODE)
+    budget = min(cpus // processes, MAX_CPUS_ON_A_NODE)
     while True:
         threads = _most_threads(demand, budget)
         count = 1 if demand.actual else prod(threads)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from ..model.counts import ANY, ONE, UNBOUNDED, Counts
 from ..model.job import Application, Job, Level, stated_ranges
 from ..model.ranges import Interval, Range, as_range
-from ..model.vocabulary import MOST_COUNT
-from .demand import MOST_CPUS_ON_A_NODE, PAIRED_AMOUNTS, PER_HOST, PROCESSES, Demand, Threads
+from ..model.vocabulary import MAX_COUNT
+from .demand import MAX_CPUS_ON_A_NODE, PAIRED_AMOUNTS, PER_HOST, PROCESSES, Demand, Threads
 from .notes import Notes
 
 COUNT_ELEMENTS = {
-    "TotalResourceCount": MOST_COUNT,
-    "IndividualCPUCount": MOST_CPUS_ON_A_NODE,
-    "TotalCPUCount": MOST_COUNT,
+    "TotalResourceCount": MAX_COUNT,
+    "IndividualCPUCount": MAX_CPUS_ON_A_NODE,
+    "TotalCPUCount": MAX_COUNT,
 }
 THREADED_TYPES = ("openmp", "threads")
 _LARGEST_SQUARE_ROOT = 1024
@@ -132,7 +132,7 @@ def _levels(application: Application, notes: Notes) -> tuple[_Sizes | None, list
 def _sizes(number: int, level: Level, of_threads: bool, notes: Notes) -> _Sizes:
     of, pattern = str(number), _topology(level.topology)
     stated = None if level.parallelism is None else as_range(level.parallelism)
-    counts = (_counts("Parallelism", stated, MOST_COUNT, notes, of) if stated else None) or ANY
+    counts = (_counts("Parallelism", stated, MAX_COUNT, notes, of) if stated else None) or ANY
     exact = stated is not None and all(map(_is_one_number, stated.intervals))
     if level.topology == "explicit" and not exact:
         notes.refuse(
@@ -162,7 +162,7 @@ def _is_one_number(part: Interval) -> bool:
 
 def _topology(name: str) -> Counts:
     if name == "power2":
-        return Counts.of(*(2**power for power in range(MOST_COUNT.bit_length())))
+        return Counts.of(*(2**power for power in range(MAX_COUNT.bit_length())))
     if name == "square":
         return Counts.of(*(root**2 for root in range(1, _LARGEST_SQUARE_ROOT + 1)))
     return ANY

@@ -8,10 +8,10 @@ from ..model.report import Fate
 from ..model.site import Queue, Site
 from ..model.temporal import ExecutionIncrementStep, ExecutionTimes
 from ..model.timing import LEAST_TIME_ELEMENTS, WORST_TIME_ELEMENTS, Timing
-from ..model.vocabulary import MOST_SECONDS
+from ..model.vocabulary import MAX_SECONDS
 from .notes import Notes, plural
 
-MOST_STEPS = 10_000
+MAX_STEPS = 10_000
 
 
 def decide_times(resources: Resources, site: Site, now: datetime, notes: Notes) -> Timing:
@@ -43,7 +43,7 @@ def decide_times(resources: Resources, site: Site, now: datetime, notes: Notes) 
         "WorstExecutionTime": times.worst if times else None,
         "UpperBoundExecutionTime": steps.upper if steps else None,
     }.items():
-        if seconds is not None and not 0 < seconds <= MOST_SECONDS:
+        if seconds is not None and not 0 < seconds <= MAX_SECONDS:
             cause = f"{seconds} is not between a second and ten years"
             notes.refuse(element, cause, "change it, or remove it")
     return timing
@@ -73,7 +73,7 @@ def with_wall_time(
         if stated and stated < worst:
             cause = f"{worst} is more than the wall time of {plural(stated, 'second')}"
             notes.refuse(element, cause, "change one of them, or give no wall time")
-        elif limit > MOST_SECONDS:
+        elif limit > MAX_SECONDS:
             notes.refuse(element, "comes to more than ten years, with the grace period", "ask for less")
         elif not stated and limit > (queue.max_wall_time or limit):
             cause = f"the job needs {limit:,} seconds, with {padding} for grace and staging"
@@ -113,8 +113,8 @@ def _steps(steps: ExecutionIncrementStep, notes: Notes) -> range:
     if lower > upper:
         cause = f"{lower} is more than the upper bound, {upper}"
         notes.refuse("LowerBoundExecutionTime", cause, "change one of them")
-    elif len(marks := range(lower, max(upper, lower + 1), step)) > MOST_STEPS:
-        cause = f"makes {len(marks):,} steps, and the limit is {MOST_STEPS:,}"
+    elif len(marks := range(lower, max(upper, lower + 1), step)) > MAX_STEPS:
+        cause = f"makes {len(marks):,} steps, and the limit is {MAX_STEPS:,}"
         notes.refuse("IncrementStep", cause, "make them longer")
     else:
         if rest := (upper - lower) % step:
@@ -138,7 +138,7 @@ def _note_deadline(timing: Timing, resources: Resources, now: datetime, notes: N
     fastest = max(times.optimal if times else 0, steps.lower if steps else 0)
     if left <= 0:
         notes.refuse("Deadline", "has passed", "give a later one")
-    elif left > MOST_SECONDS:
+    elif left > MAX_SECONDS:
         notes.refuse("Deadline", "is more than ten years away", "change it, or remove it")
     elif left < fastest:
         cause = f"leaves {plural(left, 'second')}, and the job takes {fastest} at best"

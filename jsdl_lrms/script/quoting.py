@@ -3,7 +3,7 @@
 import os
 import re
 
-from ..sweeps.stand_ins import STAND_IN
+from ..model.placeholders import PLACEHOLDER
 
 _PLAIN = re.compile(r"[\w@%+:./-]+", re.ASCII)
 _KEYWORDS = frozenset(
@@ -22,7 +22,7 @@ def quote(value: object) -> Code:
     """One word on one line, with no character that a terminal or a scheduler would act on."""
     if isinstance(value, Code):
         return value
-    parts = STAND_IN.split(str(value))
+    parts = PLACEHOLDER.split(str(value))
     if len(parts) == 1:
         return _literal(parts[0])
     # A word that differs between the members of a sweep is looked up as the script runs.

@@ -13,7 +13,7 @@ from ..model.errors import refusal
 from ..model.job import InFileSystem, Text
 from ..model.launcher import Launcher
 from ..model.plan import Plan
-from ..model.tracking import Ticket
+from ..model.tracking import SubmitParams
 from ..planner.launch import option_words, started_by_scheduler
 from .cache import template_cache
 from .quoting import Code, quote
@@ -75,7 +75,7 @@ class Renderer:
         plan: Plan,
         can: Capabilities,
         context: Mapping[str, object],
-        ticket: Ticket | None,
+        params: SubmitParams | None,
         template: str = "job/script.sh.j2",
     ) -> str:
         mounts = {
@@ -102,7 +102,7 @@ class Renderer:
                 command=plan.command,
                 launch=plan.launch,
                 site=plan.site,
-                ticket=ticket,
+                params=params,
                 word=word,
                 path=path,
                 started_by_scheduler=scheduled,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..model.cluster import Cluster, Host, QueueLimits
 from ..model.site import Site
-from ..model.vocabulary import MOST_SECONDS
+from ..model.vocabulary import MAX_SECONDS
 from ..units import format_duration, format_size
 from .profile import FORMAT
 from .writing import as_toml
@@ -43,7 +43,7 @@ def _queue(limits: QueueLimits, cluster: Cluster, of_the_site: Mapping[str, obje
     seconds = limits.max_wall_time
     return _stated(
         {
-            "max_wall_time": format_duration(seconds) if seconds and seconds <= MOST_SECONDS else None,
+            "max_wall_time": format_duration(seconds) if seconds and seconds <= MAX_SECONDS else None,
             "max_nodes": limits.max_nodes or None,
             "nodes": {fact: value for fact, value in _facts(hosts).items() if value != of_the_site.get(fact)},
         }

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
-from ..model.vocabulary import MOST_SECONDS
+from ..model.vocabulary import MAX_SECONDS
 from ..units import parse_duration, parse_size
 
 TIMES = {
@@ -22,7 +22,7 @@ TIMES = {
 SIZES = {"memory", "virtual_memory", "disk", "max_memory"}
 _MAY_BE_ZERO = {"gpus", "max_gpus", "disk", "file_lag", "patience", "staging_allowance"}
 _MOST = {
-    **dict.fromkeys(TIMES, MOST_SECONDS),
+    **dict.fromkeys(TIMES, MAX_SECONDS),
     **dict.fromkeys(("count", "cpus", "gpus", "max_nodes", "range_cap", "threads_per_core"), 10**6),
     "command_timeout": 86400,
 }

@@ -21,7 +21,7 @@ _READY = b"jsdl-is-listening\n"
 _LISTENER = "exec bash --norc -c 'echo jsdl-is-listening; eval \"$(cat)\"'"
 _SECONDS_FOR_A_PERSON = 120
 # sshd allows ten on a connection; beyond that, ssh would open another.
-_MOST_SESSIONS = 4
+_MAX_SESSIONS = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Answer:
 class Sessions:
     def __init__(self, ssh: Sequence[str]) -> None:
         self._ssh, self._destination = ssh, ssh[-1]
-        self._places, self._connecting = threading.Semaphore(_MOST_SESSIONS), threading.Lock()
+        self._places, self._connecting = threading.Semaphore(_MAX_SESSIONS), threading.Lock()
 
     def ask(self, code: str, what: str, timeout: float) -> Answer:
         """Runs bash code there. Marks set its output apart from banners, and prove that it is whole."""

@@ -12,7 +12,7 @@ from jsdl_lrms.client.storage.intent import StoredJob, new_id
 from jsdl_lrms.client.storage.store import Store
 from jsdl_lrms.client.tracking.tracker import Tracker
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.model.tracking import NativeId, Sighting
+from jsdl_lrms.model.tracking import NativeId, SchedulerStatus
 from jsdl_lrms.transports.local import LocalTransport
 
 
@@ -25,8 +25,8 @@ class Scripted(Slurm):
         # Happens once, between the next answer and its use.
         self.meanwhile = None
 
-    def submit(self, script, ticket, environment):
-        self.submitted.append(ticket.token)
+    def submit(self, script, params, environment):
+        self.submitted.append(params.tag)
         return Accepted(NativeId("1"))
 
     def query(self, jobs):
@@ -53,7 +53,9 @@ class Scripted(Slurm):
         return replace(job, **fields)
 
     def list(self, job, state, reason=None):
-        self.listed[job.id] = [Sighting(native=NativeId("1"), state=state, native_state="X", reason=reason)]
+        self.listed[job.id] = [
+            SchedulerStatus(native=NativeId("1"), state=state, native_state="X", reason=reason)
+        ]
 
     def exit_0(self, job):
         Path(job.folder).mkdir(parents=True)

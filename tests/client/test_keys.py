@@ -3,9 +3,9 @@
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, files
-from jsdl_lrms.client.compiler import Compiler
 from jsdl_lrms.client.order import Order
 from jsdl_lrms.client.sending.submitting import Submitter
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.errors import refusal
 from jsdl_lrms.model.overrides import Overrides
 
@@ -57,9 +57,9 @@ def test_a_rival_may_withdraw_a_submission_even_as_the_next_attempt_is_written(s
 
 
 def test_a_slow_caller_that_is_refused_leaves_what_a_rival_queued(scheduler):
-    def be_overtaken(_, ticket, __):
+    def be_overtaken(_, params, __):
         del scheduler.submit
-        scheduler.store.end_attempt(ticket.token, 1)
+        scheduler.store.end_attempt(params.tag, 1)
         submit(scheduler)
         raise refusal("no")
 

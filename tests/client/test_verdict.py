@@ -7,23 +7,23 @@ import pytest
 
 from jsdl_lrms import Reason, State
 from jsdl_lrms.client.storage.intent import StoredJob
-from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.folder import JobFiles
 from jsdl_lrms.client.tracking.verdict import Evidence, judge
-from jsdl_lrms.model.tracking import NativeId, Sighting
+from jsdl_lrms.model.tracking import NativeId, SchedulerStatus
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 JOB = StoredJob(id="j", submission="j", name=None, folder="/j", created=NOON, rerunnable=False, sizes=None)
 AGAIN = replace(JOB, rerunnable=True)
-NOTHING, CLAIMED = Traces({}, {}, {}), Traces({"job": "1"}, {}, {})
+NOTHING, CLAIMED = JobFiles({}, {}, {}), JobFiles({"job": "1"}, {}, {})
 
 
 def recorded(code, reason="", started=NOON):
     record = {"attempt": "1", "exit_code": str(code), "reason": reason}
-    return Traces({"job": "1"}, {"started": str(int(started.timestamp()))}, record)
+    return JobFiles({"job": "1"}, {"started": str(int(started.timestamp()))}, record)
 
 
 def seen(state, reason=None, **more):
-    return Sighting(native=NativeId("1"), state=state, native_state="X", reason=reason, **more)
+    return SchedulerStatus(native=NativeId("1"), state=state, native_state="X", reason=reason, **more)
 
 
 def verdict(traces, sighting, job=JOB, **more):

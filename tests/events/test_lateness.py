@@ -6,11 +6,11 @@ import pytest
 
 from jsdl_lrms import Reason, State
 from jsdl_lrms.client.storage.intent import StoredJob
-from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.folder import JobFiles
 from jsdl_lrms.client.tracking.lateness import expiry_of, if_late
 from jsdl_lrms.client.tracking.verdict import Evidence, judge
 from jsdl_lrms.model.timing import Terms
-from jsdl_lrms.model.tracking import NativeId, Sighting
+from jsdl_lrms.model.tracking import NativeId, SchedulerStatus
 from jsdl_lrms.transports.local import LocalTransport
 
 NATIVE = NativeId("1")
@@ -19,7 +19,7 @@ SUBMITTED, HOUR = datetime.now(UTC) - timedelta(days=1), timedelta(hours=1)
 
 
 def seen(state, reason=None, after=None):
-    return Sighting(
+    return SchedulerStatus(
         native=NATIVE, state=state, native_state="X", reason=reason, ended=after and SUBMITTED + after
     )
 
@@ -38,7 +38,7 @@ def verdict(sighting, *, claim=None, asked=None, last_second=None, predecessors=
         sizes=None,
         terms=terms,
     )
-    evidence = Evidence(native=native, traces=Traces(claim or {}, {}, {}), sighting=sighting)
+    evidence = Evidence(native=native, traces=JobFiles(claim or {}, {}, {}), sighting=sighting)
     status = judge(job, evidence)
     if expiry := expiry_of(LocalTransport(), job, evidence.traces):
         age = (datetime.now(UTC) - SUBMITTED - asked).total_seconds() if asked else 0

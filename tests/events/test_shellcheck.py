@@ -10,12 +10,12 @@ from jsdl_lrms import DataStaging, Spmd
 from jsdl_lrms.backends.local.backend import Local
 from jsdl_lrms.backends.pbs.backend import Pbs
 from jsdl_lrms.backends.slurm.backend import Slurm
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.rules import Handler, Rule
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.model.timing import Company
-from jsdl_lrms.model.tracking import Ticket
+from jsdl_lrms.model.timing import FlowContext
+from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
 from ..requirements import require
@@ -55,14 +55,14 @@ def test_scripts_pass_shellcheck(backend, tracked, tmp_path):
     require("shellcheck")
     compiler, overrides = Compiler(backend(Site(), LocalTransport())), Overrides(time_policy="backfill")
     plans = [compiler.plan(each, overrides, strict=False, offline=True).accepted() for each in (job(), *JOBS)]
-    ticket = Ticket(token="t", folder="/a b/t", directory="/c", submitted=NOW) if tracked else None
+    params = SubmitParams(tag="t", folder="/a b/t", directory="/c", submitted=NOW) if tracked else None
     if tracked:
-        plans.append(replace(plans[0], company=Company(ordered=True)))
-        plans.append(replace(plans[0], company=Company(folders={"it's b": "/b"}), rules=(ON_OTHERS,)))
+        plans.append(replace(plans[0], flow=FlowContext(ordered=True)))
+        plans.append(replace(plans[0], flow=FlowContext(folders={"it's b": "/b"}), rules=(ON_OTHERS,)))
     for number, plan in enumerate(plans[1:]):
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, ticket))
+        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, params))
     done = subprocess.run(
         ["shellcheck", "--format=gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
     )
     assert (done.stdout, done.returncode) == ("", 0)
-    assert "jsdl_raise" not in compiler.script(plans[0], ticket)
+    assert "jsdl_raise" not in compiler.script(plans[0], params)

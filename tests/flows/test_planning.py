@@ -8,7 +8,7 @@ import pytest
 
 from jsdl_lrms import Client, Flow, Refused
 from jsdl_lrms.backends.pbs.backend import Pbs
-from jsdl_lrms.flows.planning import MOST_PARENTS, Member, make_graph
+from jsdl_lrms.flows.planning import MAX_PARENTS, Member, make_graph
 
 from ..requirements import require
 from ..support import shell_job
@@ -41,7 +41,7 @@ def test_two_stages_of_500_jobs_have_about_1000_edges():
     )
 
     assert sum(len(node.parents) for node in graph.nodes) < 1050
-    assert max(len(node.parents) for node in graph.nodes) <= MOST_PARENTS
+    assert max(len(node.parents) for node in graph.nodes) <= MAX_PARENTS
     before = {}
     for node in graph.nodes:
         before[node.key] = {key for parent in node.needs for key in (parent, *before[parent])}

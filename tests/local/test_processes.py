@@ -9,9 +9,9 @@ import pytest
 
 from jsdl_lrms import Reason, Refused, Resources, State, dumps
 from jsdl_lrms.backends.local.processes import Process
-from jsdl_lrms.client.connecting import open_backend
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.model.tracking import NativeId, Ticket
+from jsdl_lrms.model.tracking import NativeId, SubmitParams
+from jsdl_lrms.sites.connection import open_backend
 
 from ..events.support import UNTIL_WAITED_FOR
 from ..support import PROGRAMS, shell_job, until
@@ -164,9 +164,11 @@ def test_a_job_of_another_machine_is_unknown_and_is_not_signalled_here(client, t
 
 def test_a_second_submit_of_one_ticket_starts_nothing(client, tmp_path):
     submission = client.submit(shell_job(LASTING))
-    ticket = Ticket(token=submission.id, folder=str(tmp_path / "store/jobs" / submission.id), directory="/")
+    params = SubmitParams(
+        tag=submission.id, folder=str(tmp_path / "store/jobs" / submission.id), directory="/"
+    )
 
-    accepted = open_backend(Site(backend="local")).submit("", ticket, {})
+    accepted = open_backend(Site(backend="local")).submit("", params, {})
 
     assert accepted.native.id == keeper_of(submission).name
     assert submission.status()[0].state is State.RUNNING

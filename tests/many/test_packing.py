@@ -18,8 +18,8 @@ from jsdl_lrms import (
 )
 from jsdl_lrms.backends.base import Accepted
 from jsdl_lrms.backends.slurm.backend import Slurm
+from jsdl_lrms.compile.sweeps.packing import is_packable
 from jsdl_lrms.model.tracking import NativeId
-from jsdl_lrms.sweeps.packing import is_packable
 
 from ..requirements import require
 from ..support import document, posix, shell_job

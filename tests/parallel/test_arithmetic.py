@@ -15,7 +15,7 @@ from .grants import NODES, describe_cluster, grants, install_stand_ins, launch
 from .support import level_job, spmd_job
 
 EXAMPLES = int(os.environ.get("ARITHMETIC_EXAMPLES", 120))
-MOST_CHECKED_SCRIPTS = 15
+MAX_CHECKED_SCRIPTS = 15
 GIVES_BACK = level_job(Level(parallelism=Range.between(2, 8), topology="power2"), individual_cpu_count=2)
 
 
@@ -144,7 +144,7 @@ def test_every_grant_satisfies_the_document(tmp_path, monkeypatch):
     assert len(launches) > EXAMPLES
     # The longest and the shortest, and others evenly between.
     scripts = sorted(kinds.values(), key=len, reverse=True)
-    chosen = [*scripts[:: 1 + len(scripts) // MOST_CHECKED_SCRIPTS], scripts[-1]]
+    chosen = [*scripts[:: 1 + len(scripts) // MAX_CHECKED_SCRIPTS], scripts[-1]]
     for number, script in enumerate(chosen):
         (tmp_path / f"{number}.checked").write_text(script)
     checked = subprocess.run(["shellcheck", *tmp_path.glob("*.checked")], capture_output=True, text=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jsdl_lrms.backends.pbs.backend import Pbs
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.cluster import Identity
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Site
@@ -57,9 +57,9 @@ class Planned:
         self.faults = "\n".join(map(str, self.report.faults))
         self.warned = {warning.element for warning in self.report.warnings}
 
-    def script(self, ticket=None):
+    def script(self, params=None):
         assert not self.faults
-        return self.compiler.script(self.plan, ticket)
+        return self.compiler.script(self.plan, params)
 
     @property
     def options(self):

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
-from jsdl_lrms.backends.pbs.qstat import sighting
+from jsdl_lrms.backends.pbs.qstat import status_of
 from jsdl_lrms.model.cluster import QueueLimits
-from jsdl_lrms.model.tracking import Handle, NativeId, Ticket
+from jsdl_lrms.model.tracking import Handle, NativeId, SubmitParams
 from jsdl_lrms.transports.base import NoReply, Reply
 
 from .replay import RECORDINGS, backend, error, recorded
@@ -17,19 +17,19 @@ ENDED = {"finished": ["finished"], "failed": ["failed"], "deleted": ["cancelled"
 every_recording = pytest.mark.parametrize("recording", RECORDINGS)
 
 
-def handle(token, id, folder="/absent"):
+def handle(tag, id, folder="/absent"):
     submitted = datetime(2026, 1, 2, tzinfo=UTC)
-    return Handle(token=token, folder=str(folder), submitted=submitted, native=id and NativeId(id))
+    return Handle(tag=tag, folder=str(folder), submitted=submitted, native=id and NativeId(id))
 
 
 def handles(recording=RECORDINGS[0], lost=()):
-    """Each job's token says what it is. `foreign` has the id of a job that is not ours."""
-    return [handle(token, None if token in lost else id) for token, id in recorded(recording)["ids"].items()]
+    """Each job's tag says what it is. `foreign` has the id of a job that is not ours."""
+    return [handle(tag, None if tag in lost else id) for tag, id in recorded(recording)["ids"].items()]
 
 
 def submit(tmp_path, environment=None, **faults):
-    ticket = Ticket(token="t", folder=str(tmp_path), directory="/")
-    return backend(**faults).submit("", ticket, environment or {})
+    params = SubmitParams(tag="t", folder=str(tmp_path), directory="/")
+    return backend(**faults).submit("", params, environment or {})
 
 
 @every_recording
@@ -40,7 +40,7 @@ def test_one_query_finds_jobs_and_twins_by_their_tokens(recording, lost):
     found = pbs.query(handles(recording, lost))
 
     history = recording.endswith("on")
-    states = {token: [each.state for each in sightings] for token, sightings in found.items()}
+    states = {tag: [each.state for each in statuses] for tag, statuses in found.items()}
     assert states == (LIVE | ENDED if history else LIVE)
     assert found["running"][0].native.id == recorded(recording)["ids"]["running"]
     assert found["never"][0].message.startswith("it can never start")
@@ -118,7 +118,7 @@ def test_a_failed_query_is_never_taken_for_jobs_that_are_gone(fault):
     ],
 )
 def test_states(case, state, reason):
-    seen = sighting("1.head", recorded("states")[case])
+    seen = status_of("1.head", recorded("states")[case])
 
     assert (seen.state, seen.reason) == (state, reason)
 
@@ -126,17 +126,17 @@ def test_states(case, state, reason):
 def test_a_deleted_job_whose_exit_status_is_0_is_cancelled():
     job = recorded("states")["deleted while running"] | {"Exit_status": "0"}
 
-    assert sighting("1.head", job).state == "cancelled"
+    assert status_of("1.head", job).state == "cancelled"
 
 
 def test_a_job_that_waits_for_another_can_be_held_by_its_owner_too():
-    seen = sighting("1.head", recorded("states")["waits for a job"] | {"Hold_Types": "su"})
+    seen = status_of("1.head", recorded("states")["waits for a job"] | {"Hold_Types": "su"})
 
     assert (seen.state, seen.message) == ("held", "held by its owner")
 
 
 def test_a_state_that_is_not_known_is_no_ending():
-    assert sighting("1.head", {"job_state": "M", "substate": "92"}).state == "unknown"
+    assert status_of("1.head", {"job_state": "M", "substate": "92"}).state == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_state_that_is_not_known_is_no_ending():
     ],
 )
 def test_a_waiting_job_says_whether_it_can_ever_start(comment, never):
-    message = sighting("1.head", {"job_state": "Q", "comment": comment}).message
+    message = status_of("1.head", {"job_state": "Q", "comment": comment}).message
 
     assert ("never" in message, comment.partition(": ")[2] in message) == (never, True)
 
@@ -168,7 +168,7 @@ def test_a_forgotten_job_is_judged_by_the_last_attempt_in_its_log(tmp_path):
 @every_recording
 def test_jobs_are_cancelled_one_at_a_time_and_one_that_has_ended_is_no_error(recording):
     ids = recorded(recording)["ids"]
-    natives = [NativeId(ids[token]) for token in ("finished", "held", "unknown")]
+    natives = [NativeId(ids[tag]) for tag in ("finished", "held", "unknown")]
     pbs = backend(recording)
 
     pbs.cancel(natives)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jsdl_lrms import Application, Fate, Job, Range, Refused, Resources, Spmd, load
 from jsdl_lrms.model.site import Defaults, NodeFacts
-from jsdl_lrms.model.tracking import Ticket
+from jsdl_lrms.model.tracking import SubmitParams
 
 from ..requirements import require
 from ..support import shell_job
@@ -18,7 +18,7 @@ from .live import CASES, copies
 from .replay import Planned, backend, error
 
 GIB = 2**30
-TICKET = Ticket(token="t0ken", folder="/home/a b/t0ken", directory="/home/a b")
+TICKET = SubmitParams(tag="t0ken", folder="/home/a b/t0ken", directory="/home/a b")
 JOB_WIDE = {"resource_style": "job-wide", "nodes": NodeFacts(cpus=16)}
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jsdl_lrms import Application, Client, Job, Resources, State, Status
-from jsdl_lrms.backends.pbs.qstat import sighting
+from jsdl_lrms.backends.pbs.qstat import status_of
 
 from ..support import PROJECT, shell_job
 
@@ -38,7 +38,7 @@ def test_a_local_job_tells_its_peak_also_after_a_restart(client):
 )
 def test_pbs_tells_it_of_a_job_that_has_ended(state, used, peak):
     job = {"job_state": state, "substate": "92", "Exit_status": "0", "resources_used.mem": used}
-    assert sighting("1.server", job).peak_memory == peak
+    assert status_of("1.server", job).peak_memory == peak
 
 
 @pytest.mark.parametrize(

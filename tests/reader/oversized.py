@@ -1,13 +1,13 @@
 """Documents past each limit, and just within it. benchmarks/limits.py times them."""
 
-from jsdl_lrms.reader.parsing import MOST_BYTES, MOST_ELEMENTS
+from jsdl_lrms.formats.jsdl.parsing import MAX_BYTES, MAX_ELEMENTS
 
 from ..support import document, posix
 
 
 def _filled(part, around="{}"):
     """As many of a numbered part as the size limit lets in."""
-    count = (MOST_BYTES - 4096) // len(part.format(0))
+    count = (MAX_BYTES - 4096) // len(part.format(0))
     return around.format("".join(part.format(number) for number in range(count)))
 
 
@@ -24,7 +24,7 @@ _SWEEP = """<Sweep xmlns="http://schemas.ogf.org/jsdl/2009/03/sweep"><Assignment
 
 # By name: what makes the document, and what its refusal says.
 PAST = {
-    "size": (lambda: document(posix()) + " " * 8 * MOST_BYTES, "larger than the limit"),
+    "size": (lambda: document(posix()) + " " * 8 * MAX_BYTES, "larger than the limit"),
     "elements": (lambda: document(posix(), _filled("<a/>")), "more elements than"),
     "nesting": (lambda: document(posix(), "<a>" * 500_000 + "</a>" * 500_000), "nested deeper than"),
     "attributes": (
@@ -46,7 +46,7 @@ PAST = {
         lambda: document(posix()).replace("</JobDefinition>", f"{_SWEEP}</JobDefinition>"),
         "the limit is",
     ),
-    "faults": (lambda: document(posix(), "<a/>" * (MOST_ELEMENTS - 10)), "reading stopped here"),
+    "faults": (lambda: document(posix(), "<a/>" * (MAX_ELEMENTS - 10)), "reading stopped here"),
 }
 
 
@@ -58,8 +58,8 @@ _STAGING = "<DataStaging><FileName>f{0}</FileName><Source><URI>file:///{0}</URI>
 _FILE_SYSTEM = '<FileSystem name="f{0}"><MountPoint>/{0}</MountPoint></FileSystem>'
 _VARIABLE = '<posix:Environment name="{}{{}}">1</posix:Environment>'
 
-# By name: what makes a document of about so many elements. At `MOST_WITHIN`, each nears a limit.
-MOST_WITHIN = 72_000
+# By name: what makes a document of about so many elements. At `MAX_WITHIN`, each nears a limit.
+MAX_WITHIN = 72_000
 WITHIN = {
     "arguments": lambda n: document(posix(_numbered("<posix:Argument>{}</posix:Argument>", n))),
     "variables": lambda n: document(posix(_numbered(_VARIABLE.format("A"), n))),

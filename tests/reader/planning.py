@@ -4,11 +4,11 @@ from functools import cache
 
 from jsdl_lrms import Refused
 from jsdl_lrms.backends.slurm.backend import Slurm
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
+from jsdl_lrms.formats.jsdl.document import read_any
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.report import Report
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.reader.document import read_any
 from jsdl_lrms.transports.local import LocalTransport
 
 

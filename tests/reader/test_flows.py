@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsdl_lrms import Event, Flow, Refused, dumps, load, loads
-from jsdl_lrms.model.order import MOST_DEPTH, Malformed, Named, Serial, Together, parse_order
+from jsdl_lrms.model.flow_order import MAX_DEPTH, Malformed, Named, Serial, Together, parse_order
 
 from ..support import PROJECT, shell_job
 
@@ -77,7 +77,7 @@ def test_any_text_is_parsed_or_malformed_at_a_place_in_it(text):
         ("", 5, "at character 1, it ends"),
         ("a ;\nb ;\nc ;\ne", 8, "at character 13, no JobDescription has the JobName 'e'"),
         ("a ; b ; c ; a", 5, "at character 13, 'a' is named a second time"),
-        ("(" * 100_000, 5, f"limit of {MOST_DEPTH}"),
+        ("(" * 100_000, 5, f"limit of {MAX_DEPTH}"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from jsdl_lrms import loads
-from jsdl_lrms.model import order
-from jsdl_lrms.model.errors import MOST_FAULTS
-from jsdl_lrms.reader import command_line, events, flow, parsing, ranges, values
+from jsdl_lrms.formats.jsdl import command_line, events, flow, parsing, ranges, values
+from jsdl_lrms.model import flow_order as order
+from jsdl_lrms.model.errors import MAX_FAULTS
 
 from ..support import PROGRAMS, PROJECT, document, posix
 from .oversized import PAST, WITHIN
@@ -30,9 +30,9 @@ def test_past_a_limit_a_document_is_refused_in_256_mb(tmp_path):
 @pytest.mark.parametrize(
     ("make", "limit"),
     [
-        (lambda n: document(posix()).ljust(n), parsing.MOST_BYTES),
-        (lambda n: document(posix(), rest=f"<a>{'<a/>' * (n - 8)}</a>"), parsing.MOST_ELEMENTS),
-        (lambda n: document(posix(), rest="<a>" * (n - 2) + "</a>" * (n - 2)), parsing.MOST_DEPTH),
+        (lambda n: document(posix()).ljust(n), parsing.MAX_BYTES),
+        (lambda n: document(posix(), rest=f"<a>{'<a/>' * (n - 8)}</a>"), parsing.MAX_ELEMENTS),
+        (lambda n: document(posix(), rest="<a>" * (n - 2) + "</a>" * (n - 2)), parsing.MAX_DEPTH),
     ],
 )
 def test_a_limit_is_exact(make, limit):
@@ -46,7 +46,7 @@ def test_a_limit_is_exact(make, limit):
 )
 def test_a_flood_of_remarks_is_cut_short(kind, remarks):
     *shown, last = getattr(report(WITHIN[kind](1100)), remarks)
-    assert len(shown) == MOST_FAULTS
+    assert len(shown) == MAX_FAULTS
     assert last.cause.startswith("1,000 more")
 
 
@@ -104,18 +104,18 @@ def test_the_manual_states_the_limits():
     rows = [line.split("|") for line in (PROJECT / "docs/limits.md").read_text().splitlines()]
     stated = {row[1].strip(): row[2].split()[0] for row in rows if len(row) > 3}
     for name, limit in {
-        "Size": parsing.MOST_BYTES // 2**20,
-        "Elements": parsing.MOST_ELEMENTS,
-        "Nesting": parsing.MOST_DEPTH,
-        "Attributes of one element": parsing.MOST_ATTRIBUTES,
-        "Namespaces declared at once": parsing.MOST_NAMESPACES,
+        "Size": parsing.MAX_BYTES // 2**20,
+        "Elements": parsing.MAX_ELEMENTS,
+        "Nesting": parsing.MAX_DEPTH,
+        "Attributes of one element": parsing.MAX_ATTRIBUTES,
+        "Namespaces declared at once": parsing.MAX_NAMESPACES,
         "An XML name or namespace": parsing.LONGEST_NAME,
-        "Jobs in a flow": flow.MOST_JOBS,
-        "Nested parentheses in JobsFlow": order.MOST_DEPTH,
-        "Events of one job": events.MOST_EVENTS,
-        "Parts of a range": ranges.MOST_PARTS,
+        "Jobs in a flow": flow.MAX_JOBS,
+        "Nested parentheses in JobsFlow": order.MAX_DEPTH,
+        "Events of one job": events.MAX_EVENTS,
+        "Parts of a range": ranges.MAX_PARTS,
         "A one-line value": values.LONGEST_VALUE,
         "One argument or variable": command_line.LONGEST_WORD,
-        "Faults or warnings shown": MOST_FAULTS,
+        "Faults or warnings shown": MAX_FAULTS,
     }.items():
         assert stated[name] == f"{limit:,}"

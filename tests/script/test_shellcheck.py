@@ -18,10 +18,10 @@ from jsdl_lrms import (
     Spmd,
 )
 from jsdl_lrms.backends.slurm.backend import Slurm
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Site
-from jsdl_lrms.model.tracking import Ticket
+from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
 from ..requirements import require
@@ -64,9 +64,9 @@ LAUNCHES = [
 
 
 @pytest.mark.parametrize(
-    "ticket", [None, Ticket(token="t", folder="/a b/t", directory="/c")], ids=["standalone", "tracked"]
+    "params", [None, SubmitParams(tag="t", folder="/a b/t", directory="/c")], ids=["standalone", "tracked"]
 )
-def test_rendered_scripts_pass_shellcheck(ticket, tmp_path):
+def test_rendered_scripts_pass_shellcheck(params, tmp_path):
     require("shellcheck")
     compiler = Compiler(Slurm(Site(), LocalTransport()))
     jobs = [
@@ -76,7 +76,7 @@ def test_rendered_scripts_pass_shellcheck(ticket, tmp_path):
     ]
     for number, job in enumerate(jobs):
         plan = compiler.plan(job, Overrides(), strict=False, offline=True).accepted()
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, ticket))
+        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, params))
     done = subprocess.run(
         ["shellcheck", "--format=gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
     )

@@ -73,6 +73,6 @@ def test_explain_gives_up_early_on_a_scheduler_that_hangs(jsdl, tmp_path, monkey
     (tmp_path / "sinfo").chmod(0o755)
     (tmp_path / "job.jsdl").write_text(dumps(PLACED))
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    monkeypatch.setattr("jsdl_lrms.client.compiler._OFFLINE_TIMEOUT", 1)
+    monkeypatch.setattr("jsdl_lrms.compile.compiler._OFFLINE_TIMEOUT", 1)
     said = jsdl("explain", "--backend", "slurm", "job.jsdl").stderr
     assert re.search(r"\b1 s.*planning without knowing the nodes", said)

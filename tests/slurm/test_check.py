@@ -1,16 +1,16 @@
 import pytest
 
 from jsdl_lrms import Refused, Resources, Unreachable
-from jsdl_lrms.client import connecting
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Site
+from jsdl_lrms.sites import connection
 
 from ..support import shell_job
 
 
 def check(environment, **resources):
-    compiler = Compiler(connecting.open_backend(Site(backend="slurm", environment=environment)))
+    compiler = Compiler(connection.open_backend(Site(backend="slurm", environment=environment)))
     job = shell_job("true", Resources(**resources))
     plan = compiler.plan(job, Overrides(), strict=False, offline=True).accepted()
     return compiler.backend.check(plan, compiler.script(plan, None), compiler.job_environment(False))

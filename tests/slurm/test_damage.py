@@ -13,7 +13,7 @@ from jsdl_lrms.transports.base import Reply
 def test_a_time_that_no_calendar_holds_is_unknown(digits):
     time = "1" * digits
     (row,) = read_sacct(Reply(0, "\x1f".join(["7", "FAILED", "None", "3:0", time, time, "/"]), ""), None)
-    assert (row.sighting.exit_code, row.sighting.ended) == (3, None)
+    assert (row.status.exit_code, row.sighting.ended) == (3, None)
     assert moment({"ended": time}, "ended") is None
 
 

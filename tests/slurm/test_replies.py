@@ -27,16 +27,16 @@ STATES = {
 }
 
 
-def sighting(state, why="None", status="0:0"):
+def status_of(state, why="None", status="0:0"):
     text = "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", "(null)", "/home"]) + "\x1e\n"
     (row,), unreadable = read_squeue(Reply(0, text, ""), None)
     assert not unreadable
-    return row.sighting
+    return row.status
 
 
 @pytest.mark.parametrize(("name", "ours"), [(name, ours) for ours in STATES for name in STATES[ours].split()])
 def test_every_state_has_its_meaning_and_keeps_its_name(name, ours):
-    seen = sighting(name)
+    seen = status_of(name)
 
     assert (seen.state, seen.reason, seen.native_state) == (*ours, name)
 
@@ -58,13 +58,13 @@ def test_every_state_has_its_meaning_and_keeps_its_name(name, ours):
     ],
 )
 def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit_code):
-    seen = sighting(*row)
+    seen = status_of(*row)
 
     assert (seen.state, seen.reason, seen.exit_code) == (state, reason, exit_code)
 
 
 def test_who_cancelled_is_kept():
-    assert sighting("CANCELLED by 1000").message == "cancelled by user 1000"
+    assert status_of("CANCELLED by 1000").message == "cancelled by user 1000"
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from lxml import etree
 
 from jsdl_lrms import Client, DataStaging, Fate, Refused, Resources, dumps, loads
 from jsdl_lrms.backends.slurm.backend import Slurm
-from jsdl_lrms.client.compiler import Compiler
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Scheme, Site
-from jsdl_lrms.model.tracking import Ticket
+from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
 from ..reader.test_writer import schema
@@ -135,15 +135,15 @@ def test_the_scripts_pass_shellcheck(tmp_path):
     ]
     command = ("copy", "{uri}", "{file}")
     site = Site(backend="slurm", schemes={"s3": Scheme(fetch=command, send=command)})
-    ticket = Ticket(token="t", folder="/jobs/t", directory="/work")
-    cases = [(site, each, ticket) for each in (everything, *singles)]
-    cases += [(site, job("true", *some, output="o"), ticket) for some in (sources[:1], targets[:2], [FULL])]
+    params = SubmitParams(tag="t", folder="/jobs/t", directory="/work")
+    cases = [(site, each, params) for each in (everything, *singles)]
+    cases += [(site, job("true", *some, output="o"), params) for some in (sources[:1], targets[:2], [FULL])]
     cases += [(site, job("true", *sources[:4], sources[-1], *targets[:4]), None)]
-    cases += [(replace(site, network=False, transfer_queue="q"), everything, ticket)]
-    for number, (its_site, each, its_ticket) in enumerate(cases):
+    cases += [(replace(site, network=False, transfer_queue="q"), everything, params)]
+    for number, (its_site, each, its_params) in enumerate(cases):
         compiler = Compiler(Slurm(its_site, LocalTransport()))
         plan = compiler.plan(each, Overrides(), strict=False, offline=True).accepted()
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, its_ticket))
+        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, its_params))
     checked = subprocess.run(
         ["shellcheck", "-f", "gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True
     )

@@ -21,7 +21,7 @@ def squeue(id):
 def test_every_index_of_a_row_is_accounted_for(text, indices):
     accounted = Reply(0, "\x1f".join([f"7_{text}", "CANCELLED by 5", "None", "0:0", "None", "9", "/t\n"]), "")
     for rows in (read_squeue(squeue(f"7_{text}"), None)[0], read_sacct(accounted, None)):
-        assert [(row.index, row.sighting.native.id) for row in rows] == [
+        assert [(row.index, row.status.native.id) for row in rows] == [
             (each, f"7_{each}") for each in indices
         ]
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from jsdl_lrms import State
 from jsdl_lrms.client.storage.intent import StoredJob
-from jsdl_lrms.client.tracking.folder import Traces
+from jsdl_lrms.client.tracking.folder import JobFiles
 from jsdl_lrms.client.tracking.verdict import Evidence, judge
-from jsdl_lrms.model.tracking import NativeId, Sighting
+from jsdl_lrms.model.tracking import NativeId, SchedulerStatus
 
 NATIVE = NativeId("5[0].head")
 MEMBER = StoredJob(
@@ -22,8 +22,8 @@ MEMBER = StoredJob(
 
 
 def ending(state, exit_code, claim):
-    sighting = Sighting(native=NATIVE, state=state, native_state="F", exit_code=exit_code)
-    return judge(MEMBER, Evidence(native=NATIVE, traces=Traces(claim, {}, {}), sighting=sighting))
+    sighting = SchedulerStatus(native=NATIVE, state=state, native_state="F", exit_code=exit_code)
+    return judge(MEMBER, Evidence(native=NATIVE, traces=JobFiles(claim, {}, {}), sighting=sighting))
 
 
 def test_exit_0_of_a_member_that_never_began_is_no_success():

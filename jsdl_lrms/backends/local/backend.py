@@ -11,7 +11,7 @@ from ...model.cluster import Capabilities, Cluster, Host
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.site import Site
-from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ...transports.base import NoReply, Transport
 from ..base import Accepted, Backend, Request
 from . import feeder, keeper, members, records, turns
@@ -34,7 +34,7 @@ class Local(Backend):
             raise refusal("the local back end needs Linux", "submit to a cluster over ssh")
         super().__init__(site, transport)
 
-    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+    def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return Request(directives=(), notes=tuple(local_notes(plan)))
 
     def cluster(self) -> Cluster:
@@ -47,34 +47,34 @@ class Local(Backend):
         crowded = f", with {plan.shape.total_cpus} CPUs' work on {host.cpus}"
         return f"it would start at once on {host.name}{crowded if plan.shape.total_cpus > host.cpus else ''}"
 
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         # The keeper runs the copy of the script that is in the folder.
-        array = {"members": ticket.members, "cpus": ticket.cpus} if ticket.members else {}
+        array = {"members": params.members, "cpus": params.cpus} if params.members else {}
         order = json.dumps(
-            {"folder": ticket.folder, "grace": self.site.grace, "environment": {**environment}, **array}
-            | turns.begin(ticket)
+            {"folder": params.folder, "grace": self.site.grace, "environment": {**environment}, **array}
+            | turns.begin(params)
         )
         program = (feeder if array else keeper).__name__
-        variables = {**self.transport.environment(), MARK: ticket.token}
+        variables = {**self.transport.environment(), MARK: params.tag}
         try:
             reply = self.run(sys.executable, "-P", "-m", program, stdin=order, environment=variables)
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
         try:
-            started = records.read(Path(ticket.folder, records.KEEPER), records.Keeper)
+            started = records.read(Path(params.folder, records.KEEPER), records.Keeper)
         except (Unreachable, ValueError) as error:
             raise OutcomeUnknown(str(error)) from None
         if started is None:
             raise Unreachable(f"the job could not be started: {reply.stderr.strip()}")
         return Accepted(NativeId(started.name))
 
-    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
         here = records.Keeper.here()
         sightings = (
             sight(job, here) if job.index is None else members.sight_member(job, job.index, here)
             for job in jobs
         )
-        return {job.token: [each] for job, each in zip(jobs, sightings, strict=True) if each}
+        return {job.tag: [each] for job, each in zip(jobs, sightings, strict=True) if each}
 
     def member_id(self, array: NativeId, index: int) -> NativeId:
         return members.member_id(array, index)

@@ -26,7 +26,7 @@ def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cp
     os.chdir(folder)
     if not keeper.announce(folder, records.Keeper.here(Process.current().name)):
         return
-    token, waiting = os.environ[MARK], deque(range(members))
+    tag, waiting = os.environ[MARK], deque(range(members))
     while waiting := deque(index for index in waiting if not _is_settled(folder / str(index))):
         held = deque[int]()
         for index in waiting:
@@ -35,7 +35,7 @@ def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cp
             if not locks:
                 held.append(index)
             elif os.fork() == 0:
-                os.environ[MARK] = f"{token}.{index}"
+                os.environ[MARK] = f"{tag}.{index}"
                 try:
                     place.mkdir(mode=0o700, exist_ok=True)
                     keeper.keep(place, grace, environment, folder / "job.sh", str(index))

@@ -40,7 +40,7 @@ def keep(
     os.chdir(folder)
     _take_over_signals()
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    token, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
+    tag, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
     if not announce(folder, keeper):
         return
     if turn and (stopped_by := turn.wait(folder, _STOPS)):
@@ -50,14 +50,14 @@ def keep(
         return
     script = subprocess.Popen(
         ["/bin/bash", path, keeper.name, *arguments],
-        env=environment | {MARK: token},
+        env=environment | {MARK: tag},
         stdin=subprocess.DEVNULL,
         # A job that signals its own group must not hit its keeper.
         process_group=0,
         preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ()),
     )
     stopped_by = _await(script)
-    _stop_all(script, token, grace)
+    _stop_all(script, tag, grace)
     status = script.wait()
     ending = records.Ending(
         status=status, stopped_by=stopped_by, time=time.time(), peak_memory=_peak_memory()
@@ -102,26 +102,26 @@ def _await(script: subprocess.Popen[bytes]) -> str | None:
             return received.name
 
 
-def _stop_all(script: subprocess.Popen[bytes], token: str, grace: int) -> None:
+def _stop_all(script: subprocess.Popen[bytes], tag: str, grace: int) -> None:
     # The script is paused while the others are listed, so that what it starts to tidy up is not among them.
     if script.returncode is None:
         os.kill(script.pid, signal.SIGSTOP)
         os.kill(script.pid, signal.SIGTERM)
-    for process in descendants(token):
+    for process in descendants(tag):
         if process.pid != script.pid or script.returncode is not None:
             process.send(signal.SIGTERM)
         process.send(signal.SIGCONT)
-    for _ in _while_any_live(script, token, grace):
+    for _ in _while_any_live(script, tag, grace):
         pass
-    for survivors in _while_any_live(script, token, math.inf):
+    for survivors in _while_any_live(script, tag, math.inf):
         for process in survivors:
             process.send(signal.SIGKILL)
 
 
-def _while_any_live(script: subprocess.Popen[bytes], token: str, seconds: float) -> Iterator[list[Process]]:
+def _while_any_live(script: subprocess.Popen[bytes], tag: str, seconds: float) -> Iterator[list[Process]]:
     deadline = time.monotonic() + seconds
     # Two looks, since one can miss a process that forks and ends while /proc is being read.
-    while (survivors := descendants(token) or descendants(token)) and time.monotonic() < deadline:
+    while (survivors := descendants(tag) or descendants(tag)) and time.monotonic() < deadline:
         yield survivors
         signal.sigtimedwait({signal.SIGCHLD}, _POLL)
         _reap(script)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ... import files
 from ...model.status import Reason, State
-from ...model.tracking import Handle, NativeId, Sighting
+from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
 from .keeper import CANCEL
 from .processes import Process
@@ -21,7 +21,7 @@ def is_waiting(native: NativeId) -> bool:
     return native.id.endswith("]")
 
 
-def sight_member(job: Handle, index: int, here: Keeper) -> Sighting | None:
+def sight_member(job: Handle, index: int, here: Keeper) -> SchedulerStatus | None:
     folder = Path(job.folder)
     try:
         if (feeder := records.read(folder.parent / records.KEEPER, Keeper)) is None:
@@ -35,9 +35,11 @@ def sight_member(job: Handle, index: int, here: Keeper) -> Sighting | None:
     if keeper and keeper.name:
         return (own := sight(job, here)) and replace(own, array=array)
 
-    def seen(state: State, native_state: str, message: str = "", reason: Reason | None = None) -> Sighting:
+    def seen(
+        state: State, native_state: str, message: str = "", reason: Reason | None = None
+    ) -> SchedulerStatus:
         native = member_id(array if in_view else NativeId(feeder.name, feeder.host), index)
-        return Sighting(
+        return SchedulerStatus(
             native=native, array=array, state=state, native_state=native_state, message=message, reason=reason
         )
 

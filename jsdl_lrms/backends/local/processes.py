@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from signal import Signals
 
-# Holds the job's token, in the environment of its keeper and of its script.
+# Holds the job's tag, in the environment of its keeper and of its script.
 MARK = "JSDL_LOCAL_JOB"
 
 
@@ -42,20 +42,20 @@ class Process:
                 os.kill(self.pid, signal)
 
 
-def descendants(token: str) -> list[Process]:
+def descendants(tag: str) -> list[Process]:
     """This process's, parents first. A job that was submitted from this one is no part of it."""
     children = defaultdict(list)
     for process, parent in _living():
         children[parent].append(process)
     family = [Process.current()]
     for member in family:
-        family += [child for child in children.pop(member.pid, ()) if _mark(child) in (token, None)]
+        family += [child for child in children.pop(member.pid, ()) if _mark(child) in (tag, None)]
     return family[1:]
 
 
-def marked(token: str) -> list[Process]:
+def marked(tag: str) -> list[Process]:
     """What can still be found of a job whose keeper is gone."""
-    return [process for process, _ in _living() if _mark(process) == token]
+    return [process for process, _ in _living() if _mark(process) == tag]
 
 
 # Places in /proc/PID/stat, counted from the field after the command's name.

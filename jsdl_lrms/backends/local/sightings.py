@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ...model.status import Reason, State
-from ...model.tracking import Handle, NativeId, Sighting
+from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
 from .keeper import CANCEL
 from .processes import Process, marked
 from .records import Ending, Keeper
 
 
-def sight(job: Handle, here: Keeper) -> Sighting | None:
+def sight(job: Handle, here: Keeper) -> SchedulerStatus | None:
     """None leaves the verdict to the job's own record."""
     folder = Path(job.folder)
     try:
@@ -25,7 +25,7 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
         ending = records.read(folder / records.ENDING, Ending)
     except ValueError:
         return None
-    seen = Sighting(native=NativeId(keeper.name), state=State.RUNNING, native_state="running")
+    seen = SchedulerStatus(native=NativeId(keeper.name), state=State.RUNNING, native_state="running")
     if ending:
         return _ended(seen, ending)
     if alive and (folder / records.WAITING).exists():
@@ -35,16 +35,16 @@ def sight(job: Handle, here: Keeper) -> Sighting | None:
     if alive:
         return seen
     if keeper.is_in_view(here):
-        _kill_orphans(job.token)
+        _kill_orphans(job.tag)
         return _lost(seen, folder, Reason.SIGNAL, "the process that kept it was killed")
     if keeper.is_from_before_restart(here):
         return _lost(seen, folder, Reason.NODE_FAILURE, "the machine was restarted while it ran")
     message = f"it was started on {keeper.host}, whose processes cannot be seen from here"
     native = NativeId(keeper.name, cluster=keeper.host)
-    return Sighting(native=native, state=State.UNKNOWN, native_state="elsewhere", message=message)
+    return SchedulerStatus(native=native, state=State.UNKNOWN, native_state="elsewhere", message=message)
 
 
-def _ended(seen: Sighting, ending: Ending) -> Sighting:
+def _ended(seen: SchedulerStatus, ending: Ending) -> SchedulerStatus:
     ended = datetime.fromtimestamp(int(ending.time), UTC)
     seen = replace(seen, state=State.FAILED, ended=ended, peak_memory=ending.peak_memory)
     if ending.stopped_by == CANCEL.name:
@@ -62,16 +62,16 @@ def _ended(seen: Sighting, ending: Ending) -> Sighting:
     return replace(seen, state=state, native_state="exited", exit_code=ending.status)
 
 
-def _lost(seen: Sighting, folder: Path, reason: Reason, message: str) -> Sighting | None:
+def _lost(seen: SchedulerStatus, folder: Path, reason: Reason, message: str) -> SchedulerStatus | None:
     if (folder / "record").exists():
         return None
     return replace(seen, state=State.FAILED, native_state="lost", reason=reason, message=message)
 
 
-def _kill_orphans(token: str) -> None:
+def _kill_orphans(tag: str) -> None:
     """With no keeper nothing could cancel them, so they end as they would with a scheduler's lost node."""
     killed: set[Process] = set()
-    while orphans := set(marked(token)) - killed:
+    while orphans := set(marked(tag)) - killed:
         # Oldest first: the script must not live to record its application's death as the cause.
         for process in sorted(orphans, key=lambda each: (each.began, each.pid)):
             process.send(signal.SIGKILL)

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ... import files
-from ...model.tracking import Ticket
+from ...model.tracking import SubmitParams
 from . import records
 from .processes import Process
 
 _FIRST_PAUSE, _LONGEST_PAUSE, _GROWTH = 0.02, 0.25, 1.05
 
 
-def begin(ticket: Ticket) -> dict[str, object]:
+def begin(params: SubmitParams) -> dict[str, object]:
     """Marks the job as waiting, if it must wait, and returns what its keeper is told of that."""
-    if not (ticket.held or ticket.dependencies):
+    if not (params.held or params.dependencies):
         return {}
-    for mark in (records.WAITING, records.HELD) if ticket.held else (records.WAITING,):
-        files.replace(Path(ticket.folder, mark), b"")
-    return {"after": [(each.kind, each.native.id, each.folder) for each in ticket.dependencies]}
+    for mark in (records.WAITING, records.HELD) if params.held else (records.WAITING,):
+        files.replace(Path(params.folder, mark), b"")
+    return {"after": [(each.kind, each.native.id, each.folder) for each in params.dependencies]}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, refusal
 from ...model.plan import Plan
-from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request
@@ -18,7 +18,7 @@ from . import arrays, check, chunks, pbsnodes, qstat, qsub, states
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
-_MOST_IDS = 1000
+_MAX_IDS = 1000
 _WRONG_STATE = 168
 
 
@@ -36,12 +36,12 @@ class Pbs(Backend):
     connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")
     foreign_prefixes = ("PBS_", "NCPUS", "PMIX_", "PMI_")
 
-    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
-        return _with_lines(make_request(plan, ticket))
+    def request(self, plan: Plan, params: SubmitParams | None) -> Request:
+        return _with_lines(make_request(plan, params))
 
-    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
+    def array_request(self, plan: Plan, params: SubmitParams | None, size: int) -> Request:
         # PBS shortens no member of an array.
-        request = make_request(replace(plan, timing=replace(plan.timing, least_wall_time=None)), ticket)
+        request = make_request(replace(plan, timing=replace(plan.timing, least_wall_time=None)), params)
         # PBS has no array of one, and none that is not rerunnable: the claim stops a second run.
         if size > 1:
             kept = [each for each in request.directives if each.option != "-r"]
@@ -61,16 +61,16 @@ class Pbs(Backend):
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         return check.judge(plan, self._survey())
 
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         self._require_pbs()
-        self.transport.write(f"{ticket.folder}/environment", qsub.environment_file(environment))
+        self.transport.write(f"{params.folder}/environment", qsub.environment_file(environment))
         try:
-            reply = self.run(*qsub.command(ticket.folder, script), stdin=script, environment=environment)
+            reply = self.run(*qsub.command(params.folder, script), stdin=script, environment=environment)
         except NoReply as error:
             raise OutcomeUnknown(f"qsub's reply was lost: {error}") from None
         return qsub.read_acceptance(reply)
 
-    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
         # Live jobs that we have no id for may be twins. Only a lost reply calls for the history's too.
         lost = min((job.submitted for job in jobs if not job.native), default=None)
         reply = self._ask(*qstat.select_command(self._user, lost))
@@ -79,18 +79,18 @@ class Pbs(Backend):
         ids = sorted(
             {*qstat.read_ids(reply), *(arrays.array_of(job.native.id) for job in jobs if job.native)}
         )
-        tokens, found = {job.token for job in jobs}, defaultdict(list)
-        for start in range(0, len(ids), _MOST_IDS):
-            batch = ids[start : start + _MOST_IDS]
+        tags, found = {job.tag for job in jobs}, defaultdict(list)
+        for start in range(0, len(ids), _MAX_IDS):
+            batch = ids[start : start + _MAX_IDS]
             reply = self._ask(*qstat.status_command(batch, history=True))
             if qstat.lacks_history(reply):
                 reply = self._ask(*qstat.status_command(batch, history=False))
-            for token, sighting in qstat.read_sightings(reply):
-                id = sighting.native.id
-                if token in tokens:
-                    found[token].append(sighting)
-                elif (member := member_token(token, arrays.index_of(id) or 0)) in tokens:
-                    found[member].append(replace(sighting, array=NativeId(arrays.array_of(id))))
+            for tag, status in qstat.read_statuses(reply):
+                id = status.native.id
+                if tag in tags:
+                    found[tag].append(status)
+                elif (member := member_tag(tag, arrays.index_of(id) or 0)) in tags:
+                    found[member].append(replace(status, array=NativeId(arrays.array_of(id))))
         return dict(found)
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
@@ -121,7 +121,7 @@ class Pbs(Backend):
         if reply.code:
             raise error_of(reply)
 
-    def recall(self, job: Handle) -> Sighting | None:
+    def recall(self, job: Handle) -> SchedulerStatus | None:
         path = self.log_path(job)
         if not (job.native and path):
             return None
@@ -129,7 +129,9 @@ class Pbs(Backend):
         if verdict is None:
             return None
         state, reason, message = verdict
-        return Sighting(native=job.native, state=state, native_state="F", reason=reason, message=message)
+        return SchedulerStatus(
+            native=job.native, state=state, native_state="F", reason=reason, message=message
+        )
 
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{job.native.id}.OU" if job.native else None

@@ -11,8 +11,8 @@ from .options import is_feature
 
 _AS_AN_OPTION = "name the site's resource in a SchedulerOption, as -l name=value"
 # Larger counts overflow in PBS.
-_MOST_CPUS = 2**31 - 1
-_MOST_BYTES = 2**60
+_MAX_CPUS = 2**31 - 1
+_MAX_BYTES = 2**60
 
 
 def takes_whole_hosts(plan: Plan, chunks: Sequence[Chunk]) -> bool:
@@ -97,7 +97,7 @@ def _of_amounts(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
         detail = "a host gets the GPUs of all its processes, and each process sees them all"
         yield Note("GPUsPerProcess", Fate.ADJUSTED, detail, warn=True)
     cpus, memory = (sum(c.count * c.cpus for c in chunks), sum(c.count * c.memory for c in chunks))
-    if cpus > _MOST_CPUS or memory > _MOST_BYTES:
+    if cpus > _MAX_CPUS or memory > _MAX_BYTES:
         yield Note(
             "Resources", Fate.REFUSED, "PBS cannot count so many CPUs, or so much memory", "ask for less"
         )

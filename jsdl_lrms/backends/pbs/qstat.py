@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from ...model.errors import Unreachable
-from ...model.tracking import NativeId, Sighting
+from ...model.tracking import NativeId, SchedulerStatus
 from ...transports.base import Reply
 from .arrays import as_a_job
 from .replies import Attributes, complaint, failed, quantity, read_listing
@@ -13,8 +13,8 @@ from .states import interpret
 
 # PBS reads and writes times in the client's zone, and does not say which that is.
 UTC_TIMES = {"TZ": "UTC0"}
-TOKEN_VARIABLE = "JSDL_TOKEN"
-_TOKEN = re.compile(rf"(?:^|(?<!\\),){TOKEN_VARIABLE}=(\w+)")
+TAG_VARIABLE = "JSDL_TOKEN"
+_TAG = re.compile(rf"(?:^|(?<!\\),){TAG_VARIABLE}=(\w+)")
 _CLOCK_SKEW = timedelta(days=1)
 
 
@@ -53,18 +53,18 @@ def read_jobs(reply: Reply) -> dict[str, Attributes]:
     return jobs
 
 
-def read_sightings(reply: Reply) -> Iterator[tuple[str, Sighting]]:
-    """With their tokens. An id alone is not a job's identity, since PBS uses ids again."""
+def read_statuses(reply: Reply) -> Iterator[tuple[str, SchedulerStatus]]:
+    """With their tags. An id alone is not a job's identity, since PBS uses ids again."""
     for id, job in read_jobs(reply).items():
         own = job if "[" not in id else None if "[]" in id else as_a_job(job)
-        if own and (token := _TOKEN.search(job["Variable_List"])):
-            yield token[1], sighting(id, own)
+        if own and (tag := _TAG.search(job["Variable_List"])):
+            yield tag[1], status_of(id, own)
 
 
-def sighting(id: str, job: Attributes) -> Sighting:
+def status_of(id: str, job: Attributes) -> SchedulerStatus:
     state, reason, message = interpret(job)
     status = job.get("Exit_status", "") if job["job_state"] == "F" else ""
-    return Sighting(
+    return SchedulerStatus(
         native=NativeId(id),
         state=state,
         native_state=job["job_state"],

@@ -7,13 +7,13 @@ from dataclasses import replace
 from ...model.plan import Note, Plan
 from ...model.report import Fate
 from ...model.timing import LEAST_TIME_ELEMENTS
-from ...model.tracking import Ticket
+from ...model.tracking import SubmitParams
 from ...planner.placement import usable_hosts
 from ..base import Directive, Request
 from .chunks import Chunk, make_chunks, megabytes, on_candidates, select
 from .differences import differences, shrinks, takes_whole_hosts
 from .options import extra_directives, is_feature
-from .qstat import TOKEN_VARIABLE
+from .qstat import TAG_VARIABLE
 
 _CPUS = (
     *("TotalResourceCount", "IndividualCPUCount", "TotalCPUCount"),
@@ -27,7 +27,7 @@ _LONGEST_NAME = 230
 _OF_EACH_HOST = "^(PBS_(NODENUM|TASKNUM|MOMPORT|JOBCOOKIE)|NCPUS|.*_VISIBLE_DEVICES|ZE_AFFINITY_MASK)$"
 
 
-def make_request(plan: Plan, ticket: Ticket | None) -> Request:
+def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     name = re.sub(r"[^\w.+-]", "_", plan.name, flags=re.ASCII)[:_LONGEST_NAME]
     chunks = planned_chunks(plan)
     planned = (
@@ -38,9 +38,9 @@ def make_request(plan: Plan, ticket: Ticket | None) -> Request:
         Directive("-S", "/bin/sh"),
         Directive("-j", "oe"),
         # PBS can find a job by no comment, but it shows a job's variables. qsub runs in the job's folder.
-        *((Directive("-o", "./"), Directive("-v", f"{TOKEN_VARIABLE}={ticket.token}")) if ticket else ()),
-        *((Directive("-h"),) if ticket and ticket.held else ()),
-        *((Directive("-W", f"depend={ticket.dependency}"),) if ticket and ticket.dependency else ()),
+        *((Directive("-o", "./"), Directive("-v", f"{TAG_VARIABLE}={params.tag}")) if params else ()),
+        *((Directive("-h"),) if params and params.held else ()),
+        *((Directive("-W", f"depend={params.dependency}"),) if params and params.dependency else ()),
     )
     extra, refusals = extra_directives(plan, planned)
     named = (

@@ -32,7 +32,7 @@ _STOPPED = {
     -29: (Reason.TIME_LIMIT, "PBS stopped it at its time limit"),
 }
 _LOGGED = {"ncpus": -25, "vmem": -26, "mem": -27, "cput": -28, "walltime": -29}
-_MOST_SIGNAL = 64
+_MAX_SIGNAL = 64
 
 
 def interpret(job: Attributes) -> Verdict:
@@ -76,7 +76,7 @@ def _ending(substate: str | None, exit_status: str) -> Verdict:
     if status < 0:
         return State.FAILED, *_STOPPED.get(status, (Reason.SIGNAL, f"PBS stopped it, with status {status}"))
     # PBS adds 256 to a signal, and the login shell around the script 128.
-    if status > 256 or 128 < status <= 128 + _MOST_SIGNAL:
+    if status > 256 or 128 < status <= 128 + _MAX_SIGNAL:
         return State.FAILED, Reason.SIGNAL, f"it was stopped by signal {status % 128}"
     return State.FINISHED if (substate, status) == (_FINISHED, 0) else State.FAILED, None, ""
 

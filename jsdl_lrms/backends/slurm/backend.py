@@ -11,7 +11,7 @@ from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.status import State
-from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request
@@ -22,7 +22,7 @@ from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
 
 _log = logging.getLogger(__name__)
-_MOST_IDS = 2000
+_MAX_IDS = 2000
 _ALREADY_ENDED = re.compile(r"already completing or completed|Invalid job id specified|already finished")
 _NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge")
 
@@ -55,15 +55,15 @@ class Slurm(Backend):
         "PMI_",
     )
 
-    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
-        return self._finished(make_request(plan, ticket), plan, ticket)
+    def request(self, plan: Plan, params: SubmitParams | None) -> Request:
+        return self._finished(make_request(plan, params), plan, params)
 
-    def array_request(self, plan: Plan, ticket: Ticket | None, size: int) -> Request:
-        request = make_request(plan, ticket)
-        log = {"--output": f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%A_%a')}"} if ticket else {}
+    def array_request(self, plan: Plan, params: SubmitParams | None, size: int) -> Request:
+        request = make_request(plan, params)
+        log = {"--output": f"{params.folder.replace('%', '%%')}/{LOG_NAME.format('%A_%a')}"} if params else {}
         directives = [replace(each, value=log.get(each.option, each.value)) for each in request.directives]
         array = Directive("--array", f"0-{size - 1}", ("Sweep",))
-        return self._finished(replace(request, directives=(*directives, array)), plan, ticket)
+        return self._finished(replace(request, directives=(*directives, array)), plan, params)
 
     def array_limit(self) -> int:
         return arrays.read_limit(self.run(*arrays.CONFIG_COMMAND))
@@ -74,7 +74,7 @@ class Slurm(Backend):
     def cluster(self) -> Cluster:
         return sinfo.read_cluster(self.run(*sinfo.SINFO_COMMAND), self.run(*sinfo.VERSION_COMMAND))
 
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         try:
             return sbatch.read_acceptance(
                 self.run("sbatch", "--parsable", stdin=script, environment=environment)
@@ -93,14 +93,14 @@ class Slurm(Backend):
         doubts = checking.read_obstacles(partitions, queues, plan.wall_time, plan.placement.qos)
         return "; but ".join([forecast, *doubts])
 
-    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
         by_cluster = defaultdict(list)
         for job in jobs:
             by_cluster[job.native.cluster if job.native else None].append(job)
         return {
-            token: sightings
+            tag: statuses
             for cluster, its_jobs in by_cluster.items()
-            for token, sightings in self._query_cluster(its_jobs, cluster).items()
+            for tag, statuses in self._query_cluster(its_jobs, cluster).items()
         }
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
@@ -128,7 +128,7 @@ class Slurm(Backend):
     def signal(self, native: NativeId, name: str) -> None:
         self._control("scancel", *on_cluster(native.cluster), f"--signal={name}", native.id)
 
-    def recall(self, job: Handle) -> Sighting | None:
+    def recall(self, job: Handle) -> SchedulerStatus | None:
         path = self.log_path(job)
         if not (job.native and path):
             return None
@@ -136,14 +136,14 @@ class Slurm(Backend):
         if native_state is None:
             return None
         state, reason, message = states.interpret(native_state, "", 0)
-        return Sighting(
+        return SchedulerStatus(
             native=job.native, state=state, native_state=native_state, reason=reason, message=message
         )
 
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
 
-    def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
+    def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
         lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
         return replace(request, context={**request.context, "directives": lines})
 
@@ -154,34 +154,34 @@ class Slurm(Backend):
     def _ask(self, *argv: str) -> Reply:
         return self.run(*argv, environment=self.environment() | queries.EPOCH_TIMES | arrays.WHOLE_LISTS)
 
-    def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
+    def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
         rows, unreadable = self._listing(jobs, cluster)
-        found = _by_token(rows, jobs)
+        found = _by_tag(rows, jobs)
         for text in unreadable:
             _log.warning("squeue printed a row that cannot be read: %r", text[:200])
-        missing = [job for job in jobs if job.token not in found]
+        missing = [job for job in jobs if job.tag not in found]
         if unreadable and missing and not rows:
             raise Unreachable("squeue printed nothing that can be read")
         for job in missing:
-            if any(job.submitted_token in text for text in unreadable):
-                found[job.token] = [_doubt("squeue's row for it cannot be read")]
-        missing = [job for job in missing if job.token not in found]
+            if any(job.submitted_tag in text for text in unreadable):
+                found[job.tag] = [_doubt("squeue's row for it cannot be read")]
+        missing = [job for job in missing if job.tag not in found]
         # Asked for with no ids, sacct leaves out jobs that never became eligible.
         named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
-        batches = [named[start : start + _MOST_IDS] for start in range(0, len(named), _MOST_IDS)]
+        batches = [named[start : start + _MAX_IDS] for start in range(0, len(named), _MAX_IDS)]
         for batch in filter(None, [*batches, nameless]):
             found |= self._accounting(batch, cluster)
         return found
 
-    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
+    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
         ids = list(dict.fromkeys(job.native.id.partition("_")[0] for job in jobs if job.native))
         command = queries.sacct_command(ids, min(job.submitted for job in jobs), cluster)
         try:
-            return _by_token(queries.read_sacct(self._ask(*command), cluster), jobs)
+            return _by_tag(queries.read_sacct(self._ask(*command), cluster), jobs)
         except NoReply as error:
             # It may hold a verdict that outranks the record, so no ending is drawn without it.
             doubt = _doubt(f"the controller has forgotten it, and accounting does not answer: {error}")
-            return {job.token: [doubt] for job in jobs if job.native}
+            return {job.tag: [doubt] for job in jobs if job.native}
         except Unreachable as error:
             _log.debug("no accounting: %s", error)
             return {}
@@ -192,34 +192,34 @@ class Slurm(Backend):
             _raise_for(reply)
 
 
-def _by_token(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sighting]]:
+def _by_tag(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[SchedulerStatus]]:
     """An id alone is not a job's identity, since Slurm uses ids again."""
 
-    def own(token: str, row: Row) -> str:
-        return token if row.index is None else member_token(token, row.index)
+    def own(tag: str, row: Row) -> str:
+        return tag if row.index is None else member_tag(tag, row.index)
 
-    by_token, found = {job.token: job for job in jobs}, defaultdict(list)
+    by_tag, found = {job.tag: job for job in jobs}, defaultdict(list)
     for row in rows:
-        tokens = by_token.keys() & {own(each, row) for each in re.findall(r"jsdl-([0-9a-z]+)", row.comment)}
+        tags = by_tag.keys() & {own(each, row) for each in re.findall(r"jsdl-([0-9a-z]+)", row.comment)}
         # Sites may replace the comment. But people submit from a job's folder too, so the id must agree.
-        job = by_token.get(own(row.directory.rpartition("/")[2], row))
-        if job and (job.native is None or job.native.id == row.sighting.native.id):
-            tokens.add(job.token)
-        for token in tokens:
-            found[token].append(row.sighting)
+        job = by_tag.get(own(row.directory.rpartition("/")[2], row))
+        if job and (job.native is None or job.native.id == row.status.native.id):
+            tags.add(job.tag)
+        for tag in tags:
+            found[tag].append(row.status)
     return dict(found)
 
 
-def _doubt(message: str) -> Sighting:
+def _doubt(message: str) -> SchedulerStatus:
     """With no id, so that no command is sent to a job that may be another's."""
-    return Sighting(native=NativeId(""), state=State.UNKNOWN, native_state="", message=message)
+    return SchedulerStatus(native=NativeId(""), state=State.UNKNOWN, native_state="", message=message)
 
 
 def _by_cluster(natives: Sequence[NativeId]) -> Iterable[tuple[str | None, list[str]]]:
     for cluster in {native.cluster for native in natives}:
         ids = arrays.gathered(native.id for native in natives if native.cluster == cluster)
-        for start in range(0, len(ids), _MOST_IDS):
-            yield cluster, ids[start : start + _MOST_IDS]
+        for start in range(0, len(ids), _MAX_IDS):
+            yield cluster, ids[start : start + _MAX_IDS]
 
 
 def _raise_for(reply: Reply) -> None:

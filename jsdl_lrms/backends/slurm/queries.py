@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from ...model.errors import Unreachable
 from ...model.status import ENDED, WAITING
-from ...model.tracking import NativeId, Sighting
+from ...model.tracking import NativeId, SchedulerStatus
 from ...transports.base import NoReply, Reply
 from .arrays import read_members
 from .sbatch import complaint
@@ -36,7 +36,7 @@ EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
 
 @dataclass(frozen=True)
 class Row:
-    sighting: Sighting
+    status: SchedulerStatus
     directory: str
     comment: str = ""
     # In its array.
@@ -80,17 +80,17 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
 
 def job_rows(native: NativeId, columns: Sequence[str]) -> list[Row]:
     """From squeue's columns after the id. Raises ValueError if they cannot be read."""
-    state, why, status, start, end, restarts, notice, comment, directory = columns
-    sighting = _sighting(native, state, why, status, start, end, int(restarts) + 1)
-    if _time(notice) and sighting.exit_code == _TOLD_TO_STOP:
+    state, why, code, start, end, restarts, notice, comment, directory = columns
+    status = _status(native, state, why, code, start, end, int(restarts) + 1)
+    if _time(notice) and status.exit_code == _TOLD_TO_STOP:
         # To Slurm, a job that heeds the notice of its preemption has ended by itself.
         _, reason, message = interpret("PREEMPTED", why, 0)
-        sighting = replace(sighting, reason=reason, message=message)
-    return _each_member(Row(sighting, directory, comment))
+        status = replace(status, reason=reason, message=message)
+    return _each_member(Row(status, directory, comment))
 
 
 def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> list[str]:
-    """With no ids, it lists all of the user's jobs, for a token to be looked for."""
+    """With no ids, it lists all of the user's jobs, for a tag to be looked for."""
     # Ids are used again, so the window starts at submission; relative, so that time zones do not matter.
     minutes = int((datetime.now(UTC) - since).total_seconds()) // 60 + 10
     return [
@@ -107,18 +107,18 @@ def read_sacct(reply: Reply, cluster: str | None) -> Iterable[Row]:
         raise NoReply(f"sacct failed: {complaint(reply)}")
     for line in reply.stdout.split("\n") if reply.code == 0 else ():
         try:
-            job, state, why, status, start, end, directory = line.split(_FIELD, 6)
-            sighting = _sighting(NativeId(job, cluster), state, why, status, start, end, None)
-            rows = _each_member(Row(sighting, directory))
+            job, state, why, code, start, end, directory = line.split(_FIELD, 6)
+            status = _status(NativeId(job, cluster), state, why, code, start, end, None)
+            rows = _each_member(Row(status, directory))
         except ValueError:
             continue
-        if sighting.state in ENDED:
+        if status.state in ENDED:
             yield from rows
 
 
 def _each_member(row: Row) -> list[Row]:
     """Members of an array that have not started share a row."""
-    native = row.sighting.native
+    native = row.status.native
     job, indices = read_members(native.id)
     if indices is None:
         return [row]
@@ -127,18 +127,18 @@ def _each_member(row: Row) -> list[Row]:
         replace(
             row,
             index=index,
-            sighting=replace(row.sighting, native=replace(array, id=f"{job}_{index}"), array=array),
+            status=replace(row.status, native=replace(array, id=f"{job}_{index}"), array=array),
         )
         for index in indices
     ]
 
 
-def _sighting(
+def _status(
     native: NativeId, native_state: str, why: str, status: str, start: str, end: str, attempt: int | None
-) -> Sighting:
+) -> SchedulerStatus:
     code, killed_by = _exit_status(status)
     state, reason, message = interpret(native_state, why, killed_by)
-    return Sighting(
+    return SchedulerStatus(
         native=native,
         state=state,
         native_state=native_state,

@@ -7,7 +7,7 @@ from ...model.counts import Counts
 from ...model.plan import Note, Plan, Shape
 from ...model.report import Fate
 from ...model.timing import LEAST_TIME_ELEMENTS
-from ...model.tracking import Ticket
+from ...model.tracking import SubmitParams
 from ..base import Directive, Request
 from .options import extra_directives, refused_launcher_options
 from .srun import srun_context
@@ -19,24 +19,24 @@ _GPUS = ("IndividualGPUCount", "GPUsPerProcess", "GPUType")
 _FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName")
 # From this release on, --nodes takes a list of sizes.
 _TAKES_LISTS = (23, 2)
-_MOST_LISTED_SIZES = 64
+_MAX_LISTED_SIZES = 64
 _GPU_VARIABLES = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}
 # Slurm's fields for megabytes wrap round, or turn into flags, not far above this.
-_MOST_BYTES = 2**50
+_MAX_BYTES = 2**50
 # Slurm rounds a limit up to a minute, and the time that is left until a deadline down.
 _DEADLINE_MARGIN = 120
 LOG_NAME = "scheduler-{}.log"
 
 
-def make_request(plan: Plan, ticket: Ticket | None) -> Request:
+def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     name = re.sub(r"[^\w .+-]", "_", plan.name)[:200]
     planned = (
         Directive("--job-name", name, ("JobName",)),
         *_shape(plan),
         *_amounts(plan),
-        *_times(plan, ticket),
+        *_times(plan, params),
         *_placement(plan),
-        *(_tracking(ticket) if ticket else ()),
+        *(_tracking(params) if params else ()),
     )
     extra, refusals = extra_directives(plan, planned)
     notes = (*_notes(plan, name), *refusals, *refused_launcher_options(plan))
@@ -89,7 +89,7 @@ def _sizes(nodes: Counts, plan: Plan) -> str:
     if not nodes.varies:
         return str(nodes.least)
     count = sum(high - low + 1 for low, high in nodes.runs)
-    if len(nodes.runs) > 1 and count <= _MOST_LISTED_SIZES and _takes_lists(plan):
+    if len(nodes.runs) > 1 and count <= _MAX_LISTED_SIZES and _takes_lists(plan):
         return ",".join(map(str, nodes))
     return f"{nodes.least}-{nodes.greatest}"
 
@@ -114,14 +114,14 @@ def _amounts(plan: Plan) -> Iterator[Directive]:
         yield Directive("--gpus-per-task", f"{kind}{amounts.gpus_per_process}", _GPUS)
 
 
-def _times(plan: Plan, ticket: Ticket | None) -> Iterator[Directive]:
+def _times(plan: Plan, params: SubmitParams | None) -> Iterator[Directive]:
     # With no limit of the job's own, a deadline would become one.
     if not plan.wall_time:
         return
     yield Directive("--time", duration(plan.wall_time), plan.timing.limit_elements)
     if least := plan.timing.least_wall_time:
         yield Directive("--time-min", duration(least), LEAST_TIME_ELEMENTS)
-    if start := plan.latest_start(ticket.submitted if ticket else None):
+    if start := plan.latest_start(params.submitted if params else None):
         # Slurm removes a job that could no longer end by then.
         seconds = start + plan.wall_time + _DEADLINE_MARGIN
         yield Directive("--deadline", f"now+{seconds}", ("WaitingTime", "Deadline"))
@@ -158,16 +158,16 @@ def _hosts(plan: Plan) -> Iterator[Directive]:
         yield Directive("--exclude", ",".join(others), ("HostName",))
 
 
-def _tracking(ticket: Ticket) -> Iterator[Directive]:
-    # The token is in the folder's name too: accounting keeps that always, and comments only if told to.
-    yield Directive("--comment", f"jsdl-{ticket.token}")
-    yield Directive("--chdir", ticket.folder)
-    yield Directive("--output", f"{ticket.folder.replace('%', '%%')}/{LOG_NAME.format('%j')}")
+def _tracking(params: SubmitParams) -> Iterator[Directive]:
+    # The tag is in the folder's name too: accounting keeps that always, and comments only if told to.
+    yield Directive("--comment", f"jsdl-{params.tag}")
+    yield Directive("--chdir", params.folder)
+    yield Directive("--output", f"{params.folder.replace('%', '%%')}/{LOG_NAME.format('%j')}")
     yield Directive("--open-mode", "append")
-    if ticket.held:
+    if params.held:
         yield Directive("--hold")
-    if ticket.dependency:
-        yield Directive("--dependency", ticket.dependency)
+    if params.dependency:
+        yield Directive("--dependency", params.dependency)
         # Else it waits for ever for a job that has failed.
         yield Directive("--kill-on-invalid-dep", "yes")
 
@@ -194,7 +194,7 @@ def _notes(plan: Plan, name: str) -> Iterator[Note]:
         yield Note("GPUType", Fate.REFUSED, f"{amounts.gpu_type!r} is not the name of a type of GPU")
     if (
         max(amounts.memory_per_node or 0, amounts.memory_per_cpu or 0, amounts.disk_per_node or 0)
-        > _MOST_BYTES
+        > _MAX_BYTES
     ):
         yield Note(
             "Resources", Fate.REFUSED, "memory and disk are limited to 1 PiB on a node", "ask for less"

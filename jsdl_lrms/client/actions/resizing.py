@@ -10,7 +10,7 @@ from ...model.errors import Refused, refusal
 from ...model.status import WAITING, State, Status
 from ...model.tracking import Handle, NativeId
 from ..storage.intent import Sizes, StoredJob
-from ..tracking.folder import Traces, encoded
+from ..tracking.folder import JobFiles, encoded
 from ..tracking.tracker import Tracker
 
 
@@ -83,7 +83,7 @@ def _shrink(
     backend: Backend,
     handle: Handle,
     native: NativeId,
-    traces: Traces,
+    traces: JobFiles,
     sizes: Sizes,
     nodes: int,
     notice: float,

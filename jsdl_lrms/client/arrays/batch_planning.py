@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
+from ...compile.compiler import Compiler, Planned
+from ...compile.sweeps.context import in_arrays
+from ...compile.sweeps.masking import traits
+from ...compile.sweeps.packing import common_job, is_packable, likeness
+from ...formats.jsdl.writer import read_back
 from ...model.errors import Fault, Refused, by_line
 from ...model.job import Job
 from ...model.plan import Plan
 from ...model.site import Site
 from ...planner import untrusted
-from ...sweeps.context import in_arrays
-from ...sweeps.masking import traits
-from ...sweeps.packing import common_job, is_packable, likeness
-from ...writer import read_back
-from ..compiler import Compiler, Planned
 from ..order import Order
 
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from ...compile.sweeps.context import ArrayContext, table
 from ...model.errors import OutcomeUnknown
-from ...model.tracking import Ticket
-from ...sweeps.context import ArrayContext, table
-from ...sweeps.stand_ins import stand_in
+from ...model.placeholders import placeholder
+from ...model.tracking import SubmitParams
 from ..order import Order
 from ..sending.workspace import workspace_in
 from ..storage.intent import Intent, new_id
@@ -45,15 +45,15 @@ class BatchSubmitter(ArraySender):
     def _send(self, batch: PlannedBatch, intent: Intent, _attempt: int) -> None:
         (array,), first = intent.arrays, batch.members[0]
 
-        def render(ticket: Ticket) -> str:
+        def render(params: SubmitParams) -> str:
             rows = [each.values for each in batch.members]
             if first.order.workspace:
                 # Each has its directory in its own folder, whose name is one more value.
                 rows = [[*values, str(index)] for index, values in enumerate(rows)]
-                own = f"{ticket.folder}/{stand_in(len(first.values))}"
-                ticket = replace(ticket, directory=workspace_in(own))
+                own = f"{params.folder}/{placeholder(len(first.values))}"
+                params = replace(params, directory=workspace_in(own))
             context = ArrayContext(table(enumerate(rows)), gated=bool(array.keys))
             plan = replace(batch.plan, name=first.name)
-            return self._compiler.array_script(plan, context, len(batch.members), ticket)
+            return self._compiler.array_script(plan, context, len(batch.members), params)
 
         self._send_array(first.order, batch.plan, intent, array, render)

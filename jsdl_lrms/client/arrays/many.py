@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...model.errors import (
-    MOST_FAULTS,
+    MAX_FAULTS,
     Fault,
     JsdlError,
     OutcomeUnknown,
@@ -65,7 +65,7 @@ class _Faults:
             self._all += [
                 replace(each, cause=f"in document {place}, {each.cause}") for each in refused.faults
             ]
-            if len(self._all) >= MOST_FAULTS:
+            if len(self._all) >= MAX_FAULTS:
                 self.raise_any()
 
     def raise_any(self) -> None:

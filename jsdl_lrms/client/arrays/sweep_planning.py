@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...model.errors import MOST_FAULTS, Fault, Refused, by_line
+from ...compile.compiler import Compiler, Planned
+from ...compile.sweeps.clashes import Sent, Written, shared_file, shared_target
+from ...compile.sweeps.context import array_context, in_arrays, template_files
+from ...compile.sweeps.grouping import Values, group_members, sweep_fault
+from ...compile.sweeps.sharing import keeps_a_file, unfilled_template
+from ...model.errors import MAX_FAULTS, Fault, Refused, by_line
 from ...model.overrides import Overrides
+from ...model.placeholders import restored
 from ...model.plan import Plan
 from ...model.report import Entry, Fate, Report
 from ...model.sweep import Sweep
-from ...model.tracking import Ticket
-from ...sweeps.clashes import Sent, Written, shared_file, shared_target
-from ...sweeps.context import array_context, in_arrays, template_files
-from ...sweeps.grouping import Values, group_members, sweep_fault
-from ...sweeps.sharing import keeps_a_file, unfilled_template
-from ...sweeps.stand_ins import restored
-from ..compiler import Compiler, Planned
+from ...model.tracking import SubmitParams
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ class PlannedSweep:
                 names = [restored(group.plan.name, self.values[each]).strip() or "job" for each in members]
                 yield Batch(group.plan, members), names
 
-    def script(self, compiler: Compiler, batch: Batch, name: str, ticket: Ticket | None, id: str) -> str:
+    def script(
+        self, compiler: Compiler, batch: Batch, name: str, params: SubmitParams | None, id: str
+    ) -> str:
         """`name` is for the scheduler, and `id` starts the names of any subfolders."""
         named, subfolder = replace(batch.plan, name=name), id if self.in_subfolders else None
         plan, array = array_context(self.sweep, self.values, named, batch.members, subfolder)
-        return compiler.array_script(plan, array, len(batch.members), ticket)
+        return compiler.array_script(plan, array, len(batch.members), params)
 
 
 def plan_sweep(
@@ -68,7 +70,7 @@ def plan_sweep(
     faults, warnings = _Findings(sweep, first.faults), _Findings(sweep, first.warnings)
     batches, (groups, values) = list[Batch](), group_members(sweep)
     for group in groups:
-        if len(faults.all) >= MOST_FAULTS:
+        if len(faults.all) >= MAX_FAULTS:
             break
         reports = {member: plan(sweep._texts(member)).report for member in sorted({*group.samples.values()})}
         for member, report in reports.items():

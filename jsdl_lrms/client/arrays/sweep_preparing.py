@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...compile.compiler import Compiler
 from ...model.errors import Refused, refusal
 from ...model.report import Report
 from ...model.sweep import Sweep
-from ..compiler import Compiler
 from ..order import Order
 from ..remembering import remembered
 from ..sending.uploads import check_standalone

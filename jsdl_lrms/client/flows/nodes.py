@@ -31,7 +31,7 @@ def nodes_of(intent: Intent) -> dict[str, StoredJob]:
 
 
 def everything_of(intent: Intent) -> dict[str, StoredJob]:
-    """Also the transfer jobs, and the spares, which have their job's token and folder."""
+    """Also the transfer jobs, and the spares, which have their job's tag and folder."""
     jobs = nodes_of(intent)
     for node in intent.flow.nodes if intent.flow else ():
         if not node.has_status:

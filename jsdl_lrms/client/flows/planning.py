@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError
 
+from ...compile.compiler import Compiler, Planned
 from ...flows.graph import Graph, Role
 from ...flows.planning import Member, make_graph, needs_gates
+from ...formats.jsdl.writer import read_back
 from ...model.cluster import Capabilities
 from ...model.errors import Fault, Refused, by_line
 from ...model.flow import Flow
+from ...model.flow_order import flow_name
 from ...model.job import Job
-from ...model.order import flow_name
 from ...model.overrides import Overrides
 from ...model.plan import Note, Plan
 from ...model.report import Entry, Fate, Report
@@ -22,10 +24,8 @@ from ...planner.notes import plural
 from ...planner.report import make_report
 from ...planner.staging_jobs import ORDERS_JOBS
 from ...transports.base import NEEDS_FILES
-from ...writer import read_back
-from ..compiler import Compiler, Planned
 
-MOST_SPARES = 9
+MAX_SPARES = 9
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ def _member(planned: Planned) -> Member:
 
 
 def _faults(planned: Planned, member: Member, stand_ins: Collection[str]) -> Iterator[Fault]:
-    if member.spares > MOST_SPARES:
+    if member.spares > MAX_SPARES:
         cause = (
-            f"each attempt after a lost allocation is queued beforehand, and the limit is {MOST_SPARES + 1}"
+            f"each attempt after a lost allocation is queued beforehand, and the limit is {MAX_SPARES + 1}"
         )
-        yield _fault(planned, "Condition", cause, f"write attempt < {MOST_SPARES + 1}")
+        yield _fault(planned, "Condition", cause, f"write attempt < {MAX_SPARES + 1}")
     if not (plan := planned.plan):
         return
     if any(map(ORDERS_JOBS.search, plan.placement.options)):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...compile.compiler import Compiler
 from ...flows import drawing
 from ...flows.graph import Role
 from ...model.errors import Refused, refusal
@@ -16,7 +17,6 @@ from ...model.job import Job
 from ...model.report import Report
 from ...model.sweep import Sweep
 from ...model.tracking import NativeId
-from ..compiler import Compiler
 from ..directory import Directory
 from ..order import Order
 from ..remembering import remembered
@@ -59,7 +59,7 @@ class PreparedFlow:
         scripts = self._specimen()
         _log.warning("the scripts of a flow need one another, and only jsdl can submit them")
         natives = {node.key: NativeId(node.key) for node in scripts.nodes}
-        return (scripts.script(node, scripts.ticket(node, natives)) for node in scripts.nodes)
+        return (scripts.script(node, scripts.params(node, natives)) for node in scripts.nodes)
 
     def script(self) -> str:
         return "".join(self.scripts())

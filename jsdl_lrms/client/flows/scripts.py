@@ -1,18 +1,18 @@
-"""The ticket and the script of each node of a flow."""
+"""The params and the script of each node of a flow."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from ...compile.compiler import Compiler
 from ...flows.graph import Node, Role, choice_key, job_key
 from ...model.overrides import Overrides
 from ...model.plan import Plan
-from ...model.timing import Company
-from ...model.tracking import Dependency, NativeId, Ticket
-from ...model.vocabulary import MOST_SECONDS
+from ...model.timing import FlowContext
+from ...model.tracking import Dependency, NativeId, SubmitParams
+from ...model.vocabulary import MAX_SECONDS
 from ...script.render import Renderer
-from ..compiler import Compiler
 from ..sending.chaining import transfer_plan
 from ..storage.intent import Intent, StoredJob
 from .following import Predecessor
@@ -66,20 +66,20 @@ class FlowScripts:
         if transfers := [each for each in plan.transfer_jobs if each.side == node.role]:
             return transfer_plan(self._compiler, transfers[0], plan)
         if not node.is_gate:
-            return replace(plan, company=replace(plan.company, follows=bool(node.needs)))
+            return replace(plan, flow=replace(plan.flow, follows=bool(node.needs)))
         queue = self._overrides.queue or plan.site.defaults.queue or plan.placement.queue
         gate = self._gate_plan(queue, plan.placement.account, _seconds(node, plan))
         return replace(gate, name=f"gate-{node.role}" + ("" if node.job is None else f"-{plan.name}"))
 
-    def ticket(self, node: Node, natives: Mapping[str, NativeId]) -> Ticket:
+    def params(self, node: Node, natives: Mapping[str, NativeId]) -> SubmitParams:
         def on(kind: Any, key: str) -> Dependency:
             if key in self._outside:
                 return self._outside[key].dependency
             return Dependency(kind, natives[key], self._place(key).folder)
 
         job = self.stored(node)
-        return Ticket(
-            token=job.token,
+        return SubmitParams(
+            tag=job.tag,
             folder=job.folder,
             directory=job.folder if node.role in (Role.IN, Role.OUT) else self._directory,
             submitted=job.created,
@@ -91,9 +91,9 @@ class FlowScripts:
             ),
         )
 
-    def script(self, node: Node, ticket: Ticket) -> str:
+    def script(self, node: Node, params: SubmitParams) -> str:
         backend, plan = self._compiler.backend, self.plan(node)
-        context = dict(backend.request(plan, ticket).context)
+        context = dict(backend.request(plan, params).context)
         if node.is_gate or node.needs:
             needs = [self._outside.get(key) or self._place(key) for key in node.needs]
             context["flow"] = {"role": node.role, "needs": needs} | self._of_gate(node)
@@ -101,7 +101,7 @@ class FlowScripts:
             # The scheduler must not run it again, but its script must leave what the spare needs.
             plan = replace(plan, placement=replace(plan.placement, rerunnable=True))
         template = "flow/gate.sh.j2" if node.is_gate else "job/script.sh.j2"
-        return self._renderer.render(plan, backend.capabilities, context, ticket, template)
+        return self._renderer.render(plan, backend.capabilities, context, params, template)
 
     def _of_gate(self, node: Node) -> dict[str, object]:
         if not node.is_gate or node.job is None:
@@ -132,7 +132,7 @@ class FlowScripts:
         site = self._compiler.backend.site
         limits = site.queues.get(queue or "")
         most = limits.max_wall_time if limits else None
-        cap = min(site.untrusted.max_wall_time + _GATE_SECONDS, MOST_SECONDS) if site.untrusted else None
+        cap = min(site.untrusted.max_wall_time + _GATE_SECONDS, MAX_SECONDS) if site.untrusted else None
         seconds = min(filter(None, (seconds, most, cap)), default=None)
         overrides = Overrides(queue=queue, account=account, wall_time=seconds)
         return self._compiler.idle_plan("gate", overrides, offline=True)
@@ -141,7 +141,7 @@ class FlowScripts:
 def _seconds(gate: Node, plan: Plan) -> int | None:
     """None where it waits for a job's turn in the queue, which may take any time."""
     if gate.role is Role.TIMER:
-        return min((plan.timing.waiting or 0) + _GATE_SECONDS, MOST_SECONDS)
+        return min((plan.timing.waiting or 0) + _GATE_SECONDS, MAX_SECONDS)
     return None if gate.watches else _GATE_SECONDS
 
 
@@ -153,7 +153,7 @@ def with_company(planned: PlannedFlow, folders: Mapping[str, str], nodes: Sequen
     return [
         replace(
             plan,
-            company=Company(
+            flow=FlowContext(
                 folders={name: folders[name] for name in member.named_by(*orders, "start", "replace")},
                 ordered=member.name in ordered,
                 follows=place in following,

@@ -26,17 +26,17 @@ from .scripts import FlowScripts, with_company
 from .tracking import CUT_SHORT
 
 _log = logging.getLogger(__name__)
-_MOST_TRIES = 5
+_MAX_TRIES = 5
 
 
 class _Afresh(Exception):
-    """What was queued has been taken back. No token is used twice, so the next try has a new id."""
+    """What was queued has been taken back. No tag is used twice, so the next try has a new id."""
 
 
 class FlowSubmitter(Sender):
     def submit(self, order: Order, planned: PlannedFlow, look_back: Callable[[], Before]) -> Intent:
         planned.accepted()
-        for _ in range(_MOST_TRIES):
+        for _ in range(_MAX_TRIES):
             before = look_back()
             make_intent = partial(self._new_intent, order, planned, before)
             try:
@@ -125,14 +125,14 @@ class FlowSubmitter(Sender):
         gate_environment, transport = self._compiler.job_environment(False), self._backend.transport
         for node in scripts.nodes:
             self._store.renew_attempt(intent.id, 1, this_caller(self._backend.site))
-            ticket = scripts.ticket(node, natives)
-            script = scripts.script(node, ticket)
+            params = scripts.params(node, natives)
+            script = scripts.script(node, params)
             if node.role is not Role.SPARE:
-                transport.write(f"{ticket.folder}/job.sh", os.fsencode(script))
-                write_uploads(transport, scripts.plan(node).uploads, ticket.folder)
+                transport.write(f"{params.folder}/job.sh", os.fsencode(script))
+                write_uploads(transport, scripts.plan(node).uploads, params.folder)
             try:
                 accepted = self._backend.submit(
-                    script, ticket, gate_environment if node.is_gate else environment
+                    script, params, gate_environment if node.is_gate else environment
                 )
             except Refused as refused:
                 raise about(refused, node, scripts) from None

@@ -119,7 +119,7 @@ def _abandoned(intent: Intent, job: StoredJob, mark: Mapping[str, Any]) -> Statu
 
 
 def _has_only_spares(tracker: Tracker, store: Store, job: StoredJob) -> bool:
-    """Whether the job itself has been deleted. Its spares have its token, and would pass for it."""
+    """Whether the job itself has been deleted. Its spares have its tag, and would pass for it."""
     sightings, first = tracker.listed([job], math.inf)[job.id], store.receipt(job)
     is_deleted = any(each.native == first and each.reason is Reason.USER for each in sightings)
     # A gate deletes a job that has waited too long, once it has run its handlers.

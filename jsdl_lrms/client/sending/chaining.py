@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...backends.base import Accepted
+from ...compile.compiler import Compiler
 from ...model.errors import JsdlError, OutcomeUnknown, Unreachable
 from ...model.overrides import Overrides
 from ...model.plan import Plan, TransferJob
-from ...model.tracking import Ticket
-from ..compiler import Compiler
+from ...model.tracking import SubmitParams
 from ..storage.intent import StoredJob
 from ..storage.store import Store
 from ..tracking.tracker import Tracker
@@ -27,17 +27,17 @@ class Chain:
     store: Store
     environment: Mapping[str, str]
 
-    def submit(self, job: StoredJob, plan: Plan, ticket: Ticket, *, again: bool) -> Accepted:
+    def submit(self, job: StoredJob, plan: Plan, params: SubmitParams, *, again: bool) -> Accepted:
         """Raises as `Backend.submit` does.
 
         The first is held until all are queued: PBS removes a job that waits for one which it has forgotten.
         """
         backend, parts = self.compiler.backend, parts_of(job)
-        links = {"run": (plan, ticket)}
+        links = {"run": (plan, params)}
         for each in plan.transfer_jobs:
             part = parts[each.side]
-            its_ticket = Ticket(token=part.id, folder=part.folder, directory=part.folder)
-            links[each.side] = (transfer_plan(self.compiler, each, plan), its_ticket)
+            its_params = SubmitParams(tag=part.id, folder=part.folder, directory=part.folder)
+            links[each.side] = (transfer_plan(self.compiler, each, plan), its_params)
             write_uploads(backend.transport, each.uploads, part.folder)
         if again:
             withdraw(self.tracker, [job])
@@ -50,14 +50,14 @@ class Chain:
             _log.warning("%s; if %s stays held, release it", error, job.id)
         return accepted["run"]
 
-    def _queue(self, job: StoredJob, links: Mapping[str, tuple[Plan, Ticket]]) -> dict[str, Accepted]:
+    def _queue(self, job: StoredJob, links: Mapping[str, tuple[Plan, SubmitParams]]) -> dict[str, Accepted]:
         backend, accepted, last = self.compiler.backend, dict[str, Accepted](), None
         try:
-            for side, (plan, ticket) in links.items():
-                ticket = replace(ticket, held=last is None, after=last, needs_success=side == "run")
-                script = self.compiler.script(plan, ticket)
-                backend.transport.write(f"{ticket.folder}/job.sh", os.fsencode(script))
-                accepted[side] = backend.submit(script, ticket, self.environment)
+            for side, (plan, params) in links.items():
+                params = replace(params, held=last is None, after=last, needs_success=side == "run")
+                script = self.compiler.script(plan, params)
+                backend.transport.write(f"{params.folder}/job.sh", os.fsencode(script))
+                accepted[side] = backend.submit(script, params, self.environment)
                 last = accepted[side].native
             backend.transport.write(f"{job.folder}/{CHAINED}", b"")
         except BaseException as error:

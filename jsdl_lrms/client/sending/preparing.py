@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from ...compile.compiler import Compiler, Planned
 from ...model.job import Job
 from ...model.report import Report
-from ..compiler import Compiler, Planned
 from ..order import Order
 from ..remembering import remembered
 from ..storage.intent import Intent

@@ -9,11 +9,11 @@ from typing import Any
 
 from ...backends.base import Accepted
 from ...backends.postponed import Postponed
+from ...compile.compiler import Compiler
 from ...model.errors import Fault, JsdlError, OutcomeUnknown, Refused, TryLater, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.timing import Terms
 from ..arrays import barrier
-from ..compiler import Compiler
 from ..order import Order
 from ..storage.callers import is_alive, this_caller
 from ..storage.intent import Intent, Sizes, StoredArray, StoredJob, access_of
@@ -156,7 +156,7 @@ class Sender:
         try:
             self._store.save_receipt(job, accepted.native)
         except Unreachable as error:
-            # It is queued, and its token will find it; to raise now would invite a second.
+            # It is queued, and its tag will find it; to raise now would invite a second.
             _log.warning("%s", error)
 
     def _is_known(self, intent: Intent) -> bool:

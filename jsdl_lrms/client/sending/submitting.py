@@ -4,10 +4,10 @@ import os
 from functools import partial
 
 from ...backends.base import Accepted
+from ...compile.compiler import Planned
 from ...model.errors import OutcomeUnknown
 from ...model.plan import Plan
-from ...model.tracking import Ticket
-from ..compiler import Planned
+from ...model.tracking import SubmitParams
 from ..order import Order
 from ..storage.intent import Intent, new_id
 from . import uploads
@@ -27,13 +27,13 @@ class Submitter(Sender):
 
     def _send(self, order: Order, plan: Plan, intent: Intent, attempt: int) -> None:
         job, transport = intent.jobs[0], self._backend.transport
-        ticket = Ticket(
-            token=job.id,
+        params = SubmitParams(
+            tag=job.id,
             folder=job.folder,
             directory=order.directory(transport, intent),
             submitted=job.created,
         )
-        script = self._compiler.script(plan, ticket)
+        script = self._compiler.script(plan, params)
         environment = self._compiler.job_environment(order.inherit_env)
         transport.write(f"{job.folder}/job.sh", os.fsencode(script))
         uploads.write_uploads(transport, plan.uploads, job.folder)
@@ -41,9 +41,9 @@ class Submitter(Sender):
 
         def submit() -> Accepted:
             if not plan.transfer_jobs:
-                return self._backend.submit(script, ticket, environment)
+                return self._backend.submit(script, params, environment)
             chain = Chain(self._compiler, self._tracker_for(intent), self._store, environment)
-            return chain.submit(job, plan, ticket, again=attempt > 1)
+            return chain.submit(job, plan, params, again=attempt > 1)
 
         try:
             self._deliver(job, submit, partial(self._is_known, intent))

@@ -20,7 +20,7 @@ Content = bytes | os.PathLike[str]
 # Each piece is one request, which must fit in memory and in the time-out.
 _PIECE, _TIMEOUT = 2**21, 300
 _LONGEST_PART, _LONGEST_NAME = 255, 1024
-_ABSENT, _MOST_AT_ONCE = 66, 250
+_ABSENT, _MAX_AT_ONCE = 66, 250
 _JOIN = (
     """umask 077; mkdir -p -- "${2%/*}" && cat -- "$1"/[0-9]* >"$2" && chmod "$3" -- "$2" && rm -r -- "$1" """
 )
@@ -65,8 +65,8 @@ class Workspace:
 
     def furnish(self, transport: Transport, folders: Sequence[str]) -> None:
         """Makes one in each folder."""
-        for start in () if self.files else range(0, len(folders), _MOST_AT_ONCE):
-            directories = map(workspace_in, folders[start : start + _MOST_AT_ONCE])
+        for start in () if self.files else range(0, len(folders), _MAX_AT_ONCE):
+            directories = map(workspace_in, folders[start : start + _MAX_AT_ONCE])
             _bash(transport, 'umask 077; mkdir -p -- "$@"', *directories)
         for folder, (name, content) in product(folders, self.files.items()):
             _upload(transport, content, f"{workspace_in(folder)}/{name}", f"{folder}/pieces")

@@ -16,7 +16,7 @@ from ...model.counts import Counts
 from ...model.plan import Plan
 from ...model.site import Site
 from ...model.timing import Terms
-from ...model.tracking import member_token
+from ...model.tracking import member_tag
 from ..scope import EVERYTHING, Scope
 
 # No vowels, so that no id spells a word, and nothing that looks like another character.
@@ -70,7 +70,7 @@ class Sizes:
 
 @dataclass(frozen=True, kw_only=True)
 class StoredJob:
-    # Also the token by which the scheduler's job is known to be this one.
+    # Also the tag by which the scheduler's job is known to be this one.
     id: str
     submission: str
     name: str | None
@@ -81,7 +81,7 @@ class StoredJob:
     has_credentials: bool = False
     # Which it has of the two, as "in", "out" or "in out".
     transfer_jobs: str = ""
-    # For a member of an array: the array's token, and its place there.
+    # For a member of an array: the array's tag, and its place there.
     array: str | None = None
     index: int = 0
     # In a batch, where each member is a submission of its own.
@@ -96,13 +96,13 @@ class StoredJob:
         return self.id if self.batched else self.submission
 
     @property
-    def token(self) -> str:
-        return member_token(self.array, self.index) if self.array else self.id.replace(".", "e")
+    def tag(self) -> str:
+        return member_tag(self.array, self.index) if self.array else self.id.replace(".", "e")
 
 
 @dataclass(frozen=True)
 class StoredArray:
-    # What its members have in common. The id is the array's token, and the folder holds theirs.
+    # What its members have in common. The id is the array's tag, and the folder holds theirs.
     job: StoredJob
     # Their numbers in the submission, by index.
     members: list[int]

@@ -12,14 +12,14 @@ from ...transports.base import Transport
 _FILES = ("claim", "size", "record")
 _OF_EVENTS = ("handled", "history")
 # Enough for any count, and for the seconds of any date. A longer number is damage.
-_MOST_DIGITS = 11
+_MAX_DIGITS = 11
 _HAPPENING = re.compile(r"^([0-9]{1,11}) ([0-9]{1,9}) (\w+) (.*)\n", re.MULTILINE)
-_MOST_HAPPENINGS = 1000
+_MAX_HAPPENINGS = 1000
 Fields = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Traces:
+class JobFiles:
     """Each is empty until the job has written it."""
 
     claim: Fields
@@ -32,7 +32,7 @@ class Traces:
 
 def read_traces(
     transport: Transport, folders: Sequence[str], with_events: Container[str] = ()
-) -> list[Traces]:
+) -> list[JobFiles]:
     """Only the folders in `with_events` are searched for a history."""
     names = [_FILES + _OF_EVENTS if folder in with_events else _FILES for folder in folders]
     paths = [f"{folder}/{name}" for folder, own in zip(folders, names, strict=True) for name in own]
@@ -46,20 +46,20 @@ def _traces(
     record: bytes | None,
     handled: bytes | None = None,
     history: bytes | None = None,
-) -> Traces:
-    entries = _HAPPENING.findall(history.decode(errors="replace"))[-_MOST_HAPPENINGS:] if history else ()
+) -> JobFiles:
+    entries = _HAPPENING.findall(history.decode(errors="replace"))[-_MAX_HAPPENINGS:] if history else ()
     happenings = tuple(
         Happening(time=datetime.fromtimestamp(int(second), UTC), attempt=int(attempt), kind=kind, text=text)
         for second, attempt, kind, text in entries
     )
-    return Traces(_fields(claim), _fields(size), _fields(record), _fields(handled), happenings)
+    return JobFiles(_fields(claim), _fields(size), _fields(record), _fields(handled), happenings)
 
 
 def encoded(fields: Fields) -> bytes:
     return "".join(f"{key}={value}\n" for key, value in fields.items()).encode()
 
 
-def number(fields: Fields, key: str, most_digits: int = _MOST_DIGITS) -> int | None:
+def number(fields: Fields, key: str, most_digits: int = _MAX_DIGITS) -> int | None:
     text = fields.get(key, "")
     return int(text) if text.isdecimal() and len(text) <= most_digits else None
 

@@ -10,10 +10,10 @@ from ...backends.base import Backend
 from ...model.errors import JsdlError
 from ...model.status import ENDED, WAITING, Reason, State, Status
 from ...model.timing import Terms
-from ...model.tracking import Sighting
+from ...model.tracking import SchedulerStatus
 from ...transports.base import Transport
 from ..storage.intent import StoredJob
-from .folder import Traces, number, read_traces
+from .folder import JobFiles, number, read_traces
 from .verdict import CLOCK_SKEW, Evidence, with_handlers
 
 _log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Expiry:
         return (self.time + CLOCK_SKEW).timestamp() - time.time()
 
 
-def expiry_of(transport: Transport, job: StoredJob, traces: Traces) -> Expiry | None:
+def expiry_of(transport: Transport, job: StoredJob, traces: JobFiles) -> Expiry | None:
     """None once the job has started, and while nothing bounds its start."""
     if (terms := job.terms) is None or traces.claim:
         return None
@@ -69,7 +69,7 @@ def if_late(status: Status, evidence: Evidence, expiry: Expiry, *, is_past: bool
     return with_handlers(late, evidence.traces)
 
 
-def dequeue(backend: Backend, looks: Iterable[tuple[Status, Sequence[Sighting]]]) -> None:
+def dequeue(backend: Backend, looks: Iterable[tuple[Status, Sequence[SchedulerStatus]]]) -> None:
     """Spares the late jobs among these an allocation that they would give back at once."""
     late = (sightings for status, sightings in looks if status.reason in _MESSAGES and not status.started)
     if natives := [each.native for twins in late for each in twins if each.state not in ENDED]:

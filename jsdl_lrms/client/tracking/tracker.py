@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from ...backends.base import Backend
 from ...model.errors import JsdlError, Unreachable
 from ...model.status import ENDED, Reason, State, Status
-from ...model.tracking import Handle, NativeId, Sighting
+from ...model.tracking import Handle, NativeId, SchedulerStatus
 from ..arrays.unsent import unsent_statuses
 from ..flows.tracking import flow_statuses
 from ..sending.uploads import remove_credentials
 from ..storage.intent import StoredJob
 from ..storage.store import Store
-from .folder import Traces, read_traces
+from .folder import JobFiles, read_traces
 from .lateness import dequeue, expiry_of, if_late
 from .pace import Pace
 from .transfer_jobs import overall, with_parts
@@ -30,7 +30,7 @@ class _Answer:
     asked: float
     # The id that the job was known by when the question was put.
     about: NativeId | None
-    sightings: Sequence[Sighting]
+    sightings: Sequence[SchedulerStatus]
     # By the wall clock: when the job was last known to be alive.
     alive: float
 
@@ -48,7 +48,7 @@ class Tracker:
         self._claimants: dict[str, str] = {}
         self._overdue: dict[str, float] = {}
 
-    def traces(self, jobs: Sequence[StoredJob]) -> list[Traces]:
+    def traces(self, jobs: Sequence[StoredJob]) -> list[JobFiles]:
         with_events = {job.folder for job in jobs if job.terms}
         return read_traces(self.backend.transport, [job.folder for job in jobs], with_events)
 
@@ -78,17 +78,17 @@ class Tracker:
             self._clear_arrays([job for job in open_jobs if finals[job.id].state in ENDED])
         return [finals[job.id] for job in jobs]
 
-    def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[Sighting]]:
-        """All that the scheduler has under each job's token now, twins included."""
+    def sightings(self, jobs: Sequence[StoredJob]) -> list[Sequence[SchedulerStatus]]:
+        """All that the scheduler has under each job's tag now, twins included."""
         looks = self._sure_looks(jobs, 0)
         return [looks[job.id][0].sightings for job in jobs]
 
-    def listed(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, Sequence[Sighting]]:
+    def listed(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, Sequence[SchedulerStatus]]:
         """What the scheduler says of each job, with no look at its folder."""
         answers = self._ask(jobs, max_age)
         return {job.id: answer.sightings for job, answer in zip(jobs, answers, strict=True)}
 
-    def sole_grounds(self, job: StoredJob, status: Status) -> Sequence[Sighting]:
+    def sole_grounds(self, job: StoredJob, status: Status) -> Sequence[SchedulerStatus]:
         """The scheduler's last words on a waiting job, if its status rests on nothing else."""
         answer = self._answers.get(job.id)
         sightings = answer.sightings if answer and not (job.terms or job.transfer_jobs or job.in_flow) else ()
@@ -107,12 +107,12 @@ class Tracker:
                 if answer := self._answers.get(job.id):
                     self._answers[job.id] = replace(answer, asked=float("-inf"))
 
-    def handle(self, job: StoredJob, traces: Traces | None = None) -> Handle:
+    def handle(self, job: StoredJob, traces: JobFiles | None = None) -> Handle:
         native = self._receipt(job)
         if claimant := traces.claim.get("job") if traces else self._claimants.get(job.id):
             native = NativeId(claimant, native.cluster if native else None)
         index = job.index if job.array else None
-        return Handle(token=job.token, folder=job.folder, submitted=job.created, native=native, index=index)
+        return Handle(tag=job.tag, folder=job.folder, submitted=job.created, native=native, index=index)
 
     def _receipt(self, job: StoredJob) -> NativeId | None:
         native = self._receipts.get(job.id)
@@ -122,12 +122,12 @@ class Tracker:
             )
         return native
 
-    def _sure_looks(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
+    def _sure_looks(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, JobFiles]]:
         looks = self._look(jobs, max_age)
         outrun = [job for job in jobs if self._is_outrun(job, *looks[job.id])]
         return looks | (self._look(outrun, 0) if outrun else {})
 
-    def _look(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, Traces]]:
+    def _look(self, jobs: Sequence[StoredJob], max_age: float) -> dict[str, tuple[_Answer, JobFiles]]:
         answers = self._ask(jobs, max_age)
         # After the query: a job that the scheduler calls ended has by then written all that it will.
         looks = dict(zip([job.id for job in jobs], zip(answers, self.traces(jobs), strict=True), strict=True))
@@ -136,7 +136,7 @@ class Tracker:
         )
         return looks
 
-    def _is_outrun(self, job: StoredJob, answer: _Answer, traces: Traces) -> bool:
+    def _is_outrun(self, job: StoredJob, answer: _Answer, traces: JobFiles) -> bool:
         """Silence about a job means that it is gone only if it was known to exist before the question."""
         native = self.handle(job, traces).native
         return native != answer.about and own_sighting(answer.sightings, traces, native) is None
@@ -166,18 +166,18 @@ class Tracker:
             # A faulty back end spoils only its own jobs.
             raise Unreachable(f"the back end {self.backend.site.backend} failed: {error!r}") from error
         for job, handle in zip(jobs, handles, strict=True):
-            sightings, before = found.get(job.token, ()), self._answers.get(job.id)
+            sightings, before = found.get(job.tag, ()), self._answers.get(job.id)
             alive = before.alive if before else job.created.timestamp()
             if any(sighting.state not in ENDED for sighting in sightings):
                 alive = time.time()
             self._answers[job.id] = _Answer(asked, handle.native, sightings, alive)
         self.last_asked = asked
 
-    def _weigh(self, job: StoredJob, answer: _Answer, traces: Traces, max_age: float) -> Status:
+    def _weigh(self, job: StoredJob, answer: _Answer, traces: JobFiles, max_age: float) -> Status:
         handle = self.handle(job, traces)
         sighting = own_sighting(answer.sightings, traces, handle.native)
         if handle.native is None and sighting and sighting.native.id:
-            # On a full disk, its token will find it again.
+            # On a full disk, its tag will find it again.
             with suppress(Unreachable):
                 self._store.save_receipt(job, sighting.array or sighting.native)
         is_explained = sighting and sighting.reason is not Reason.SIGNAL

@@ -27,7 +27,7 @@ def parts_of(job: StoredJob) -> dict[str, StoredJob]:
         side: replace(
             job,
             id=f"{job.id}{side}",
-            folder=f"{job.folder}/{job.token}{side}",
+            folder=f"{job.folder}/{job.tag}{side}",
             rerunnable=False,
             sizes=None,
             transfer_jobs="",

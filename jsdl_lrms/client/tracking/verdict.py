@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ...model.status import ENDED, WAITING, Reason, State, Status
-from ...model.tracking import NativeId, Sighting
+from ...model.tracking import NativeId, SchedulerStatus
 from ..storage.intent import StoredJob
-from .folder import Fields, Traces, moment, number
+from .folder import Fields, JobFiles, moment, number
 
 _CANNOT_WRITE_FOLDER, _STARTED_BEFORE = 73, 75
-_MOST_BYTE_DIGITS = 16
+_MAX_BYTE_DIGITS = 16
 CLOCK_SKEW = timedelta(seconds=5)
 # What a script may record as its reason, and be cancelled rather than failed.
 _CANCELLING = (Reason.EVENT, Reason.DEPENDENCY, Reason.NOT_NEEDED)
@@ -25,16 +25,18 @@ _FOLDER_HINT = (
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     native: NativeId | None
-    traces: Traces
-    sighting: Sighting | None
+    traces: JobFiles
+    sighting: SchedulerStatus | None
     # What the scheduler left in the log of a job that it has forgotten, or that a signal killed.
-    recalled: Sighting | None = None
+    recalled: SchedulerStatus | None = None
     cancelled_here: bool = False
     # Files may still be on their way, or a requeue: the job ended, or was last seen, only just now.
     recent: bool = False
 
 
-def own_sighting(sightings: Sequence[Sighting], traces: Traces, receipt: NativeId | None) -> Sighting | None:
+def own_sighting(
+    sightings: Sequence[SchedulerStatus], traces: JobFiles, receipt: NativeId | None
+) -> SchedulerStatus | None:
     """Of twins, the job is the one that made the claim; before that, any that may yet make it."""
     if claimant := traces.claim.get("job"):
         return next((sighting for sighting in sightings if sighting.native.id in (claimant, "")), None)
@@ -58,7 +60,7 @@ def judge(job: StoredJob, evidence: Evidence) -> Status:
     return with_handlers(_weighed(job, evidence), evidence.traces)
 
 
-def with_handlers(status: Status, traces: Traces) -> Status:
+def with_handlers(status: Status, traces: JobFiles) -> Status:
     """With its history, and with what a handler in the script or in a gate made of its ending."""
     if traces.history:
         attempt = max(status.attempt or 0, traces.history[-1].attempt) if status.started else status.attempt
@@ -90,7 +92,7 @@ def _weighed(job: StoredJob, evidence: Evidence) -> Status:
         processes=number(size, "processes"),
         threads=number(size, "threads"),
         peak_memory=(sighting and sighting.peak_memory)
-        or number(record, "peak_memory", _MOST_BYTE_DIGITS)
+        or number(record, "peak_memory", _MAX_BYTE_DIGITS)
         or None,
     )
     if sighting is None:
@@ -102,7 +104,7 @@ def _weighed(job: StoredJob, evidence: Evidence) -> Status:
     return _ended(job, status, sighting, record, evidence)
 
 
-def _last_word(job: StoredJob, evidence: Evidence) -> Sighting | None:
+def _last_word(job: StoredJob, evidence: Evidence) -> SchedulerStatus | None:
     sighting, recalled = evidence.sighting, evidence.recalled
     if sighting and recalled and recalled.reason is Reason.OUT_OF_MEMORY:
         # Without cgroups, only the log tells that Slurm sent the signal, and why.
@@ -122,12 +124,14 @@ def _last_word(job: StoredJob, evidence: Evidence) -> Sighting | None:
     return recalled
 
 
-def _of_this_attempt(record: Fields, sighting: Sighting | None) -> Fields:
+def _of_this_attempt(record: Fields, sighting: SchedulerStatus | None) -> Fields:
     stale = sighting and sighting.attempt and (number(record, "attempt") or 0) < sighting.attempt
     return {} if stale else record
 
 
-def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, evidence: Evidence) -> Status:
+def _ended(
+    job: StoredJob, status: Status, sighting: SchedulerStatus, record: Fields, evidence: Evidence
+) -> Status:
     unsettled = replace(status, state=State.RUNNING, message="it is ending")
     status = replace(status, ended=moment(record, "ended") or sighting.ended)
     if sighting.reason:
@@ -173,7 +177,9 @@ def _ended(job: StoredJob, status: Status, sighting: Sighting, record: Fields, e
     return replace(status, state=State.FAILED, reason=reason, exit_code=sighting.exit_code, message=message)
 
 
-def _by_adverse_verdict(status: Status, sighting: Sighting, record: Fields, *, started: bool) -> Status:
+def _by_adverse_verdict(
+    status: Status, sighting: SchedulerStatus, record: Fields, *, started: bool
+) -> Status:
     """It outranks exit 0, unless the record has the more exact cause."""
     if sighting.state is State.FAILED and record.get("reason") in _EXACT:
         return _by_record(status, record)

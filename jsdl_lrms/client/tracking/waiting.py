@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing
 
 from ...model.errors import Unreachable
 from ...model.status import LIVE, WAITING, Status
-from ...model.tracking import Sighting
+from ...model.tracking import SchedulerStatus
 from ..storage.intent import StoredJob
-from .folder import Traces
+from .folder import JobFiles
 from .pace import LONGEST_INTERVAL
 from .tracker import Tracker
 
@@ -25,10 +25,10 @@ class _Watch:
     def __init__(self, tracker: Tracker, jobs: Sequence[StoredJob]) -> None:
         self.tracker, self.jobs = tracker, list(jobs)
         # Of the jobs that have started.
-        self._traces: dict[str, Traces] = {}
+        self._traces: dict[str, JobFiles] = {}
         self._statuses: dict[str, Status] = {}
         # Of the jobs whose status stands until the scheduler says something else of them.
-        self._parked: dict[str, Sequence[Sighting]] = {}
+        self._parked: dict[str, Sequence[SchedulerStatus]] = {}
         self._interval, self._due = 5 * _FIRST_INTERVAL, 0.0
         # How old an answer may be when the next is due; and since when one is wanted, if one is.
         self._max_age = 0.0

@@ -16,7 +16,7 @@ from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachabl
 from ...model.plan import Note, Plan
 from ...model.report import Fate
 from ...model.status import ENDED, WAITING, Reason, State
-from ...model.tracking import Handle, NativeId, Sighting, Ticket, member_token
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from . import acts, running
 from .ledger import VARIABLE, Entry, Ledger, opened
 
@@ -32,7 +32,7 @@ class Fake(Backend):
     foreign_prefixes = Local.foreign_prefixes
     queries_are_free = True
 
-    def request(self, plan: Plan, ticket: Ticket | None) -> Request:
+    def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         shape, placement = plan.shape, plan.placement
         nodes = shape.nodes.least if shape.nodes else ceil_div(shape.total_cpus, _CPUS)
         asked = {
@@ -60,12 +60,12 @@ class Fake(Backend):
         with self._ledger():
             return "the fake cluster would take it"
 
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         with self._ledger() as ledger:
             answer = ledger.answers.pop(0) if ledger.answers and not _is_gate(script) else {}
             native = NativeId(str(len(ledger.entries) + 1))
             if answer.get("queued", True):
-                ledger.entries += self._entries(native, script, ticket, environment, answer.get("ending"))
+                ledger.entries += self._entries(native, script, params, environment, answer.get("ending"))
         if "refusal" in answer:
             raise (TryLater if answer["for_now"] else Refused)(Fault(cause=answer["refusal"]))
         if answer.get("lost"):
@@ -75,12 +75,12 @@ class Fake(Backend):
     def member_id(self, array: NativeId, index: int) -> NativeId:
         return NativeId(f"{array.id}_{index}")
 
-    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[Sighting]]:
-        tokens, found = {job.token for job in jobs}, defaultdict(list)
+    def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
+        tags, found = {job.tag for job in jobs}, defaultdict(list)
         with self._ledger() as ledger:
             for entry in ledger.entries:
-                if entry.token in tokens and not entry.forgotten:
-                    found[entry.token].append(_sighting(entry))
+                if entry.tag in tags and not entry.forgotten:
+                    found[entry.tag].append(_status(entry))
         return dict(found)
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
@@ -107,24 +107,24 @@ class Fake(Backend):
         self,
         native: NativeId,
         script: str,
-        ticket: Ticket,
+        params: SubmitParams,
         environment: Mapping[str, str],
         ending: dict[str, Any] | None,
     ) -> Iterator[Entry]:
         request = json.loads(script.partition("\n#FAKE ")[2].partition("\n")[0])
-        for index in range(ticket.members) if ticket.members else [None]:
+        for index in range(params.members) if params.members else [None]:
             yield Entry(
                 id=native.id if index is None else self.member_id(native, index).id,
-                token=ticket.token if index is None else member_token(ticket.token, index),
-                folder=ticket.folder if index is None else f"{ticket.folder}/{index}",
-                script=f"{ticket.folder}/job.sh",
+                tag=params.tag if index is None else member_tag(params.tag, index),
+                folder=params.folder if index is None else f"{params.folder}/{index}",
+                script=f"{params.folder}/job.sh",
                 index=index,
                 request=request,
                 environment=dict(environment),
-                state=State.HELD if ticket.held else State.PENDING,
+                state=State.HELD if params.held else State.PENDING,
                 ending=ending,
                 is_gate=_is_gate(script),
-                dependencies=_dependencies(ticket),
+                dependencies=_dependencies(params),
             )
 
     @contextmanager
@@ -178,8 +178,8 @@ def _is_gate(script: str) -> bool:
     return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-GATE")
 
 
-def _dependencies(ticket: Ticket) -> list[tuple[str, str]]:
-    groups = (group.split(":") for group in (ticket.dependency or "").split(",") if group)
+def _dependencies(params: SubmitParams) -> list[tuple[str, str]]:
+    groups = (group.split(":") for group in (params.dependency or "").split(",") if group)
     return [(kind, id) for kind, *ids in groups for id in ids]
 
 
@@ -193,8 +193,8 @@ def _named(ledger: Ledger, natives: Sequence[NativeId]) -> list[Entry]:
     ]
 
 
-def _sighting(entry: Entry) -> Sighting:
-    return Sighting(
+def _status(entry: Entry) -> SchedulerStatus:
+    return SchedulerStatus(
         native=NativeId(entry.id),
         state=State(entry.state),
         native_state=entry.state.upper(),

@@ -90,7 +90,7 @@ class FakeCluster:
         """By its `native_id`; a job that is in no array or flow also by its `id`."""
         with opened(self._folder) as ledger:
             for entry in ledger.entries:
-                if id in (entry.id, entry.token):
+                if id in (entry.id, entry.tag):
                     return FakeJob(entry.id, entry.request, self._folder)
         raise KeyError(f"the fake cluster has no job {id}; for a member of an array, give its native_id")
 

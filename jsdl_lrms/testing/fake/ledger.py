@@ -20,7 +20,7 @@ class Entry:
     """One job, or one member of an array."""
 
     id: str
-    token: str
+    tag: str
     folder: str
     script: str
     index: int | None

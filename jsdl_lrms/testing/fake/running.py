@@ -10,7 +10,7 @@ from ... import files
 from ...backends.local.backend import Local
 from ...model.site import Site
 from ...model.status import State
-from ...model.tracking import Handle, NativeId, Sighting, Ticket
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ...transports.local import LocalTransport
 from .ledger import Entry
 
@@ -22,14 +22,14 @@ def start(cluster: Path, entry: Entry) -> None:
     words = ["/bin/bash", entry.script, entry.id, *([] if entry.index is None else [str(entry.index)])]
     script = f"exec {shlex.join(words)}\n"
     files.replace(Path(handle.folder, "job.sh"), os.fsencode(script))
-    ticket = Ticket(token=handle.token, folder=handle.folder, directory=handle.folder)
-    entry.process = _local().submit(script, ticket, entry.environment).native.id
+    params = SubmitParams(tag=handle.tag, folder=handle.folder, directory=handle.folder)
+    entry.process = _local().submit(script, params, entry.environment).native.id
     entry.state = State.RUNNING
 
 
-def sight(cluster: Path, entry: Entry) -> Sighting | None:
+def sight(cluster: Path, entry: Entry) -> SchedulerStatus | None:
     handle = _handle(cluster, entry)
-    seen = _local().query([handle]).get(handle.token)
+    seen = _local().query([handle]).get(handle.tag)
     return replace(seen[0], native=NativeId(entry.id)) if seen else None
 
 
@@ -38,9 +38,9 @@ def cancel(process: str) -> None:
 
 
 def _handle(cluster: Path, entry: Entry) -> Handle:
-    """With a token and a folder of its own, since it may have a twin."""
-    token, folder = f"{entry.token}-{entry.id}", cluster / "processes" / entry.id
-    return Handle(token=token, folder=str(folder), submitted=datetime.now(UTC), native=None)
+    """With a tag and a folder of its own, since it may have a twin."""
+    tag, folder = f"{entry.tag}-{entry.id}", cluster / "processes" / entry.id
+    return Handle(tag=tag, folder=str(folder), submitted=datetime.now(UTC), native=None)
 
 
 def _local() -> Local:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from ....model.errors import Fault, JsdlError, OutcomeUnknown, TryLater, Unreachable, refusal
 from ....model.plan import Note, Plan
 from ....model.report import Fate
-from ....model.tracking import Ticket
+from ....model.tracking import SubmitParams
 from ...base import Accepted, Directive, Request
 from .. import sbatch
 from ..backend import Slurm
@@ -44,7 +44,7 @@ class NativeSlurm(Slurm):
         self, script: str, directives: Sequence[Directive], environment: dict[str, str]
     ) -> Accepted: ...
 
-    def submit(self, script: str, ticket: Ticket, environment: Mapping[str, str]) -> Accepted:
+    def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         if "SLURM_CLUSTERS" in environment:
             raise refusal(f"{self.interface} submits only to its own cluster", "unset SLURM_CLUSTERS")
         # From the script, since a site's own template may add lines to the request's.
@@ -52,10 +52,10 @@ class NativeSlurm(Slurm):
         told = {name: each.value or "" for each in directives for name in _VARIABLES.get(each.option, ())}
         return self._send(script, directives, {**environment, **told, **_umask()})
 
-    def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
-        # A request with a ticket has been planned already, and is checked again as it is sent.
-        notes = (*request.notes, *(() if ticket else self._refusals(request.directives, plan)))
-        return super()._finished(replace(request, notes=notes), plan, ticket)
+    def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
+        # A request with a params has been planned already, and is checked again as it is sent.
+        notes = (*request.notes, *(() if params else self._refusals(request.directives, plan)))
+        return super()._finished(replace(request, notes=notes), plan, params)
 
     def _refusals(self, directives: Sequence[Directive], plan: Plan) -> Iterator[Note]:
         for directive in directives:

@@ -55,7 +55,7 @@ def read_records(
 
 
 def members_of(jobs: Sequence[Handle]) -> Callable[[Record], Iterable[int]]:
-    return lambda record: (job.index or 0 for job in jobs if job.submitted_token in record.comment)
+    return lambda record: (job.index or 0 for job in jobs if job.submitted_tag in record.comment)
 
 
 def _uncut(record: Record, records: Iterable[Record], asked: Iterable[int]) -> str:

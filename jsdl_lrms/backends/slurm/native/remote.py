@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....model.plan import Note, Plan
 from ....model.report import Fate
-from ....model.tracking import Handle, Sighting, Ticket
+from ....model.tracking import Handle, SchedulerStatus, SubmitParams
 from ....transports.base import NEEDS_FILES
 from ....transports.rest import RemoteTransport
 from ...base import Directive, Request
@@ -22,17 +22,17 @@ _TOLD = re.compile(r" (claim|size|record):((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]
 class RemoteSlurm(RestSlurm):
     transport: RemoteTransport
 
-    def recall(self, job: Handle) -> Sighting | None:
+    def recall(self, job: Handle) -> SchedulerStatus | None:
         return None
 
-    def _finished(self, request: Request, plan: Plan, ticket: Ticket | None) -> Request:
-        if ticket:
+    def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
+        if params:
             moved = (
                 replace(each, value=_NOWHERE.get(each.option, each.value)) for each in request.directives
             )
-            remote = {"makes_directory": ticket.directory != self.transport.directory()}
+            remote = {"makes_directory": params.directory != self.transport.directory()}
             request = replace(request, directives=tuple(moved), context={**request.context, "remote": remote})
-        return super()._finished(request, plan, ticket)
+        return super()._finished(request, plan, params)
 
     def _refusals(self, directives: Sequence[Directive], plan: Plan) -> Iterator[Note]:
         yield from super()._refusals(directives, plan)
@@ -42,11 +42,11 @@ class RemoteSlurm(RestSlurm):
 
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
         rows, unreadable = super()._listing(jobs, cluster)
-        folders = {(job.submitted_token, job.index): job.folder for job in jobs}
+        folders = {(job.submitted_tag, job.index): job.folder for job in jobs}
         told = [(row, {name: b64decode(text) for name, text in _TOLD.findall(row.comment)}) for row in rows]
         # A twin tells what it found in the folder, so the fullest account comes last.
         for row, files in sorted(told, key=lambda pair: len(pair[1])):
-            token = row.comment.partition(" ")[0].removeprefix("jsdl-")
-            if files and (folder := folders.get((token, row.index))):
+            tag = row.comment.partition(" ")[0].removeprefix("jsdl-")
+            if files and (folder := folders.get((tag, row.index))):
                 self.transport.remember(folder, files)
         return rows, unreadable

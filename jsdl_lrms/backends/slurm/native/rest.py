@@ -9,7 +9,7 @@ from ....model.cluster import Cluster
 from ....model.errors import OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Plan
 from ....model.status import ENDED, WAITING, State
-from ....model.tracking import Handle, NativeId, Sighting
+from ....model.tracking import Handle, NativeId, SchedulerStatus
 from ....transports.base import NoReply
 from ....transports.rest import RestTransport
 from ....transports.slurmrestd import OLDEST
@@ -98,7 +98,7 @@ class RestSlurm(NativeSlurm):
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
         return read_records(self._records(), members_of(jobs))
 
-    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[Sighting]]:
+    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
         return {}
 
     def _records(self) -> list[Record]:
@@ -111,7 +111,7 @@ class RestSlurm(NativeSlurm):
         rows, _ = read_records(
             records, lambda it: (int(n) for array, _, n in names if array == str(it.array))
         )
-        return {row.sighting.native.id: row.sighting.state for row in rows}
+        return {row.status.native.id: row.status.state for row in rows}
 
     def _targets(self, natives: Sequence[NativeId], affected: Collection[State]) -> list[str]:
         """A request takes one id: an array's, if it would affect no other member than these."""

@@ -12,7 +12,7 @@ from ...base import Directive
 _SECONDS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 _MAIL_TYPES = {"BEGIN", "END", "FAIL", "REQUEUE", "ARRAY_TASKS"}
 # Slurm's fields hold 16 or 32 bits, and their last two values are flags.
-_MOST_SHORT, _MOST_LONG = 2**16 - 3, 2**32 - 3
+_MAX_SHORT, _MAX_LONG = 2**16 - 3, 2**32 - 3
 
 
 class Uncarried(Exception):
@@ -81,7 +81,7 @@ def _nice(value: str | None) -> int:
 def _mebibytes(value: str | None) -> int:
     number, unit = _matched(r"(?i)([1-9]\d{0,9})([MGT]?)B?", value, "a size above 0, in M, G or T").groups()
     size: int = int(number) * 1024 ** "MGT".index(unit.upper())
-    return _up_to(_MOST_LONG)(str(size))
+    return _up_to(_MAX_LONG)(str(size))
 
 
 def _minutes(value: str | None) -> int:
@@ -91,7 +91,7 @@ def _minutes(value: str | None) -> int:
     parts = [int(part) for part in clock.split(":")]
     units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
     seconds = int(days or 0) * 86400 + sum(part * unit for part, unit in zip(parts, units, strict=False))
-    return _up_to(_MOST_LONG)(str(-(-seconds // 60)))
+    return _up_to(_MAX_LONG)(str(-(-seconds // 60)))
 
 
 def _moment(value: str | None) -> int:
@@ -109,9 +109,9 @@ def _mail_types(value: str | None) -> list[str]:
 
 
 _READERS: Mapping[str, Callable[[str | None], object]] = {
-    **dict.fromkeys(("--ntasks-per-node", "--cpus-per-task", "--mincpus"), _up_to(_MOST_SHORT)),
-    "--threads-per-core": _up_to(_MOST_SHORT),
-    "--ntasks": _up_to(_MOST_LONG),
+    **dict.fromkeys(("--ntasks-per-node", "--cpus-per-task", "--mincpus"), _up_to(_MAX_SHORT)),
+    "--threads-per-core": _up_to(_MAX_SHORT),
+    "--ntasks": _up_to(_MAX_LONG),
     "--nice": _nice,
     **dict.fromkeys(("--mem", "--mem-per-cpu", "--tmp"), _mebibytes),
     **dict.fromkeys(("--time", "--time-min"), _minutes),

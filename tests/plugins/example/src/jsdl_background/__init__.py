@@ -12,7 +12,7 @@ class Background(api.Backend):
     capabilities = api.Capabilities(most_nodes=1)
     templates = Path(__file__).parent / "templates"
 
-    def request(self, plan, ticket):
+    def request(self, plan, params):
         # The planner takes it that a scheduler enforces resources. Say where this one does not.
         notes = [api.Note("JobName", Fate.INFORMATIONAL, "processes have no names")]
         for element in plan.elements & {"TotalResourceCount", "IndividualPhysicalMemory"}:
@@ -23,21 +23,21 @@ class Background(api.Backend):
         cpus = int(self.run("nproc").stdout)
         return api.Cluster(hosts=(api.Host(name="localhost", cpus=cpus, free_cpus=cpus),))
 
-    def submit(self, script, ticket, environment):
+    def submit(self, script, params, environment):
         start = 'setsid bash "$0/job.sh" >"$0/log" 2>&1 & echo $!'
         try:
-            reply = self.run("sh", "-c", start, ticket.folder, environment=environment)
+            reply = self.run("sh", "-c", start, params.folder, environment=environment)
         except api.NoReply as error:
             raise OutcomeUnknown(str(error)) from None
         return api.Accepted(api.NativeId(reply.stdout.strip()))
 
     def query(self, jobs):
-        # The token is in the script's path. Once a job is not listed, its own record gives the ending.
+        # The tag is in the script's path. Once a job is not listed, its own record gives the ending.
         return {
-            job.token: [api.Sighting(native=api.NativeId(pid), state=State.RUNNING, native_state="R")]
+            job.tag: [api.SchedulerStatus(native=api.NativeId(pid), state=State.RUNNING, native_state="R")]
             for pid, session, command in self._processes()
             for job in jobs
-            if pid == session and f"{job.token}/job.sh" in command
+            if pid == session and f"{job.tag}/job.sh" in command
         }
 
     def cancel(self, natives):

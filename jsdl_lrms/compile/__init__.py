@@ -1,0 +1,1 @@
+"""From a job, a sweep, a batch or a flow to the units that the scheduler is given."""

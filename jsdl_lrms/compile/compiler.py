@@ -1,0 +1,155 @@
+"""From a job to its report and its script, for one site."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache
+
+from .. import plugins
+from ..backends.base import Backend, Request
+from ..client.sending.uploads import missing_uploads
+from ..formats.jsdl.writer import read_back
+from ..model.cluster import Cluster, Identity
+from ..model.errors import Refused, Unreachable, refusal
+from ..model.job import Application, Job
+from ..model.overrides import Overrides
+from ..model.placeholders import PLACEHOLDER
+from ..model.plan import Note, Plan
+from ..model.report import Fate, Report
+from ..model.site import Site
+from ..model.source import Source
+from ..model.tracking import SubmitParams
+from ..planner import caps, untrusted
+from ..planner.plan import Setting, make_plan
+from ..planner.report import make_report
+from ..planner.room import depends_on_cluster
+from ..planner.shape_notes import describe
+from ..script.render import Renderer
+from .sweeps.context import ArrayContext
+
+_log = logging.getLogger(__name__)
+_ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
+# Where a plan can do without the scheduler, a dead one is not worth a long wait.
+_OFFLINE_TIMEOUT = 10
+
+
+@dataclass(frozen=True)
+class Planned:
+    job: Job
+    plan: Plan | None
+    report: Report
+
+    def accepted(self) -> Plan:
+        if self.report.faults or self.plan is None:
+            raise Refused(*self.report.faults)
+        return self.plan
+
+
+class Compiler:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._launchers = plugins.launchers()
+        self._renderer = Renderer(backend.templates, backend.site.templates)
+
+    def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
+        """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
+        job = job if job._source else read_back(job)
+        site = self.backend.site
+        # Before the plan, which would look for the files that the document names.
+        if forbidden := untrusted.refusals(job, site):
+            report = make_report(
+                job._source or Source(), "this site does not allow it", forbidden, {}, strict
+            )
+            return Planned(job, None, report)
+        return self._plan(job, caps.with_time_limit(site), overrides, strict=strict, offline=offline)
+
+    def idle_plan(self, name: str, overrides: Overrides, *, offline: bool) -> Plan:
+        """For a job of our own that runs no application, and so is not held to what documents may ask."""
+        job = read_back(Job(name=name, application=Application(executable="/bin/true")))
+        site = self.backend.site
+        plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
+        # Its script still stages for a document.
+        return replace(plan.accepted(), site=site)
+
+    def _plan(self, job: Job, site: Site, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
+        source, can = job._source or Source(), self.backend.capabilities
+        application = job.application
+        setting = Setting(
+            site=site,
+            capabilities=can,
+            launchers=self._launchers,
+            identity=self._identity(offline) if application.user_name or application.group_name else None,
+            cluster=self._cluster(offline or bool(source.faults)) if depends_on_cluster(job, can) else None,
+            overrides=overrides,
+        )
+        plan, notes = make_plan(job, setting)
+        notes += (*caps.excesses(plan), *missing_uploads(plan, offline=offline)) if plan else ()
+        request = self.backend.request(plan, None) if plan else Request(directives=())
+        summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
+        report = make_report(source, summary, _joined(notes, request.notes), _options(request), strict)
+        return Planned(job, plan, report)
+
+    def script(self, plan: Plan, params: SubmitParams | None) -> str:
+        context = self.backend.request(plan, params).context
+        return self._renderer.render(plan, self.backend.capabilities, context, params)
+
+    def array_script(self, plan: Plan, array: ArrayContext, size: int, params: SubmitParams | None) -> str:
+        context = {**self.backend.array_request(plan, params, size).context, "sweep": array}
+        script = self._renderer.render(plan, self.backend.capabilities, context, params)
+        if PLACEHOLDER.search(script):
+            raise refusal("a template writes a swept value as code", "mend the site's templates")
+        return script
+
+    def asking_once(self) -> "Compiler":
+        """For many plans in a row, which all take the cluster to be as it first was."""
+        twin = copy(self)
+        vars(twin).update(_cluster=cache(self._cluster), _identity=cache(self._identity))
+        return twin
+
+    def job_environment(self, inherit_all: bool) -> dict[str, str]:
+        site = self.backend.site
+        variables = self.backend.environment()
+        kept = {*_ALWAYS_INHERITED, *self.backend.connection_variables, *site.environment}
+        kept.update(name for pattern in site.inherit for name in variables if fnmatchcase(name, pattern))
+        return {name: value for name, value in variables.items() if inherit_all or name in kept}
+
+    def _identity(self, offline: bool) -> Identity | None:
+        try:
+            return self.backend.transport.identity()
+        except Unreachable:
+            if offline:
+                return None
+            raise
+
+    def _cluster(self, offline: bool) -> Cluster | None:
+        if not offline:
+            return self.backend.cluster()
+        site = self.backend.site
+        hurried = replace(site, command_timeout=min(site.command_timeout, _OFFLINE_TIMEOUT))
+        try:
+            return type(self.backend)(hurried, self.backend.transport).cluster()
+        except Unreachable as error:
+            _log.warning("%s; planning without knowing the nodes", error)
+            return None
+
+
+def _joined(planned: Sequence[Note], requested: Sequence[Note]) -> list[Note]:
+    additions = {note.element: note.detail for note in requested if not (note.fate or note.warn)}
+    extended = (
+        replace(note, detail=f"{note.detail}; {additions[note.element]}")
+        if note.element in additions and note.fate not in (None, Fate.REFUSED)
+        else note
+        for note in planned
+    )
+    return [*extended, *requested]
+
+
+def _options(request: Request) -> Mapping[str, list[str]]:
+    options = defaultdict(list)
+    for directive in request.directives:
+        for element in directive.because:
+            options[element].append(str(directive))
+    return options

@@ -1,0 +1,144 @@
+"""Finds the files and Targets that members have in common. Of paths it keeps only hashes, to stay small."""
+
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from urllib.parse import unquote
+
+from ...model.job import InFileSystem, Text
+from ...model.placeholders import restored
+from ...model.plan import End, Plan
+from ...model.staging import Uri
+from .grouping import Values
+from .sharing import is_inside
+
+T = TypeVar("T")
+Groups = Sequence[tuple[Plan, Sequence[int]]]
+
+
+@dataclass(frozen=True)
+class Written:
+    """A file or directory that a member writes."""
+
+    element: str
+    path: str
+    # Only what is inside the working directory can be moved to a subfolder.
+    inside: bool
+    # Where it is only fetched: members that fetch the same may share it, as a cache.
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Sent:
+    address: str
+    query: str
+    appends: bool
+    # The member's own copy is deleted, and another member may replace this one.
+    at_risk: bool
+
+
+def shared_file(values: Values, groups: Groups, start: str, *, inside: bool) -> Written | None:
+    """The first that is, holds or lies in another member's. `start` is where the sweep is submitted.
+
+    Without `inside`, those are left out that subfolders would keep apart.
+    """
+    sources, folders = dict[int, int](), set[int]()
+
+    def written(plan: Plan) -> list[Written]:
+        return [each for each in _written(plan, start) if inside or not each.inside]
+
+    for files, own in _by_member(values, groups, written):
+        paths = [restored(each.path, own) for each in files]
+        fetched = [hash(restored(each.source, own)) if each.source else 0 for each in files]
+        claims = list(zip(map(hash, paths), fetched, strict=True))
+        caches = {key for key, source in claims if source and sources.get(key) == source}
+        above = [set(map(hash, _folders_above(path))) for path in paths]
+        for file, path, (key, source), parents in zip(files, paths, claims, above, strict=True):
+            if source and sources.get(key) == source:
+                continue
+            if key in sources or key in folders or any(each in sources for each in parents - caches):
+                return replace(file, path=path)
+        sources.update(claims)
+        folders.update(*above)
+    return None
+
+
+def shared_target(values: Values, groups: Groups) -> Sent | None:
+    """One at which a member replaces another's file; if there is one that loses a result, that."""
+    seen, shared = dict[int, Sent](), None
+    for targets, own in _by_member(values, groups, lambda plan: list(_sent(plan))):
+        keys = [
+            hash((posixpath.normpath(unquote(restored(each.address, own))), each.query)) for each in targets
+        ]
+        for key, target in zip(keys, targets, strict=True):
+            if (other := seen.get(key)) and not (target.appends and other.appends):
+                if target.at_risk or other.at_risk:
+                    return replace(target, at_risk=True)
+                shared = target
+        seen.update(zip(keys, targets, strict=True))
+    return shared
+
+
+def _by_member(
+    values: Values, groups: Groups, places: Callable[[Plan], list[T]]
+) -> Iterator[tuple[list[T], list[str]]]:
+    for plan, members in groups:
+        if found := places(plan):
+            yield from ((found, values[member]) for member in members)
+
+
+def _written(plan: Plan, start: str) -> Iterator[Written]:
+    command = plan.command
+    mounts = {
+        each.name: (f"/${each.variable}" if each.variable else "") + each.path for each in command.mounts
+    }
+
+    def whole(path: Text, base: str) -> str:
+        if isinstance(path, str):
+            return posixpath.normpath(posixpath.join(base, path))
+        return posixpath.normpath(f"{mounts[path.file_system].rstrip('/')}/{path.path.lstrip('/')}")
+
+    def file(element: str, path: Text, source: str = "") -> Written:
+        return Written(element, whole(path, whole(command.directory or ".", start)), is_inside(path), source)
+
+    for element, path in (("Output", command.output), ("Error", command.error)):
+        if path and not (
+            isinstance(path, str) and path.startswith("/dev/") and not path.startswith("/dev/shm/")
+        ):
+            yield file(element, path)
+    for each in plan.transfers:
+        if not each.file_system:
+            yield file("FileName", each.name)
+        elif each.target or each.delete or each.flag == "append":
+            yield file("FileName", InFileSystem(each.file_system, each.name))
+        elif each.source:
+            yield file("FileName", InFileSystem(each.file_system, each.name), _origin(each.source, plan))
+
+
+def _origin(source: End, plan: Plan) -> str:
+    """Equal for two sources only if they give the same file. It is never shown."""
+    names = (source.address, source.credential)
+    uploads = tuple((each.path, each.content) for each in plan.uploads if each.name in names)
+    return f"{hash(uploads)} {source.address}"
+
+
+def _sent(plan: Plan) -> Iterator[Sent]:
+    logins = {each.name: each.content for each in plan.uploads if each.secret}
+    for each in plan.transfers:
+        if (target := each.target) and target.method != "stay":
+            name = posixpath.basename(each.name) if target.address.endswith("/") else ""
+            # The query is the last line of the credential. A signature names no other file.
+            query = (logins.get(target.credential or "") or b"\n").decode().split("\n")[-2]
+            flag = "overwrite" if each.source else each.flag
+            yield Sent(
+                address=target.address + name.replace("%", "%25"),
+                query="" if Uri("", None, None, "", query).is_signed else query,
+                appends=flag == "append",
+                at_risk=each.delete and flag != "dontOverwrite",
+            )
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path

@@ -1,0 +1,76 @@
+"""What the templates are told of one array."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...model.plan import Plan
+from ...model.sweep import Sweep
+from ...script.quoting import Code, quote
+from .grouping import Values
+from .masking import Masker
+from .sharing import in_subfolder, is_staged
+
+# Slurm takes no script above 4 MiB, and keeps each in memory.
+_MAX_TABLE_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class ArrayContext:
+    # The branches of a `case` on the index.
+    table: Code
+    # What the names of the members' subfolders start with.
+    subfolder: str | None = None
+    program: str | None = None
+    # Each file to fill in, where its template is, and its tokens, each followed by its value.
+    templates: Sequence[tuple[str, str, Sequence[str]]] = ()
+    tokens: Sequence[str] = ()
+    # Whether the client may bar all members from running; see client/arrays/barrier.py.
+    gated: bool = False
+
+
+def table(rows: Iterable[tuple[int, Sequence[str]]]) -> Code:
+    """From each member's number and values."""
+    return Code(
+        "\n".join(
+            f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, values))}) ;;"
+            for index, (member, values) in enumerate(rows)
+        )
+    )
+
+
+def in_arrays(rows: Iterable[Sequence[str]], limit: int) -> Iterator[slice]:
+    """Splits members with these values into what the scheduler takes at once."""
+    start = end = size = 0
+    for values in rows:
+        # Quoted, a character that cannot be printed takes up to sixteen.
+        own = 48 + sum(4 + len(each.encode()) * (2 if each.isprintable() else 4) for each in values)
+        if end - start == limit or (end > start and size + own > _MAX_TABLE_BYTES):
+            yield slice(start, end)
+            start, size = end, 0
+        end, size = end + 1, size + own
+    if end:
+        yield slice(start, end)
+
+
+def template_files(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(slot.file for slot in sweep._slots if slot.file))
+
+
+def array_context(
+    sweep: Sweep, values: Values, plan: Plan, members: Sequence[int], subfolder: str | None
+) -> tuple[Plan, ArrayContext]:
+    mask, files = Masker(sweep), template_files(sweep)
+    rows = table((member, values[member]) for member in members)
+    # Longest first, since one token may be a part of another.
+    slots = sorted(zip(sweep._slots, mask(members[0])[0], strict=True), key=lambda each: -len(each[0].name))
+    templates = [
+        (
+            file,
+            f"./{file}" if is_staged(plan, file) else f"../{file}",
+            [word for slot, text in slots if slot.file == file for word in (slot.name, text)],
+        )
+        for file in files
+    ]
+    plan, program = in_subfolder(plan, files) if subfolder else (plan, None)
+    tokens = list(dict.fromkeys(slot.name for slot in sweep._slots if slot.file))
+    return plan, ArrayContext(rows, subfolder, program, templates, tokens)

@@ -1,0 +1,65 @@
+"""What changes for members that run in subfolders, to keep their files apart."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...model.job import Text
+from ...model.plan import Plan
+
+
+def is_inside(path: Text) -> bool:
+    return isinstance(path, str) and not path.startswith("/") and not _leads_up(path)
+
+
+def is_staged(plan: Plan, name: str) -> bool:
+    fetched = (each.name for each in plan.transfers if each.source and not each.file_system)
+    return not _leads_up(name) and any(each in (".", name) or name.startswith(f"{each}/") for each in fetched)
+
+
+def in_subfolder(plan: Plan, templates: Sequence[str]) -> tuple[Plan, str | None]:
+    """The plan as seen from one level down, and a bare Executable that may lie one level up."""
+
+    def stays(path: str) -> bool:
+        name = posixpath.normpath(path)
+        return not (path.startswith("/") or name in templates or is_staged(plan, name))
+
+    def read(path: Text | None) -> Text | None:
+        return f"../{path}" if isinstance(path, str) and stays(path) else path
+
+    def written(path: Text | None) -> Text | None:
+        return f"../{path}" if isinstance(path, str) and _leads_up(path) else path
+
+    command, program = plan.command, plan.command.executable
+    bare = program if isinstance(program, str) and "/" not in program else None
+    moved = replace(
+        command,
+        executable=bare or read(program) or program,
+        input=read(command.input),
+        output=written(command.output),
+        error=written(command.error),
+    )
+    return replace(plan, command=moved), bare if bare and stays(bare) else None
+
+
+def unfilled_template(plan: Plan, templates: Sequence[str]) -> tuple[str, str] | None:
+    """An element that seems to name a template by a path that misses the member's copy, and the template."""
+    command = plan.command
+    named = [("Executable", command.executable), ("Input", command.input)]
+    named += [("Argument", each) for each in command.arguments]
+    named += [("Environment", each) for each in command.environment.values()]
+    for element, path in named:
+        if path and not is_inside(path):
+            whole = posixpath.normpath(f"/{path if isinstance(path, str) else path.path}")
+            if template := next((each for each in templates if whole.endswith(f"/{each}")), None):
+                return element, template
+    return None
+
+
+def keeps_a_file(plan: Plan) -> bool:
+    """Whether it counts on a file that may be in the working directory already."""
+    return any(each.source and each.flag != "overwrite" and not each.file_system for each in plan.transfers)
+
+
+def _leads_up(path: str) -> bool:
+    return posixpath.normpath(path).partition("/")[0] == ".."

@@ -1,0 +1,1 @@
+"""The formats that jobs are read from, and written in."""

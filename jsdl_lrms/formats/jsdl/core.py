@@ -1,0 +1,89 @@
+"""JobDefinition and its sections."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from ...model.flow_order import flow_name
+from ...model.job import Application, Job
+from ...model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD, TEMPORAL
+from .events import read_events
+from .nodes import Children, Node, only
+from .parallel import read_parallel
+from .process import read_hpcpa, read_posix
+from .resources import read_resources
+from .spmd import read_spmd
+from .staging import read_stagings
+from .values import label, trimmed, word
+from .vendors import gridsam, grisu
+from .vendors.synonyms import with_synonyms
+
+_READERS = {
+    "POSIXApplication": read_posix,
+    "HPCProfileApplication": read_hpcpa,
+    "SPMDApplication": read_spmd,
+    "MPIApplication": gridsam.read_mpi,
+}
+_APPLICATIONS = {
+    "POSIXApplication": POSIX,
+    "HPCProfileApplication": HPCPA,
+    "SPMDApplication": SPMD,
+    "ParallelApplication": PARALLEL,
+} | gridsam.APPLICATIONS
+_DEFINITION = {"JobDescription": CORE} | _APPLICATIONS
+DESCRIPTION = (
+    dict.fromkeys(("JobIdentification", "Application", "Resources", "DataStaging"), CORE)
+    | _APPLICATIONS
+    | {"AllEvents": TEMPORAL}
+)
+_IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
+_SEQUENCE = ("ApplicationName", "ApplicationVersion", "Description")
+_APPLICATION = dict.fromkeys(_SEQUENCE, CORE) | _APPLICATIONS | grisu.APPLICATION
+
+
+def read_definition(node: Node) -> Job:
+    node.attribute("id")
+    definition = node.children(_DEFINITION, requirements=False)
+    definition.require("JobDescription", "describe the job in one")
+    for extra in definition.named("JobDescription")[1:]:
+        extra.refuse(
+            "is not the first, and only one may appear", "remove it, or order the jobs in an ApplicationJob"
+        )
+        definition.nodes.remove(extra)
+    description = definition.inside("JobDescription", DESCRIPTION, requirements=False)
+    return read_description(description, definition.named(*_APPLICATIONS))
+
+
+def read_description(description: Children, strays: list[Node], names: Collection[str] = ()) -> Job:
+    """`names` are those of the jobs in its flow."""
+    identification = description.inside("JobIdentification", _IDENTIFICATION, requirements=False)
+    strays = strays + description.named(*_APPLICATIONS)
+    application = description.inside("Application", _APPLICATION, sequence=_SEQUENCE)
+    name = identification.value("JobName", trimmed)
+    own = flow_name(name or "")
+    job = Job(
+        name=name,
+        description=identification.value("Description", trimmed),
+        annotations=identification.values("JobAnnotation", trimmed),
+        projects=identification.without_empty("JobProject").values("JobProject", word),
+        application=_application(application, strays),
+        resources=read_resources(description, application.named(*grisu.APPLICATION)),
+        data_staging=read_stagings(description.named("DataStaging")),
+        events=read_events(description, own, names or [own]),
+    )
+    return with_synonyms(job, description.parent.reading.synonyms)
+
+
+def _application(children: Children, strays: list[Node]) -> Application:
+    children.remarks("Description")
+    for stray in strays:
+        stray.tolerate("stands outside Application", "move it there")
+    candidates = Children(children.parent, children.nodes + strays)
+    process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
+    application = _READERS[process.name](process) if process else Application()
+    beside: dict[str, Any] = {
+        "name": children.value("ApplicationName", label),
+        "version": children.value("ApplicationVersion", label),
+        "parallel": read_parallel(parallel) if parallel else None,
+    }
+    return application if set(beside.values()) == {None} else replace(application, **beside)

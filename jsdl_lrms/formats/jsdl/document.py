@@ -1,0 +1,119 @@
+"""From bytes to a job."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import TypeVar
+
+from lxml import etree
+
+from ...model.errors import Fault, Refused, by_line
+from ...model.flow import Flow
+from ...model.job import Job
+from ...model.sweep import Sweep
+from ...model.vocabulary import CORE
+from .core import read_definition
+from .dialects import standard_namespace
+from .flow import is_flow, read_flow
+from .nodes import Node, Reading, local_name, namespace_of, nearest
+from .parsing import MAX_BYTES as MAX_BYTES
+from .parsing import parse
+from .sweep import read_sweep
+
+Read = TypeVar("Read", bound=Job | Sweep | Flow)
+
+
+def load(
+    path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()
+) -> Job | Sweep | Flow:
+    """Reads a JSDL file, or raises `Refused` with all its faults.
+
+    One with a parameter sweep is a `Sweep`, and one with an ApplicationJob a `Flow`.
+    `strict` refuses deviations that are otherwise warnings. `ignore` names elements to pass over.
+    """
+    return accepted(read_any(file_bytes(path), os.fspath(path), strict=strict, ignore=ignore))
+
+
+def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep | Flow:
+    """Reads a JSDL document from memory, as `load` does from a file."""
+    return accepted(read_any(document, "<document>", strict=strict, ignore=ignore))
+
+
+def accepted(job: Read) -> Read:
+    if job._source and job._source.faults:
+        raise Refused(*by_line(job._source.faults))
+    return job
+
+
+def file_bytes(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Refused(Fault(file=os.fspath(path), cause=f"cannot be read: {error.strerror}")) from None
+
+
+def read_any(
+    document: str | bytes, file: str | None, *, strict: bool = False, ignore: Collection[str] = ()
+) -> Job | Sweep | Flow:
+    """As much as can be read. Its faults travel with it, for the planner to add its own."""
+    names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
+    root, far_lines = parse(document, file)
+    reading = Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines)
+    definition = _definition(root, reading)
+    if is_flow(definition):
+        return _with_source(read_flow(definition), definition, root, names)
+
+    def read_member(xml: etree._Element) -> Job:
+        node = Node(xml, definition.name, Reading(file, strict, reading.ignored))
+        node.reading.visited.append(node)
+        return _job(node, xml, [name for name in names if name.lower() not in reading.heeded])
+
+    return read_sweep(definition, read_member) or _job(definition, root, names)
+
+
+def _job(definition: Node, root: etree._Element, ignored: list[str]) -> Job:
+    return _with_source(read_definition(definition), definition, root, ignored)
+
+
+def _with_source(job: Read, definition: Node, root: etree._Element, ignored: list[str]) -> Read:
+    _point_out_near_misses(ignored, root, definition.reading)
+    object.__setattr__(job, "_source", definition.reading.finish())
+    return job
+
+
+def _point_out_near_misses(ignored: list[str], root: etree._Element, reading: Reading) -> None:
+    """One call may serve many documents, so a name that this one lacks is not wrong in itself."""
+    for name in ignored:
+        if name.lower() in reading.heeded:
+            continue
+        present = {local_name(xml.tag): xml for xml in reversed(list(root.iter()))}
+        near = nearest(name, present)
+        if near and near.lower() not in reading.ignored:
+            Node(present[near], near, reading).warn(
+                f"is not ignored: --ignore names {name}, which this document lacks", f"did you mean {near}?"
+            )
+
+
+def _definition(root: etree._Element, reading: Reading) -> Node:
+    found = [
+        Node(xml, "JobDefinition", reading)
+        for xml in root.iter()
+        if local_name(xml.tag).lower() == "jobdefinition"
+        and (not namespace_of(xml.tag) or standard_namespace(namespace_of(xml.tag)))
+    ]
+    if not found:
+        top = Node(root, local_name(root.tag), reading)
+        raise Refused(top.fault("this is not a JSDL document", f"its root must be a JobDefinition in {CORE}"))
+    if len(found) > 1:
+        raise Refused(found[1].fault("is the second in this document", "put each job in a file of its own"))
+    definition = found[0]
+    if definition.xml is not root:
+        definition.tolerate(f"is wrapped in {local_name(root.tag)}, which is not read", "unwrap it")
+        for inner in (definition.xml, *definition.xml.iterancestors()):
+            for xml in (*inner.itersiblings(preceding=True), *inner.itersiblings()):
+                Node(xml, local_name(xml.tag), reading).pass_over("JSDL", {}, requirements=False)
+    if definition.xml.tag != f"{{{CORE}}}JobDefinition":
+        definition.tolerate(f"is written as {definition.xml.tag!s}", f"write JobDefinition, in {CORE}")
+    reading.visited.append(definition)
+    return definition

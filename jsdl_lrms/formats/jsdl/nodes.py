@@ -1,0 +1,336 @@
+"""Walking a document so that every element is either read or remarked on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from lxml import etree
+
+from ...model.errors import MAX_FAULTS, Fault, Refused, by_line
+from ...model.source import Element, Source
+from ...model.vocabulary import TEMPORAL
+from .dialects import standard_namespace
+from .staging_secrets import public_text
+from .unread import judge
+
+T = TypeVar("T")
+# The children that an element may have, in schema order, each with its namespace.
+Grammar = Mapping[str, str]
+_SHOWN_CHARACTERS = 200
+
+
+class Invalid(Exception):
+    """Raised by the parser of one value; the walk adds the place."""
+
+    def __init__(self, cause: str, mend: str = "") -> None:
+        self.cause, self.mend = cause, mend
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    spellings = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower()[:80], spellings, n=1, cutoff=0.75)
+    return spellings[near[0]] if near else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    return f"did you mean {near}?" if (near := nearest(word, known)) else ""
+
+
+def shown(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def local_name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def namespace_of(tag: object) -> str:
+    return str(tag).rpartition("}")[0].removeprefix("{")
+
+
+class Synonym(NamedTuple):
+    """A vendor's element, the standard one that it stands for, and its value."""
+
+    node: Node
+    element: str
+    value: object
+
+
+@dataclass
+class Reading:
+    """The findings of one pass over one document."""
+
+    file: str | None
+    strict: bool
+    ignored: Collection[str]
+    elements: list[Element] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    sections: dict[str, int | None] = field(default_factory=dict)
+    visited: list[Node] = field(default_factory=list)
+    synonyms: list[Synonym] = field(default_factory=list)
+    far_lines: Mapping[etree._Element, int] = field(default_factory=dict)
+    # The names in `ignored` that were met.
+    heeded: set[str] = field(default_factory=set)
+
+    @property
+    def folder(self) -> str | None:
+        return str(Path(self.file).absolute().parent) if self.file else None
+
+    def ignores(self, name: str) -> bool:
+        if is_ignored := name.lower() in self.ignored:
+            self.heeded.add(name.lower())
+        return is_ignored
+
+    def add_fault(self, fault: Fault) -> None:
+        if len(self.faults) >= MAX_FAULTS:
+            cause = f"reading stopped here, after {MAX_FAULTS} faults"
+            raise Refused(*by_line(self.faults), Fault(file=fault.file, line=fault.line, cause=cause))
+        self.faults.append(fault)
+
+    def finish(self) -> Source:
+        for node in self.visited:
+            for attribute in node.unread_attributes() if node._attributes else ():
+                # The schema admits any attribute of another namespace.
+                remark = node.tolerate if attribute in node.xml.attrib else node.warn
+                remark(f"the attribute {attribute} is not known, and has no effect", "remove it")
+        return Source(
+            self.file,
+            tuple(sorted(self.elements, key=lambda element: element.line or 0)),
+            tuple(self.warnings),
+            tuple(self.faults),
+            tuple(self.sections.items()),
+            self.folder,
+        )
+
+
+class Node:
+    """An element, under the name that the standard gives it."""
+
+    def __init__(self, xml: etree._Element, name: str, reading: Reading) -> None:
+        self.xml, self.name, self.reading = xml, name, reading
+        # Lines of a document that was made from a model would mean nothing to anyone.
+        self.line = reading.far_lines.get(xml, xml.sourceline) if reading.file else None
+        self._attributes = dict(xml.items())
+
+    def fault(self, cause: str, mend: str = "") -> Fault:
+        return Fault(element=self.name, file=self.reading.file, line=self.line, cause=cause, mend=mend)
+
+    def warn(self, cause: str, mend: str = "") -> None:
+        self.reading.warnings.append(self.fault(cause, mend))
+
+    def tolerate(self, cause: str, mend: str) -> None:
+        """Notes a deviation whose meaning is plain."""
+        if self.reading.strict:
+            self.reading.add_fault(self.fault(cause, mend))
+        else:
+            self.warn(cause, mend)
+
+    def refuse(self, cause: str, mend: str = "", of: str | None = None) -> None:
+        fault = self.fault(cause, mend)
+        self.reading.add_fault(fault)
+        self.reading.elements.append(Element(self.name, self.line, self._content(), of, refused=fault))
+
+    def record(self, value: object = None, of: str | None = None, unused: str | None = None) -> None:
+        text = self._content() if value is None else shown(str(value))
+        self.reading.elements.append(Element(self.name, self.line, text, of, unused))
+
+    def record_as(self, element: str, value: object = None, of: str | None = None) -> None:
+        """Records a vendor's element, which shares the fate of the standard one."""
+        text = self._content() if value is None else shown(str(value))
+        written = None if element == self.name else self.name
+        self.reading.elements.append(Element(element, self.line, text, of, written=written))
+
+    def stands_for(self, element: str, value: object) -> None:
+        self.reading.synonyms.append(Synonym(self, element, value))
+
+    def read_as(self, element: str, parse: Callable[[Node], object]) -> None:
+        try:
+            self.stands_for(element, parse(self))
+        except Invalid as invalid:
+            self.refuse(invalid.cause, invalid.mend)
+
+    def attribute(self, name: str, *also_standard: str) -> str | None:
+        for key in self._attributes:
+            if (spelling := local_name(key)).lower() == name.lower():
+                if spelling not in (name, *also_standard):
+                    self.tolerate(f"the attribute {spelling} is in the wrong letter case", f"write {name}")
+                return self._attributes.pop(key).strip()
+        return None
+
+    def unread_attributes(self) -> list[str]:
+        return [local_name(key) for key in self._attributes if not key.endswith("chemaLocation")]
+
+    def text(self) -> str:
+        if len(self.xml):
+            raise Invalid(
+                f"holds the element {local_name(self.xml[0].tag)} where text belongs",
+                "write < as &lt;, or put the text in a CDATA section",
+            )
+        return self.xml.text or ""
+
+    def loose_text(self) -> str:
+        return "".join([self.xml.text or "", *[child.tail or "" for child in self.xml]]).strip()
+
+    def children(
+        self, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
+    ) -> Children:
+        """Sorts the children by name. `requirements` says that an unknown one could matter to the job.
+
+        Those in `sequence`, by default those of the first one's namespace, must come first and in order.
+        """
+        self.reading.sections.setdefault(self.name, self.line)
+        if self.loose_text():
+            text = "".join(public_text(self.xml, deep=False)).strip()
+            remark = self.refuse if requirements else self.warn
+            remark(f"holds the stray text {shown(text)!r}", "remove it, or put it in an element")
+        found: list[Node] = []
+        placed: list[Node] = []
+        for xml in self.xml:
+            if node := self._known_child(xml, grammar):
+                found.append(node)
+                placed.append(node)
+            elif (other := Node(xml, local_name(xml.tag), self.reading)).pass_over(
+                self.name, grammar, requirements
+            ):
+                placed.append(other)
+        self.reading.visited += found
+        if len(placed) > 1:
+            own = next(iter(grammar.values()))
+            _check_order(
+                placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
+            )
+        return Children(self, found)
+
+    def _known_child(self, xml: etree._Element, grammar: Grammar) -> Node | None:
+        spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
+        name = spelling if spelling in grammar else {n.lower(): n for n in grammar}.get(spelling.lower())
+        if name is None or self.reading.ignores(name):
+            return None
+        # The temporal extension was published with no namespace.
+        if grammar[name] == TEMPORAL:
+            namespace = TEMPORAL
+        if namespace and namespace != grammar[name] and not standard_namespace(namespace):
+            return None
+        node = Node(xml, name, self.reading)
+        if spelling != name:
+            node.tolerate(f"is spelled {spelling}", f"write {name}")
+        if namespace != grammar[name]:
+            node.tolerate(f"is in {namespace or 'no namespace'}", f"put it in {grammar[name]}")
+        return node
+
+    def pass_over(self, parent: str, grammar: Grammar, requirements: bool) -> bool:
+        """Accounts for an element that is not read, and says whether that drew a warning.
+
+        Its content is never shown, since it may be a credential.
+        """
+        if self.reading.ignores(self.name):
+            self.record("", unused="ignored, as asked")
+            return False
+        cause, refused = judge(self.xml, parent, requirements)
+        if not refused:
+            self.warn(cause)
+            self.record("", unused=cause)
+            return True
+        mend = f"to run without it, pass --ignore {self.name}"
+        if hint := did_you_mean(self.name, grammar.keys() - {self.name}):
+            mend = f"{hint} Or, {mend}"
+        self.reading.add_fault(fault := self.fault(cause, mend))
+        self.reading.elements.append(Element(self.name, self.line, "", refused=fault))
+        return False
+
+    def _content(self) -> str:
+        """Only its own text: an element inside it may hold a credential."""
+        return shown(" ".join(next(public_text(self.xml)).split()))
+
+
+def _check_order(nodes: list[Node], sequence: Sequence[str]) -> None:
+    rank = {name: place for place, name in enumerate(sequence)}
+    for before, node in pairwise(nodes):
+        if rank.get(node.name, len(rank)) < rank.get(before.name, len(rank)):
+            node.tolerate("is out of order", f"put it before {before.name}")
+            return
+
+
+class Children:
+    """The known children of one element."""
+
+    def __init__(self, parent: Node, nodes: list[Node]) -> None:
+        self.parent, self.nodes = parent, nodes
+        # Most of what a reader asks for is absent, so that is told without a search.
+        self._names = {node.name for node in nodes}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def named(self, *names: str) -> list[Node]:
+        return [] if self._names.isdisjoint(names) else [node for node in self.nodes if node.name in names]
+
+    def only(self, name: str) -> Node | None:
+        return only(self.named(name)) if name in self._names else None
+
+    def inside(
+        self, name: str, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
+    ) -> Children:
+        """The children of the child of this name; none if it is absent."""
+        node = self.only(name)
+        if node is None:
+            return Children(self.parent, [])
+        return node.children(grammar, requirements=requirements, sequence=sequence)
+
+    def without_empty(self, *names: str) -> Children:
+        """Those of these names that say nothing, as templates leave them, count as absent."""
+        if self._names.isdisjoint(names):
+            return self
+        kept = []
+        for node in self.nodes:
+            attributes = {local_name(key) for key in node.xml.attrib} - {"nil"}
+            if node.name not in names or attributes or len(node.xml) or node.loose_text():
+                kept.append(node)
+                continue
+            node.attribute("nil")
+            node.tolerate("is empty, and is read as absent", "remove it")
+            node.record(unused="empty, and read as absent")
+        return Children(self.parent, kept)
+
+    def require(self, name: str, mend: str) -> None:
+        if name not in self:
+            self.parent.refuse(f"has no {name}", mend)
+
+    def value(self, name: str, parse: Callable[[Node], T], of: str | None = None) -> T | None:
+        return read_value(node, parse, of) if name in self._names and (node := self.only(name)) else None
+
+    def values(self, name: str, parse: Callable[[Node], T]) -> list[T]:
+        """Reads each element of this name. The report knows them by their places in the result."""
+        values: list[T] = []
+        for node in self.named(name):
+            if (value := read_value(node, parse, str(len(values)))) is not None:
+                values.append(value)
+        return values
+
+    def remarks(self, *names: str) -> None:
+        """Accounts for elements that are only for people to read."""
+        for node in self.named(*names):
+            node.record(unused="for people to read")
+
+
+def only(nodes: list[Node]) -> Node | None:
+    for extra in nodes[1:]:
+        first = f"the {nodes[0].name} of line {nodes[0].line}"
+        extra.refuse(f"stands beside {first}, and only one may appear", "remove one")
+    return nodes[0] if nodes else None
+
+
+def read_value(node: Node, parse: Callable[[Node], T], of: str | None = None) -> T | None:
+    try:
+        value = parse(node)
+    except Invalid as invalid:
+        node.refuse(invalid.cause, invalid.mend, of)
+        return None
+    node.record(value if len(node.xml) else None, of)
+    return value

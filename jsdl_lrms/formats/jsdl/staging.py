@@ -1,0 +1,94 @@
+"""DataStaging, with the HPC File Staging profile's Credential and UNICORE's InlineData."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...model.staging import DataStaging, inline
+from ...model.vocabulary import CORE, CREATION_FLAGS, CREDENTIAL, UNICORE
+from .command_line import LONGEST_WORD
+from .nodes import Children, Invalid, Node, local_name
+from .values import boolean, one_of, trimmed, word, xml_name
+
+_STANDARD = ("FileName", "FilesystemName", "CreationFlag", "DeleteOnTermination", "Source", "Target")
+_CHILDREN = dict.fromkeys(_STANDARD, CORE) | {"Credential": CREDENTIAL, "InlineData": UNICORE}
+
+
+def read_stagings(nodes: Sequence[Node]) -> list[DataStaging]:
+    """The report knows each one's children by its place in the result, and its ends as `Source 0`."""
+    stagings: list[DataStaging] = []
+    for node in nodes:
+        elements = node.reading.elements
+        before = len(elements)
+        staging = _staging(node, str(len(stagings)))
+        if not any(element.refused for element in elements[before:]):
+            stagings.append(staging)
+        else:
+            elements[before:] = [each for each in elements[before:] if each.refused or each.unused]
+    return stagings
+
+
+def _staging(node: Node, of: str) -> DataStaging:
+    node.attribute("name")
+    children = node.children(_CHILDREN)
+    children.require("FileName", "name the file, as the job sees it")
+    if "CreationFlag" not in children:
+        node.tolerate("has no CreationFlag, and so overwrites", "add one")
+    flag: Any = children.value("CreationFlag", one_of(CREATION_FLAGS), of)
+    user_name, password = _credential(children.only("Credential"), of)
+    return DataStaging(
+        file_name=children.value("FileName", word, of) or "",
+        file_system=children.value("FilesystemName", lambda name: xml_name(trimmed(name), "the name"), of),
+        creation_flag=flag or "overwrite",
+        delete_on_termination=children.value("DeleteOnTermination", boolean, of),
+        source=_source(children, of),
+        target=_end(children, "Target", of),
+        user_name=user_name,
+        password=password,
+    )
+
+
+def _source(children: Children, of: str) -> str | None:
+    uri = _end(children, "Source", of)
+    if "InlineData" not in children:
+        return uri
+    if uri and not uri.lower().startswith("inline:"):
+        children.named("InlineData")[0].refuse("stands beside a Source that is elsewhere", "remove one")
+        return None
+    return children.value("InlineData", lambda data: inline(data.text().encode()), of)
+
+
+def _end(children: Children, name: str, of: str) -> str | None:
+    if not (end := children.only(name)):
+        return None
+    inside = end.children({"URI": CORE})
+    if "URI" not in inside:
+        end.record("", of)
+    return inside.value("URI", _uri, f"{name} {of}") or ""
+
+
+def _uri(node: Node) -> str:
+    text = trimmed(node)
+    if text.startswith("data:"):
+        return text
+    if len(text.encode()) >= LONGEST_WORD // 2:
+        raise Invalid(f"is longer than the limit of {LONGEST_WORD // 2 - 1:,} bytes")
+    if not text.isprintable():
+        raise Invalid("holds a line break or an invisible character", "remove that, or write it as %XX")
+    return text
+
+
+def _credential(node: Node | None, of: str) -> tuple[str | None, str | None]:
+    if node is None:
+        return None, None
+    users, passwords = (
+        [xml for xml in node.xml.iter() if local_name(xml.tag).lower() == name]
+        for name in ("username", "password")
+    )
+    if len(users) != 1 or len(passwords) > 1 or not (user := (users[0].text or "").strip()):
+        node.refuse("is not one UsernameToken with a Username", "no other kind of credential is supported")
+    elif any(xml.get("Type", "").endswith("Digest") for xml in passwords):
+        node.refuse("has a digest of the password, with which nothing can log in", "give the password itself")
+    else:
+        node.record("***", of)
+        return user, (passwords[0].text or "") if passwords else None
+    return None, None

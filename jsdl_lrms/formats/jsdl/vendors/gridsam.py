@@ -1,0 +1,25 @@
+"""GridSAM's MPIApplication: the POSIX children, and a ProcessorCount."""
+
+from dataclasses import replace
+
+from ....model.job import Application, Spmd
+from ..nodes import Invalid, Node
+from ..process import POSIX_CHILDREN, read_process
+from ..values import whole
+from .namespaces import GRIDSAM
+
+APPLICATIONS = {"MPIApplication": GRIDSAM}
+
+
+def read_mpi(node: Node) -> Application:
+    children = node.children(POSIX_CHILDREN | {"ProcessorCount": GRIDSAM})
+    children.require("ProcessorCount", "say how many processes to start")
+    node.record_as("SPMDVariation", "MPI")
+    processes = None
+    if count := children.only("ProcessorCount"):
+        try:
+            processes = whole(1)(count)
+            count.record_as("NumberOfProcesses")
+        except Invalid as invalid:
+            count.refuse(invalid.cause, invalid.mend)
+    return replace(read_process(children), spmd=Spmd(variation="MPI", processes=processes))
