@@ -4,7 +4,7 @@ from .backends.base import Accepted, Backend, Directive, Request
 from .model.cluster import Capabilities, Cluster, Host, QueueLimits
 from .model.launcher import Launcher
 from .model.plan import Note, Plan
-from .model.tracking import Dependency, Handle, NativeId, SchedulerStatus, SubmitParams
+from .model.tracking import Dependency, Handle, NativeId, SchedulerStatus, SubmitParams, WaitReason
 from .transports.base import NoReply, Reply
 
 __all__ = [
@@ -26,4 +26,5 @@ __all__ = [
     "Request",
     "SchedulerStatus",
     "SubmitParams",
+    "WaitReason",
 ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from typing import Literal
 
 from .status import Reason, State
@@ -75,6 +76,15 @@ def member_tag(tag: str, index: int) -> str:
     return f"{tag}.{index}"
 
 
+class WaitReason(Enum):
+    """Why a job waits, where the client must know. `message` has the scheduler's own words."""
+
+    # For another job.
+    DEPENDENCY = auto()
+    # It can never start as things stand.
+    NEVER = auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class SchedulerStatus:
     """What the scheduler says of one of its jobs. For one that failed, no reason means "see its record"."""
@@ -84,6 +94,7 @@ class SchedulerStatus:
     native_state: str
     reason: Reason | None = None
     message: str = ""
+    wait_reason: WaitReason | None = None
     exit_code: int | None = None
     started: datetime | None = None
     ended: datetime | None = None
