@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsdl_lrms import Event, Flow, Refused, dumps, load, loads
-from jsdl_lrms.model.flow_order import MAX_DEPTH, Malformed, Named, Serial, Together, parse_order
+from jsdl_lrms.model.flow_order import MAX_DEPTH, Malformed, Named, Serial, Together, parse_order, stages
 
 from ..support import PROJECT, shell_job
 
@@ -47,13 +47,30 @@ def refusal(*jobs, order):
         ("a", A),
         ("((a))", A),
         ("Parallel Application = (a || b || c)", Together((A, B, C))),
-        ("Network Application = ((a||b) ; (c||d))", Serial((Together((A, B)), Together((C, D))))),
-        ("analyse\n   data ;draw graphic", Serial((Named("analyse data"), Named("draw graphic")))),
+        ("Network Application = ((a||b) ; (c||d))", Serial((Together((A, B)), Together((C, D))), (";",))),
+        ("a ;; b ; c", Serial((A, B, C), (";;", ";"))),
+        ("analyse\n   data ;draw graphic", Serial((Named("analyse data"), Named("draw graphic")), (";",))),
         ('"f(x) = 1" || 5" disk', Together((Named("f(x) = 1"), Named('5" disk')))),
     ],
 )
 def test_the_grammar(text, order):
     assert parse_order(text) == order
+
+
+@pytest.mark.parametrize(
+    ("text", "joints", "first", "last"),
+    [
+        ("a || b || a", [], "ab", "ab"),
+        ("(a || b) ; c ;; d", ["ab;c", "c;;d"], "ab", "d"),
+        ("(a ; c) || (b ; c) || (b ; d)", ["a;c", "b;c", "b;d"], "ab", "cd"),
+        ("(a ; b) || (b ; c) || (a ; b)", ["a;b", "b;c"], "a", "c"),
+        ("a ; ((b ; c) || d) ; e", ["b;c", "a;bd", "cd;e"], "a", "e"),
+    ],
+)
+def test_the_dependencies_of_a_name_add_up(text, joints, first, last):
+    found = stages(parse_order(text))
+    assert ["".join([*each.before, each.mark, *each.after]) for each in found.joints] == joints
+    assert (found.first, found.last) == (tuple(first), tuple(last))
 
 
 @given(st.text('ab ();|="\n', max_size=12))
@@ -76,7 +93,11 @@ def test_any_text_is_parsed_or_malformed_at_a_place_in_it(text):
         ("a ; () ; b ; c", 5, "at character 6, ')' stands where a job's name"),
         ("", 5, "at character 1, it ends"),
         ("a ;\nb ;\nc ;\ne", 8, "at character 13, no JobDescription has the JobName 'e'"),
-        ("a ; b ; c ; a", 5, "at character 13, 'a' is named a second time"),
+        ("a ;; b || c", 5, "at character 8, ; and || are mixed"),
+        ("a ;;; b ; c", 5, "at character 5, ';' stands where a job's name"),
+        ("a ; b ; c ; a", 5, "at character 13, a job would wait for itself: a ; b ; c ; a"),
+        ("(a ; b) ||\nc ||\n(b ;; a)", 7, "a job would wait for itself: a ; b ; a"),
+        ("a || (b ; (c || b))", 5, "a job would wait for itself: b ; b"),
         ("(" * 100_000, 5, f"limit of {MAX_DEPTH}"),
     ],
     ids=lambda value: str(value)[:20],

@@ -107,9 +107,6 @@ def _check_order(node: Node, named: Mapping[str, Node], jobs: Mapping[str, Job])
         if step.name not in jobs:
             cause = f"no JobDescription has the JobName {shown(step.name)!r}"
             _refuse_at(node, Malformed(cause, did_you_mean(step.name, jobs), step.at))
-        elif step.name in flowing:
-            mend = "describe it again under another name, to run it twice"
-            _refuse_at(node, Malformed(f"{shown(step.name)!r} is named a second time", mend, step.at))
         flowing.add(step.name)
     if not node.reading.faults:
         node.record()
