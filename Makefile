@@ -9,9 +9,9 @@ TEST_PACKAGES := $(DEMO_PACKAGES) shellcheck git iproute2 mpich libmpich-dev \
 
 WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
-# Of the containers: bookworm, trixie or forky. See docs/docker.md.
+# Of the containers: bookworm, trixie or forky. See docs/guides/docker.md.
 RELEASE := bookworm
-DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/docker
+DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/testing/docker
 
 .PHONY: demo test test-docker test-docker-offline
 

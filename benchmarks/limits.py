@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.reader.oversized import MAX_WITHIN, PAST, WITHIN
+from tests.formats.jsdl.oversized import MAX_WITHIN, PAST, WITHIN
 
 _COMMAND = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--dry-run", "job.jsdl")
 _CAP = ("prlimit", f"--as={256 * 10**6}")

@@ -1,4 +1,4 @@
-"""The pytest plugin of jsdl-lrms; docs/testing.md describes it.
+"""The pytest plugin of jsdl-lrms; docs/guides/testing.md describes it.
 
 pytest loads this for every project. So it lies outside jsdl_lrms, which only its fixtures import.
 """

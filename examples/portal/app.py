@@ -1,4 +1,4 @@
-"""A portal's back end. docs/portal.md says how to run it."""
+"""A portal's back end. docs/guides/portal.md says how to run it."""
 
 import json
 import logging

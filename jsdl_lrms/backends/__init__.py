@@ -1,1 +1,1 @@
-"""Schedulers. docs/backends.md shows how to add one."""
+"""Schedulers. docs/contributing/backends.md shows how to add one."""

@@ -1,1 +1,1 @@
-"""Checks a site: first by asking about it, and then with tiny jobs. docs/doctor.md lists the checks."""
+"""Checks a site: first by asking about it, and then with tiny jobs. See docs/guides/doctor.md."""

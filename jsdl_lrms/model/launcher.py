@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Launcher:
-    """A launcher is data. Plugins and site profiles make them; docs/launchers.md explains the fields."""
+    """A launcher is data. Plugins and site profiles make them; docs/guides/launchers.md has the fields."""
 
     # What the scheduler's own starter, such as srun, must speak to the processes: pmix, pmi2 or none.
     pmi: str | None = None

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from ..ssh.conftest import server, sockets  # noqa: F401
-from ..staging.conftest import far, web  # noqa: F401
+from ..script.staging.conftest import far, web  # noqa: F401
+from ..transports.conftest import server, sockets  # noqa: F401
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""One small job for each element, as docs/elements.md shows it."""
+"""One small job for each element, as docs/reference/elements.md shows it."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from jsdl_lrms import (
 from jsdl_lrms.model.vocabulary import EXECUTION_STEPS, EXECUTION_TIMES, LIMITS
 from jsdl_lrms.transports.local import LocalTransport
 
-from ..reader.test_writer import STAGED
+from ..formats.jsdl.test_writer import STAGED
 
 STAGING_ELEMENTS = ("FileName", "FilesystemName", "CreationFlag", "DeleteOnTermination", "URI", "Credential")
 GIB = 2**30

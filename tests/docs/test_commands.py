@@ -28,9 +28,9 @@ def test_the_make_targets_exist():
 
 
 def test_the_make_targets_of_the_containers_take_a_release():
-    recipes = made(example("docs/docker.md", "RELEASE=trixie"))
+    recipes = made(example("docs/guides/docker.md", "RELEASE=trixie"))
     assert re.findall(r"JSDL_TEST_DEBIAN=(\w+)", recipes) == ["bookworm", "trixie"]
-    assert "docker/offline bookworm" in made(example("docs/docker.md", "make test-docker-offline"))
+    assert "docker/offline bookworm" in made(example("docs/guides/docker.md", "make test-docker-offline"))
 
 
 def test_the_readmes_commands(user, hello):
@@ -43,25 +43,25 @@ def test_the_readmes_commands(user, hello):
 
 
 def test_completion(home):
-    commands = example("docs/commands.md", "jsdl completion bash")
+    commands = example("docs/reference/commands.md", "jsdl completion bash")
     assert typed(User(home, {}), f"{commands}complete -p jsdl").endswith(" jsdl\n")
 
 
 def test_a_local_job(home):
     user = User(home, {})
-    id = typed(user, example("docs/local.md", "--backend local")).strip()
+    id = typed(user, example("docs/reference/local.md", "--backend local")).strip()
     assert user.jsdl("logs", id).stdout == "hello\n"
 
 
 def test_a_key(user):
     user.save(shell_job("true")).rename(user.home / "job.jsdl")
-    first, second = typed(user, example("docs/store.md", "jsdl submit --key") * 2).split()
+    first, second = typed(user, example("docs/reference/store.md", "jsdl submit --key") * 2).split()
     assert [status["id"] for status in listed(user)] == [first] == [second]
 
 
 def test_a_sweep(user):
     shutil.copytree(PROJECT / "examples", user.home / "examples")
-    printed = typed(user, example("docs/sweeps.md", "examples/sweep.jsdl"))
+    printed = typed(user, example("docs/guides/sweeps.md", "examples/sweep.jsdl"))
     assert "6 finished" in printed
     assert printed.endswith("\nsecant tolerance=0.1\n")
 
@@ -74,7 +74,7 @@ def test_resizing(user):
     id = user.submit(malleable.replace("mpi_openmp", "other"))
     until(lambda: (user.home / "started").exists())
 
-    typed(user, example("docs/parallel.md", "jsdl resize", {"ID": id, "--notice 60s": "--notice 1s"}))
+    typed(user, example("docs/guides/parallel.md", "jsdl resize", {"ID": id, "--notice 60s": "--notice 1s"}))
 
     assert (user.status(id)["nodes"], user.status(id)["processes"]) == (2, 4)
 
@@ -86,7 +86,7 @@ def test_the_status_of_a_flow(user):
         ]
 
     id = user.jsdl("submit", "--wait", PROJECT / "examples/flow.jsdl").stdout.strip()
-    command, _, table = example("docs/flows.md", "$ jsdl status", {"v75vgjx4bq4x": id}).partition("\n")
+    command, _, table = example("docs/guides/flows.md", "$ jsdl status", {"v75vgjx4bq4x": id}).partition("\n")
 
     printed, _histories = typed(user, command.removeprefix("$ ")).split("\n\n", 1)
     assert rows(printed) == rows(table)
@@ -94,7 +94,9 @@ def test_the_status_of_a_flow(user):
 
 def test_drafting_and_using_profiles(user, login):
     user.save(shell_job("pwd")).rename(user.home / "job.jsdl")
-    commands = example("docs/sites.md", "jsdl site init", {"me@alpha": f"{login.account.pw_name}@cluster"})
+    commands = example(
+        "docs/guides/sites.md", "jsdl site init", {"me@alpha": f"{login.account.pw_name}@cluster"}
+    )
 
     id = typed(user, commands).split()[-1]
 
@@ -108,16 +110,16 @@ def test_drafting_and_using_profiles(user, login):
 def test_a_faulty_profile(laptop):
     laptop.write("alpha.toml", "\n" * 6 + '[nodes]\nmemry = "1G"\n')
     said = laptop.jsdl("site", "show", "alpha.toml", expect=2).stderr
-    assert said == example("docs/sites.md", "nodes.memry")
+    assert said == example("docs/guides/sites.md", "nodes.memry")
 
 
 def test_submitting_over_ssh(user, login):
     port = re.search(r"Port (\d+)", login.config.read_text())[1]
     ours = {"alice@login.example.org": f"{login.account.pw_name}@cluster", "2222": port}
-    user.write("cluster.toml", example("docs/ssh.md", "ssh_options", ours))
+    user.write("cluster.toml", example("docs/guides/ssh.md", "ssh_options", ours))
     user.save(shell_job("pwd")).rename(user.home / "job.jsdl")
 
-    assert typed(user, example("docs/ssh.md", "jsdl submit")) == f"{login.home}\n"
+    assert typed(user, example("docs/guides/ssh.md", "jsdl submit")) == f"{login.home}\n"
 
 
 def test_starting_the_portal(user):
@@ -130,6 +132,8 @@ def test_starting_the_portal(user):
             "uvicorn app:app": f"uvicorn --fd {listener.fileno()} --no-access-log app:app",
             "localhost:8000": f"127.0.0.1:{listener.getsockname()[1]}",
         }
-        reply = typed(user, example("docs/portal.md", "uvicorn app:app", ours), pass_fds=[listener.fileno()])
+        reply = typed(
+            user, example("docs/guides/portal.md", "uvicorn app:app", ours), pass_fds=[listener.fileno()]
+        )
 
     assert user.jsdl("logs", "--follow", json.loads(reply)["id"]).stdout == "1001: 7 11 13\n"

@@ -1,4 +1,4 @@
-"""docs/elements.md says what the code does."""
+"""docs/reference/elements.md says what the code does."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 
 from jsdl_lrms import Client, Fate
 
-from ..reader.test_writer import LAUNCHES, launched
+from ..formats.jsdl.test_writer import LAUNCHES, launched
 from ..support import PROJECT
 from .examples import EXAMPLES, FOR_PBS
 
@@ -16,7 +16,7 @@ SHORT = {Fate.SCHEDULER: "scheduler", Fate.SCRIPT: "script", Fate.SITE: "site"}
 def table():
     rows = re.findall(
         r"^\| (\w+) \|[^|]*\|[^|]*\| (.*?) \| (.*?) \|$",
-        (PROJECT / "docs/elements.md").read_text(),
+        (PROJECT / "docs/reference/elements.md").read_text(),
         re.MULTILINE,
     )
     return {element: {"slurm": slurm, "pbs": pbs} for element, slurm, pbs in rows[1:]}

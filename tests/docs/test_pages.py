@@ -71,18 +71,14 @@ def test_links_lead_to_files_and_headings(page):
     assert [link for link in links if not leads_somewhere(link)] == []
 
 
-def test_the_readme_lists_every_page():
-    assert [page for page in PAGES[1:] if f"({page})" not in text("README.md")] == []
-
-
 def test_every_public_name_and_json_field_is_documented():
     methods = {name for name in vars(Client) if not name.startswith("_")} - {"close"}
-    assert {*jsdl_lrms.__all__, *methods} - words_in_code("docs/api.md") == set()
-    assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/commands.md") == set()
+    assert {*jsdl_lrms.__all__, *methods} - words_in_code("docs/reference/api.md") == set()
+    assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/reference/commands.md") == set()
 
 
 def test_every_command_is_documented():
-    assert {command.name for command in commands()} - words_in_code("docs/commands.md") == set()
+    assert {command.name for command in commands()} - words_in_code("docs/reference/commands.md") == set()
 
 
 def test_the_benchmarks_that_are_named_exist():
@@ -105,4 +101,6 @@ def test_the_architecture_names_the_packages_that_there_are():
     package = PROJECT / "jsdl_lrms"
     found = [*package.glob("*/__init__.py"), *package.glob("client/*/__init__.py")]
     there = {f"{path.parent.relative_to(package)}/" for path in found} | {"templates/"}
-    assert set(re.findall(r"`([\w/]+/)`", text("docs/architecture.md"))) - {"jsdl_lrms/"} == there
+    assert (
+        set(re.findall(r"`([\w/]+/)`", text("docs/contributing/architecture.md"))) - {"jsdl_lrms/"} == there
+    )

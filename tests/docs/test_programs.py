@@ -31,29 +31,31 @@ def test_the_readmes_program(user):
 
 def test_a_job_built_in_code(user, hello):
     shutil.copy(hello["mpich"], user.home / "hello")
-    printed = python(user, example("docs/api.md", 'key="greeting-1"'))
+    printed = python(user, example("docs/reference/api.md", 'key="greeting-1"'))
     assert ("finished 4\n" in printed, printed.count(" of 4 on ")) == (True, 4)
 
 
 def test_cancelling_by_label(user):
     user.save(shell_job("sleep 600")).rename(user.home / "job.jsdl")
     then = "print(run.wait(run.jobs()[0].id)[0].state, sum(each.ended is None for each in alice.jobs()))"
-    assert python(user, SCOPED + example("docs/portal.md", "run.cancel(") + then) == "cancelled 1\n"
+    assert python(user, SCOPED + example("docs/guides/portal.md", "run.cancel(") + then) == "cancelled 1\n"
 
 
 def test_staging(user, login):
     user.write("solve", '#!/bin/sh\nmkdir results\ncp "$1" results/\n')
-    program = example("docs/staging.md", "data_staging=", {"archive.example.org": "cluster"})
+    program = example("docs/guides/staging.md", "data_staging=", {"archive.example.org": "cluster"})
 
     assert python(user, program + SUBMIT) == "finished\n"
     assert (login.home / "run-1/settings.ini").read_text() == "steps = 100\n"
 
 
 def test_a_launcher_from_a_package(laptop):
-    declared = tomllib.loads(example("docs/launchers.md", "project.entry-points"))["project"]["entry-points"]
+    declared = tomllib.loads(example("docs/guides/launchers.md", "project.entry-points"))["project"][
+        "entry-points"
+    ]
     ((group, points),) = declared.items()
     ((name, point),) = points.items()
-    laptop.write("our_package.py", example("docs/launchers.md", "import Launcher"))
+    laptop.write("our_package.py", example("docs/guides/launchers.md", "import Launcher"))
     (laptop.home / "ours-1.dist-info").mkdir()
     laptop.write("ours-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: ours\nVersion: 1\n")
     laptop.write("ours-1.dist-info/entry_points.txt", f"[{group}]\n{name} = {point}\n")
@@ -65,13 +67,19 @@ def test_a_launcher_from_a_package(laptop):
 
 
 def test_the_back_end_is_the_one_that_tests_plugins_installs():
-    package = PROJECT / "tests/plugins/example"
+    package = PROJECT / "tests/backends/plugins/example"
     source = package / "src/jsdl_background/__init__.py"
-    assert example("docs/backends.md", "project.entry-points") in (package / "pyproject.toml").read_text()
-    assert example("docs/backends.md", "class Background") == source.read_text()
-    assert example("docs/backends.md", "class TestBackground") == (package / "contract.py").read_text()
+    assert (
+        example("docs/contributing/backends.md", "project.entry-points")
+        in (package / "pyproject.toml").read_text()
+    )
+    assert example("docs/contributing/backends.md", "class Background") == source.read_text()
+    assert (
+        example("docs/contributing/backends.md", "class TestBackground")
+        == (package / "contract.py").read_text()
+    )
 
 
 def test_the_diagram_names_real_classes():
-    names = set(re.findall(r"\b[A-Z][a-z]+", example("docs/architecture.md", "XML -> Job")))
+    names = set(re.findall(r"\b[A-Z][a-z]+", example("docs/contributing/architecture.md", "XML -> Job")))
     assert names - {*jsdl_lrms.__all__, *plugin_api.__all__} == set()

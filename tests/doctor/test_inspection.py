@@ -5,7 +5,7 @@ import pytest
 from jsdl_lrms.testing import Sandbox
 
 from ..requirements import require
-from ..sandbox.support import slurm
+from ..testing.sandbox.support import slurm
 from .support import assert_found, doctor, having, left_in_store, wrap
 
 

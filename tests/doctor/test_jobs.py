@@ -7,9 +7,9 @@ import pytest
 from jsdl_lrms.doctor.examination import JOB_CHECKS
 
 from ..requirements import require
-from ..sandbox.support import call, slurm
-from ..ssh.conftest import server, sockets  # noqa: F401
 from ..support import shell_job, until
+from ..testing.sandbox.support import call, slurm
+from ..transports.conftest import server, sockets  # noqa: F401
 from .support import assert_found, doctor, having, left_in_store, queued, wrap
 
 ON_ONE_NODE = """for word; do shift

@@ -5,8 +5,8 @@ import pytest
 from jsdl_lrms.doctor.examination import JOB_CHECKS
 from jsdl_lrms.testing import Sandbox
 
-from ..pbs.conftest import user as pbs_user  # noqa: F401
-from ..pbs.live import ON_SITE, needs_chunks
+from ..backends.pbs.conftest import user as pbs_user  # noqa: F401
+from ..backends.pbs.live import ON_SITE, needs_chunks
 from ..requirements import require
 from ..support import User
 from .support import doctor, having

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ..pbs.live import SITE
+from ..backends.pbs.live import SITE
 from ..support import User, until
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ..pbs.live import SITE
+from ..backends.pbs.live import SITE
 from ..support import PROJECT, until
 from .support import WAIT, endings, flow, has_started, much_later, on, ran, step
 

@@ -10,8 +10,8 @@ import pytest
 
 from jsdl_lrms.testing import Sandbox
 
+from ..backends.slurm.support import queue, wrap
 from ..requirements import require
-from ..slurm.support import queue, wrap
 from ..support import User, until
 from .support import endings, flow, has_started, on, ran, statuses, step
 

@@ -8,7 +8,7 @@ import pytest
 
 from jsdl_lrms import DataStaging
 
-from ..pbs.live import SITE
+from ..backends.pbs.live import SITE
 from .support import WAIT, endings, flow, on, step
 
 

@@ -2,9 +2,9 @@
 
 from jsdl_lrms.testing import Sandbox
 
+from ..backends.slurm.support import queue, site
+from ..backends.slurm.test_submitting import LATER, stored
 from ..requirements import require
-from ..slurm.support import queue, site
-from ..slurm.test_submitting import LATER, stored
 from ..support import User
 from .batches import marking, submit_many
 

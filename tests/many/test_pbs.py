@@ -1,4 +1,4 @@
-from ..pbs.conftest import user as user
+from ..backends.pbs.conftest import user as user
 from .batches import Batches
 
 

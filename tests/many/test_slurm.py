@@ -6,9 +6,9 @@ import pytest
 
 from jsdl_lrms import Resources
 
+from ..backends.slurm.support import calls, queue, site, unwrap, wrap
+from ..backends.slurm.test_submitting import DELAYED, LATER, TIMED_OUT, stored
 from ..docs.pages import example
-from ..slurm.support import calls, queue, site, unwrap, wrap
-from ..slurm.test_submitting import DELAYED, LATER, TIMED_OUT, stored
 from ..support import until
 from ..sweeps.support import statuses
 from .batches import Batches, batches, marking, ran, submit_many
@@ -123,6 +123,6 @@ def test_callers_that_race_with_keys_in_common_get_one_job_for_each(user):
 
 
 def test_the_manuals_example_runs(user):
-    printed = user.run(sys.executable, "-c", example("docs/many.md", "client.submit_many(")).stdout
+    printed = user.run(sys.executable, "-c", example("docs/guides/many.md", "client.submit_many(")).stdout
 
     assert printed.splitlines() == [f"finished {number}" for number in range(5)]

@@ -2,8 +2,8 @@ import pytest
 
 from jsdl_lrms import Client
 
-from ..ssh.conftest import server, sockets  # noqa: F401
-from ..staging.conftest import far, web  # noqa: F401
+from ..script.staging.conftest import far, web  # noqa: F401
+from ..transports.conftest import server, sockets  # noqa: F401
 
 
 @pytest.fixture

@@ -11,15 +11,15 @@ from .support import app
 
 
 def test_the_program_runs(user):
-    printed = user.run(sys.executable, "-c", example("docs/portal.md", "asyncio.run")).stdout
+    printed = user.run(sys.executable, "-c", example("docs/guides/portal.md", "asyncio.run")).stdout
     assert printed.endswith("finished\nb'a\\nb\\n'\n")
 
 
 def test_the_profile_is_read(profile):
-    client = Client(site=profile(example("docs/portal.md", "[untrusted]"), "slurm"))
+    client = Client(site=profile(example("docs/guides/portal.md", "[untrusted]"), "slurm"))
     assert "--time=0-04:00:00" in client.script(app(name="solver"))
 
 
 def test_it_lists_exactly_the_settings():
-    table = (PROJECT / "docs/portal.md").read_text().split("| Setting |")[1].split("\n\n")[0]
+    table = (PROJECT / "docs/guides/portal.md").read_text().split("| Setting |")[1].split("\n\n")[0]
     assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == {each.name for each in fields(Untrusted)}

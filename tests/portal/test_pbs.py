@@ -3,8 +3,8 @@ import sys
 from jsdl_lrms import Application, Job
 from jsdl_lrms.backends.pbs.replies import quantity
 
-from ..pbs.conftest import user as pbs_user  # noqa: F401
-from ..pbs.live import ON_SITE, attributes, keeps_history
+from ..backends.pbs.conftest import user as pbs_user  # noqa: F401
+from ..backends.pbs.live import ON_SITE, attributes, keeps_history
 from ..support import until
 
 HUNGRY = "import os, time\nheld = b'x' * 10**8\nwhile not os.path.exists('go'): time.sleep(0.2)"

@@ -12,7 +12,7 @@ import pytest
 
 from jsdl_lrms import Client, Resources
 
-from ..staging.support import put_on_path
+from ..script.staging.support import put_on_path
 from ..support import shell_job, until
 from .support import GATED, counted, fetched, queued, too_long_to_wait_for, unique
 

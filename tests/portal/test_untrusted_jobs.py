@@ -8,8 +8,8 @@ import pytest
 from jsdl_lrms import Client, DataStaging, Event, Flow, Spmd, dumps, loads
 
 from ..requirements import require
-from ..staging.servers import PASSWORD, USER
-from ..staging.support import contents, ending, fill
+from ..script.staging.servers import PASSWORD, USER
+from ..script.staging.support import contents, ending, fill
 from ..sweeps import support as sweeps
 from .support import app, fetched, untrusted
 

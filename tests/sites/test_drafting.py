@@ -8,8 +8,8 @@ from jsdl_lrms.model.site import NodeFacts, Queue, Site
 from jsdl_lrms.sites.drafting import draft
 from jsdl_lrms.sites.loading import load_site
 
-from ..ssh.conftest import server, sockets  # noqa: F401 (fixtures)
 from ..support import shell_job
+from ..transports.conftest import server, sockets  # noqa: F401 (fixtures)
 
 
 def test_the_draft_is_true_of_the_sandbox(jsdl, on_sandbox, monkeypatch, tmp_path):

@@ -114,7 +114,7 @@ def test_the_example_plans_the_example_job(jsdl):
 
 @pytest.mark.parametrize(("heading", "kind"), TABLES.items())
 def test_the_manual_lists_exactly_the_settings(heading, kind):
-    section = (PROJECT / "docs/sites.md").read_text().split(f"### {heading}\n")[1].split("\n#")[0]
+    section = (PROJECT / "docs/guides/sites.md").read_text().split(f"### {heading}\n")[1].split("\n#")[0]
     assert set(re.findall(r"^\| `(\w+)`", section, re.MULTILINE)) - {"format"} == {
         each.name for each in fields(kind)
     }

@@ -1,4 +1,4 @@
-from ..pbs.conftest import user as user
+from ..backends.pbs.conftest import user as user
 from ..support import exact, until
 from .members import Members, sized
 from .support import counting, states, statuses

@@ -1,6 +1,6 @@
-from ..ssh.conftest import server as server
-from ..ssh.conftest import sockets as sockets
-from ..ssh.test_laptop import traveller as traveller
+from ..transports.conftest import server as server
+from ..transports.conftest import sockets as sockets
+from ..transports.test_laptop import traveller as traveller
 from .support import counting
 
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from ..docs.pages import example
-from ..ssh.conftest import server, sockets  # noqa: F401
 from ..support import PROJECT, shell_job
+from ..transports.conftest import server, sockets  # noqa: F401
 
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q")
 UNTIDY = """
@@ -115,7 +115,7 @@ def test_jobs_that_cannot_be_cancelled_are_reported_and_stay_known(user):
 
 def test_the_tests_in_the_manual_pass(user):
     pages = [
-        user.write("test_cluster.py", example("docs/testing.md", "jsdl_scratch")),
-        user.write("test_portal.py", example("docs/testing.md", "jsdl_fake")),
+        user.write("test_cluster.py", example("docs/guides/testing.md", "jsdl_scratch")),
+        user.write("test_portal.py", example("docs/guides/testing.md", "jsdl_fake")),
     ]
     assert "3 passed" in user.run(*PYTEST, *pages).stdout

@@ -1,4 +1,4 @@
-"""The client's files. docs/store.md describes them."""
+"""The client's files. docs/reference/store.md describes them."""
 
 import hashlib
 import json

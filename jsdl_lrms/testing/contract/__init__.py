@@ -1,4 +1,4 @@
-"""What every back end must do, as pytest tests. docs/backends.md says how to run them."""
+"""What every back end must do, as pytest tests. docs/contributing/backends.md says how to run them."""
 
 import pytest
 

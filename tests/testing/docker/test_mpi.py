@@ -1,0 +1,37 @@
+"""One MPI world on hosts that share only a network and a home."""
+
+import pytest
+
+from jsdl_lrms import Spmd, State
+
+from ...support import PROJECT
+
+WORLD = [f"rank {rank} of 5 on n{rank // 2 + 1} with 2 threads" for rank in range(5)]
+
+
+@pytest.fixture
+def hello_job(cluster, bench):
+    def build(mpi):
+        bench.write("hello.c", (PROJECT / "examples/hello.c").read_text())
+        program = f"{bench.folder}/hello"
+        cluster.run("login", f"mpicc.{mpi}", "-fopenmp", f"{program}.c", "-o", program, user="alice")
+        spmd = Spmd(variation="MPI", processes=5, processes_per_host=2, threads=2)
+        return bench.job("", executable=program, arguments=[], spmd=spmd)
+
+    return build
+
+
+def test_open_mpis_ranks_form_one_world(bench, hello_job):
+    status = bench.run(hello_job("openmpi"))
+
+    assert (status.state, status.nodes) == (State.FINISHED, 3), bench.log(status.id, "stderr")
+    assert sorted(bench.log(status.id).splitlines()) == WORLD
+
+
+def test_mpichs_ranks_form_one_world(bench, hello_job):
+    id = bench.submit(hello_job("mpich"))
+
+    # Its end is not waited for: over TCP, Debian's MPICH often hangs in MPI_Finalize, whatever starts it.
+    bench.until(lambda: bench.client.status(id)[0].ended or bench.log(id).count("\n") == len(WORLD))
+
+    assert sorted(bench.log(id).splitlines()) == WORLD, bench.log(id, "stderr")
