@@ -13,13 +13,19 @@ WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 RELEASE := bookworm
 DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/testing/docker
 
-.PHONY: demo test test-docker test-docker-offline
+.PHONY: demo docs test test-docker test-docker-offline
 
 demo:
 	@$(WITH_TOOLS) scripts/setup $(DEMO_PACKAGES)
 	@$(WITH_TOOLS) scripts/demo
 
-test:
+# Brings the generated parts of the reference up to date, and builds the site in build/site.
+docs:
+	@$(WITH_TOOLS) scripts/setup
+	.venv/bin/cog -I . -P -r --verbosity=1 docs/reference/*.md
+	.venv/bin/mkdocs build --strict
+
+test: docs
 	@$(WITH_TOOLS) scripts/setup $(TEST_PACKAGES)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .

@@ -73,14 +73,15 @@ def jsdl_containers(_jsdl_termination: None) -> Iterator[Containers]:
 @pytest.fixture(scope="session")
 def jsdl_site(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> str | None:
     """What --jsdl-site chose, as `Client(site=...)` takes it."""
+    import tomli_w
+
     from jsdl_lrms.sites import finding
-    from jsdl_lrms.sites.writing import as_toml
 
     chosen: str = request.config.getoption("--jsdl-site")
     if chosen == "sandbox":
         profile = tmp_path_factory.mktemp("jsdl-site") / "sandbox.toml"
         environment = request.getfixturevalue("jsdl_sandbox").environment
-        profile.write_text(as_toml({"backend": "slurm", "environment": environment}), encoding="utf-8")
+        profile.write_text(tomli_w.dumps({"backend": "slurm", "environment": environment}), encoding="utf-8")
         return str(profile)
     if chosen == "containers":
         return str(request.getfixturevalue("jsdl_containers").site)

@@ -58,9 +58,10 @@ def list_sites() -> None:
 @click.argument("name", metavar="[NAME|FILE]", required=False, shell_complete=completion.sites)
 def show(name: str | None) -> None:
     """Check a profile, and print its files and settings."""
+    import tomli_w
+
     from ..sites.loading import merged_settings, site_from
     from ..sites.profile import read_profile
-    from ..sites.writing import as_toml
 
     profiles = [read_profile(path) for path in finding.files_of(finding.chosen(name))]
     site_from(profiles)
@@ -68,7 +69,7 @@ def show(name: str | None) -> None:
         tell(f"there is no default.toml in {finding.searched()}, so the built-in settings apply")
     for profile in profiles:
         click.echo(f"# {plain(profile.path)}")
-    click.echo(as_toml(merged_settings(profiles)), nl=False)
+    click.echo(tomli_w.dumps(merged_settings(profiles)), nl=False)
 
 
 def _summary(paths: Sequence[Path]) -> str:

@@ -6,22 +6,29 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Launcher:
-    """A launcher is data. Plugins and site profiles make them; docs/guides/launchers.md has the fields."""
+    """How the processes of one parallel environment are started. NAME is an SPMDVariation, or the last part
+    of a standard one.
+    """
 
-    # What the scheduler's own starter, such as srun, must speak to the processes: pmix, pmi2 or none.
     pmi: str | None = None
-    # The environment's own starter, for where the scheduler has none or `pmi` is not set.
-    # Its first word may list names as `a|b`: the first whose `--version` matches `signature` is taken.
+    """The value of `srun --mpi`. If it is set, a scheduler that can start processes itself does so."""
     command: Sequence[str] = ()
+    """The starter for all other cases. It must be able to start a shell script, which is appended. The first
+    word may list several names, as `a|b`.
+    """
     signature: str | None = None
-    # Set for the starter and the processes, under the document's Environment.
+    """Texts, as `a|b`, one of which the starter's `--version` prints. It picks among those names."""
     environment: Mapping[str, str] = field(default_factory=dict)
-    # Parts of the names of the libraries, as `a|b`, of a program that was built for this environment.
+    """Variables for the starter and the processes. The document's Environment outranks them."""
     libraries: str | None = None
-    # Names of other launchers; the script takes the one that the program was built for.
+    """Texts, as `a|b`, one of which is in the name of a library of any program built for this environment."""
     choose_from: Sequence[str] = ()
-    # A part of the job script that sets `jsdl_starter`, in place of `command`.
+    """Names of launchers. The script takes the one that the program was built for, as it does for `MPI`."""
     template: str | None = None
+    """In place of `command`, a template that sets the array `jsdl_starter`, such as `launchers/copies.sh.j2`
+    or one in the site's `templates`.
+    """
     most_nodes: int | None = None
-    # Why it cannot be used until a site configures it.
+    """The most nodes that it can span. A job that may get more is refused."""
     unavailable: str | None = None
+    """Why jobs that ask for it are refused."""

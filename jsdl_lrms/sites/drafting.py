@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+import tomli_w
+
 from ..model.cluster import Cluster, Host, QueueLimits
 from ..model.site import Site
 from ..model.vocabulary import MAX_SECONDS
 from ..units import format_duration, format_size
 from .profile import FORMAT
-from .writing import as_toml
 
 _HEADING = """\
 # Drafted by `jsdl site init`. Node facts are those of the largest node, and jobs that ask for more
@@ -35,7 +36,7 @@ def draft(site: Site, cluster: Cluster) -> str:
         "nodes": facts,
         "queues": {name: _queue(limits.get(name, QueueLimits(name=name)), cluster, facts) for name in names},
     }
-    return _HEADING + as_toml(_stated(settings))
+    return _HEADING + tomli_w.dumps(_stated(settings))
 
 
 def _queue(limits: QueueLimits, cluster: Cluster, of_the_site: Mapping[str, object]) -> dict[str, object]:

@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
+import tomli_w
 from pytest_docker.plugin import get_docker_services
 
 from ..launchers import OPEN_MPI
-from ..sites.writing import as_toml
 from .sandbox.errors import Refused, SandboxError
 
 # Debian's releases, and the Slurm that each has.
@@ -106,7 +106,7 @@ class Containers:
         # forky's Slurm is built without PMIx.
         if "pmix" not in self.run("login", "sh", "-c", "srun --mpi=list 2>&1"):
             profile["launchers"] = {"OpenMPI": {"command": [*OPEN_MPI.command, *_BY_REMOTE_SHELL]}}
-        self.site.write_text(as_toml(profile))
+        self.site.write_text(tomli_w.dumps(profile))
 
 
 def _compose_command(release: str, cgroups: bool, shared: str | os.PathLike[str] | None) -> list[str]:

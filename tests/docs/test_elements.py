@@ -1,40 +1,11 @@
-"""docs/reference/elements.md says what the code does."""
+"""The table of elements leaves none out."""
 
-import re
+from docgen.elements import EXAMPLES, meanings
+from jsdl_lrms import Client
 
-import pytest
-
-from jsdl_lrms import Client, Fate
-
-from ..formats.jsdl.test_writer import LAUNCHES, launched
-from ..support import PROJECT
-from .examples import EXAMPLES, FOR_PBS
-
-SHORT = {Fate.SCHEDULER: "scheduler", Fate.SCRIPT: "script", Fate.SITE: "site"}
-
-
-def table():
-    rows = re.findall(
-        r"^\| (\w+) \|[^|]*\|[^|]*\| (.*?) \| (.*?) \|$",
-        (PROJECT / "docs/reference/elements.md").read_text(),
-        re.MULTILINE,
-    )
-    return {element: {"slurm": slurm, "pbs": pbs} for element, slurm, pbs in rows[1:]}
-
-
-def cell(client, element, job):
-    entry = next(entry for entry in client.explain(job).entries if entry.element == element)
-    return " ".join([SHORT.get(entry.fate, entry.fate), *(f"`{option}`" for option in entry.options)])
-
-
-@pytest.mark.parametrize("backend", ["slurm", "pbs"])
-def test_the_table_gives_each_elements_fate_and_options(backend):
-    client, examples = Client(backend), EXAMPLES | (FOR_PBS if backend == "pbs" else {})
-    real = {element: cell(client, element, job) for element, job in examples.items()}
-    assert {element: cells[backend] for element, cells in table().items()} == real
+from ..formats.jsdl.support import LAUNCHES, launched
 
 
 def test_the_table_has_every_element_that_the_model_has():
-    assert {
-        entry.element for entry in Client("slurm").explain(launched(LAUNCHES[1])).entries
-    } == table().keys()
+    report = Client("slurm").explain(launched(LAUNCHES[1]))
+    assert {entry.element for entry in report.entries} == meanings().keys() == EXAMPLES.keys()

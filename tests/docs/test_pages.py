@@ -7,9 +7,8 @@ import re
 import click
 import pytest
 
-import jsdl_lrms
-from jsdl_lrms import Client, Status
-from jsdl_lrms.cli.main import jsdl
+from docgen.commands import contexts
+from jsdl_lrms import Status
 
 from ..support import PROJECT
 from .pages import FENCED, PAGES, example, text
@@ -27,14 +26,6 @@ def anchors(page):
     """As GitHub makes them from the headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def commands(command=jsdl):
-    yield command
-    if isinstance(command, click.Group):
-        context = click.Context(command)
-        for name in command.list_commands(context):
-            yield from commands(command.get_command(context, name))
 
 
 @pytest.fixture(scope="module")
@@ -71,14 +62,8 @@ def test_links_lead_to_files_and_headings(page):
     assert [link for link in links if not leads_somewhere(link)] == []
 
 
-def test_every_public_name_and_json_field_is_documented():
-    methods = {name for name in vars(Client) if not name.startswith("_")} - {"close"}
-    assert {*jsdl_lrms.__all__, *methods} - words_in_code("docs/reference/api.md") == set()
-    assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/reference/commands.md") == set()
-
-
-def test_every_command_is_documented():
-    assert {command.name for command in commands()} - words_in_code("docs/reference/commands.md") == set()
+def test_every_json_field_is_documented():
+    assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/reference/output.md") == set()
 
 
 def test_the_benchmarks_that_are_named_exist():
@@ -89,7 +74,7 @@ def test_the_benchmarks_that_are_named_exist():
 
 
 def test_every_option_has_help_and_no_summary_is_cut_short():
-    for command in commands():
+    for command in (context.command for context in contexts()):
         options = [option for option in command.params if isinstance(option, click.Option)]
         assert [option.name for option in options if not option.help] == [], command.name
         assert (

@@ -31,7 +31,7 @@ def test_the_readmes_program(user):
 
 def test_a_job_built_in_code(user, hello):
     shutil.copy(hello["mpich"], user.home / "hello")
-    printed = python(user, example("docs/reference/api.md", 'key="greeting-1"'))
+    printed = python(user, example("docs/guides/python.md", 'key="greeting-1"'))
     assert ("finished 4\n" in printed, printed.count(" of 4 on ")) == (True, 4)
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import tomli_w
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -13,21 +14,11 @@ from jsdl_lrms import Refused
 from jsdl_lrms.model.launcher import Launcher
 from jsdl_lrms.model.site import Defaults, NodeFacts, Queue, Site, SiteApplication, SiteFileSystem
 from jsdl_lrms.sites.loading import load_site
-from jsdl_lrms.sites.writing import as_toml
 from jsdl_lrms.units import format_duration, format_size, parse_duration, parse_size
 
 from ..support import PROJECT
 
 HERE = Path(__file__).resolve().parent
-TABLES = {
-    "Top level": Site,
-    "`[defaults]`": Defaults,
-    "`[nodes]`": NodeFacts,
-    "`[queues.NAME]`": Queue,
-    "`[file_systems.NAME]`": SiteFileSystem,
-    "`[applications.NAME]`": SiteApplication,
-    "`[launchers.NAME]`": Launcher,
-}
 
 
 def faults(path):
@@ -110,14 +101,6 @@ def test_the_example_plans_the_example_job(jsdl):
     examples = PROJECT / "examples"
     script = jsdl("submit", "--dry-run", "--site", examples / "site.toml", examples / "hybrid.jsdl").stdout
     assert "#SBATCH --partition=batch\n" in script
-
-
-@pytest.mark.parametrize(("heading", "kind"), TABLES.items())
-def test_the_manual_lists_exactly_the_settings(heading, kind):
-    section = (PROJECT / "docs/guides/sites.md").read_text().split(f"### {heading}\n")[1].split("\n#")[0]
-    assert set(re.findall(r"^\| `(\w+)`", section, re.MULTILINE)) - {"format"} == {
-        each.name for each in fields(kind)
-    }
 
 
 def test_a_file_saved_on_windows_means_the_same(tmp_path):
@@ -220,7 +203,8 @@ def test_a_file_that_is_no_profile_is_refused(tmp_path):
     assert "directory" in faults(tmp_path)[0].cause
 
 
-NAMES = st.sampled_from(sorted({each.name for kind in TABLES.values() for each in fields(kind)}))
+TABLES = (Site, Defaults, NodeFacts, Queue, SiteFileSystem, SiteApplication, Launcher)
+NAMES = st.sampled_from(sorted({each.name for kind in TABLES for each in fields(kind)}))
 SCALARS = st.booleans() | st.integers() | st.text()
 VALUES = st.recursive(
     SCALARS | st.lists(SCALARS, max_size=2),
@@ -232,7 +216,7 @@ VALUES = st.recursive(
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.dictionaries(st.sampled_from([each.name for each in fields(Site)]), VALUES, max_size=4))
 def test_any_toml_is_a_site_or_is_refused_by_line(profile, table):
-    text = as_toml(table)
+    text = tomli_w.dumps(table)
     assert tomllib.loads(text) == table
     try:
         site, lines = load_site(profile(text)), []

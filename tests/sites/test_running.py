@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
+import tomli_w
 
 from jsdl_lrms import Application, InFileSystem, Job, Level, Parallel, Resources, Spmd
-from jsdl_lrms.sites.writing import as_toml
 
 from ..support import shell_job, until
 
@@ -18,7 +18,7 @@ def granted(user, native):
 
 
 def site(user, **settings):
-    return "--site", user.write("site.toml", as_toml(settings))
+    return "--site", user.write("site.toml", tomli_w.dumps(settings))
 
 
 def test_the_scheduler_gets_the_defaults_features_hosts_and_directives(user):

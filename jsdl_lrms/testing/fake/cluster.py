@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import tomli_w
+
 from ... import files
 from ...client.client import Client
 from ...model.status import ENDED, WAITING, Reason, State
-from ...sites.writing import as_toml
 from . import acts, running
 from .backend import moving_on
 from .ledger import VARIABLE, Entry, opened
@@ -70,7 +71,7 @@ class FakeCluster:
             "patience": 1,
             "environment": {VARIABLE: str(self._folder)},
         }
-        files.replace(self.site, as_toml(settings).encode())
+        files.replace(self.site, tomli_w.dumps(settings).encode())
         with opened(self._folder) as ledger:
             ledger.runs_jobs = run
 

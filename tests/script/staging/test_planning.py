@@ -14,7 +14,7 @@ from jsdl_lrms.model.site import Scheme, Site
 from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
-from ...formats.jsdl.test_writer import schema
+from ...formats.jsdl.support import schema
 from ...requirements import require
 from ...support import document, posix, reference
 from .support import AWKWARD, job

@@ -3,9 +3,9 @@
 import secrets
 
 import pytest
+import tomli_w
 
 from jsdl_lrms import Client
-from jsdl_lrms.sites.writing import as_toml
 from jsdl_lrms.testing.containers import Containers
 from jsdl_lrms.testing.contract.bench import Bench
 
@@ -35,7 +35,7 @@ def rest_site(cluster, tmp_path, monkeypatch):
         monkeypatch.setenv("SLURM_JWT", cluster.token(user))
         path = tmp_path / "rest.toml"
         path.write_text(
-            as_toml({"backend": "slurm", "interface": "rest", "rest_url": cluster.rest_url} | settings)
+            tomli_w.dumps({"backend": "slurm", "interface": "rest", "rest_url": cluster.rest_url} | settings)
         )
         return path
 

@@ -1,12 +1,17 @@
-"""One small job for each element, as docs/reference/elements.md shows it."""
+"""What Slurm and PBS get for each element, found by planning one small job that has it."""
 
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 from jsdl_lrms import (
     Application,
+    Client,
+    DataStaging,
     Event,
     ExecutionIncrementStep,
     ExecutionTimes,
+    Fate,
     FileSystem,
     Job,
     Level,
@@ -19,9 +24,19 @@ from jsdl_lrms import (
 from jsdl_lrms.model.vocabulary import EXECUTION_STEPS, EXECUTION_TIMES, LIMITS
 from jsdl_lrms.transports.local import LocalTransport
 
-from ..formats.jsdl.test_writer import STAGED
+from .text import table
 
 STAGING_ELEMENTS = ("FileName", "FilesystemName", "CreationFlag", "DeleteOnTermination", "URI", "Credential")
+STAGED = DataStaging(
+    file_name="data",
+    file_system="HOME",
+    creation_flag="dontOverwrite",
+    delete_on_termination=True,
+    source="https://example.org/in",
+    target="https://example.org/out",
+    user_name="me",
+    password="made up",
+)
 GIB = 2**30
 PLAIN = Job(application=Application(executable="a.out"))
 IDENTITY = LocalTransport().identity()
@@ -113,3 +128,23 @@ EXAMPLES = {
 }
 # An option is written for one scheduler.
 FOR_PBS = {"SchedulerOption": needs(scheduler_options=["-m e"])}
+SHORT = {Fate.SCHEDULER: "scheduler", Fate.SCRIPT: "script", Fate.SITE: "site"}
+
+
+def meanings():
+    """The written columns of the table, by element."""
+    return tomllib.loads(Path(__file__).with_name("elements.toml").read_text(encoding="utf-8"))
+
+
+def page():
+    slurm, pbs = Client("slurm"), Client("pbs")
+    rows = [
+        (name, *written, _gets(slurm, name, EXAMPLES[name]), _gets(pbs, name, (EXAMPLES | FOR_PBS)[name]))
+        for name, written in meanings().items()
+    ]
+    return table(("Element", "Example", "Meaning", "Slurm gets", "PBS gets"), rows)
+
+
+def _gets(client, element, job):
+    entry = next(entry for entry in client.explain(job).entries if entry.element == element)
+    return " ".join([SHORT.get(entry.fate, entry.fate), *(f"`{option}`" for option in entry.options)])

@@ -1,0 +1,1 @@
+"""Writes the parts of docs/reference/ that come from the code. `make docs` runs it through cog."""
