@@ -19,6 +19,17 @@ def parse_duration(text: str) -> int:
     return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
+def parse_slurm_time(text: str) -> int:
+    """Seconds, of a time as sbatch reads it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S; or with units."""
+    if not (match := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){0,2})", text.strip(), re.ASCII)):
+        return parse_duration(text)
+    parts = match[2].split(":")
+    units = (3600, 60, 1) if match[1] or len(parts) == 3 else (60, 1)
+    return int(match[1] or 0) * 86400 + sum(
+        int(part) * unit for part, unit in zip(parts, units, strict=False)
+    )
+
+
 def parse_size(text: str) -> int:
     """Bytes. Units are powers of 1024, as in the schedulers."""
     match = _SIZE.fullmatch(text.strip())

@@ -8,12 +8,13 @@ from .doctor import doctor
 from .events import event
 from .explain import explain
 from .new import new
+from .run import run
 from .sandbox import sandbox
 from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(submit, explain, new, site, sandbox, doctor, completion),
+    *(run, submit, explain, new, site, sandbox, doctor, completion),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(event, jobs.list_jobs, jobs.clean),
 ]

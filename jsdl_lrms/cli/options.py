@@ -15,6 +15,7 @@ from ..model.ranges import Range
 from ..model.sweep import Sweep
 from ..units import parse_duration, parse_size
 from . import completion
+from .terminal import tell
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,11 +45,18 @@ def _parse_counts(text: str) -> Range:
     return Range(tuple(interval for each in ranges for interval in each.intervals))
 
 
-DURATION, SIZE, COUNTS = (
-    Parsed("time", parse_duration),
-    Parsed("size", parse_size),
-    Parsed("count", _parse_counts),
-)
+def _parse_long_duration(text: str) -> int:
+    """Says how a plain number was read, since sbatch would take it for minutes."""
+    seconds = parse_duration(text)
+    if seconds and text.strip().isdecimal():
+        tell(f"warning: the time {seconds} is read as seconds; for minutes, write {seconds}m")
+    return seconds
+
+
+DURATION = Parsed("time", parse_duration)
+LONG_DURATION = Parsed("time", _parse_long_duration)
+SIZE = Parsed("size", parse_size)
+COUNTS = Parsed("count", _parse_counts)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 backend = click.option(
@@ -81,7 +89,7 @@ def planning(command: F) -> F:
             click.option(
                 "--walltime",
                 "wall_time",
-                type=DURATION,
+                type=LONG_DURATION,
                 help="In place of the document's wall time: 90m, 2h, 1:30:00.",
             ),
             click.option(

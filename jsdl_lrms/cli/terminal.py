@@ -1,8 +1,10 @@
 """What every command shares: safe printing, and errors as exit statuses."""
 
+import codecs
 import logging
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -10,7 +12,7 @@ import click
 from ..model.errors import Fault, JsdlError, Refused
 
 NOT_FINISHED, REFUSED, UNKNOWN = 1, 2, 3
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def plain(text: object) -> str:
@@ -22,6 +24,20 @@ def plain(text: object) -> str:
 
 def tell(text: object) -> None:
     click.echo(plain(text), err=True)
+
+
+def decoded(pieces: Iterable[bytes]) -> Iterator[str]:
+    return codecs.iterdecode(pieces, "utf-8", errors="replace")
+
+
+def write_output(pieces: Iterable[bytes], err: bool = False) -> None:
+    """Prints what a job wrote: unchanged, except that a terminal gets nothing that it would act on."""
+    if (sys.stderr if err else sys.stdout).isatty():
+        for text in decoded(pieces):
+            click.echo("".join(each if each in "\n\r\t" else plain(each) for each in text), nl=False, err=err)
+    else:
+        for piece in pieces:
+            click.echo(piece, nl=False, err=err)
 
 
 def warn(warning: Fault) -> None:
@@ -56,7 +72,7 @@ class Command(click.Command):
             ctx.exit(report_error(error))
         except KeyboardInterrupt:
             tell("jsdl: interrupted; jobs that were submitted go on, and `jsdl list` shows them")
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(INTERRUPTED)
         except BrokenPipeError:
             # Or Python would fail once more, flushing at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -61,6 +61,18 @@ class Happening:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What one source knows of the fields of `Status` that a bill needs. None is "not known"."""
+
+    queue: str | None = None
+    account: str | None = None
+    cpus: int | None = None
+    gpus: int | None = None
+    memory: int | None = None
+    cpu_seconds: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Status:
     """One job's state. Times are in UTC; `nodes`, `processes` and `threads` are what it really got."""
 
@@ -86,6 +98,18 @@ class Status:
     history: tuple[Happening, ...] = ()
     # In bytes, once it has ended.
     peak_memory: int | None = None
+    # Where it was queued, who pays, and the owner of the scoped client that submitted it.
+    queue: str | None = None
+    account: str | None = None
+    owner: str | None = None
+    # What it was allocated on all of its nodes together, once it has started. Memory is in bytes.
+    cpus: int | None = None
+    gpus: int | None = None
+    memory: int | None = None
+    # The user and system time of all its processes, once it has ended.
+    cpu_seconds: float | None = None
+    # The scheduler's estimate, while it waits.
+    expected_start: datetime | None = None
 
     @property
     def elapsed(self) -> int | None:

@@ -25,6 +25,12 @@ _ELEMENTS = {field: element for element, field in (EXTENSION_VALUES | EXTENSION_
 }
 # What a program may take for a path from / or ~, or for a way up, as in /a, x=/a, -f/a, ~/a, ../a and -C..
 _MAY_LEAD_OUT = re.compile(r"(?<![\w.])/|(?<![\w.-])-\w+/|(?<!\w)~|(?<!\.)\.\.(?![\w.])")
+# Text that only looks so: a formula such as E = 5 / 2, an option with a fraction, and a rough number.
+_NUMBER = r"\d++(?:\.\d++)?+"
+_OPERAND = rf"\(*+(?:{_NUMBER}(?!\w)|(?<=[ (=])-{_NUMBER}(?![\w/])|\w++)\)*+"
+_ARITHMETIC = re.compile(
+    rf"{_OPERAND}(?:(?:[-+*/^=]| [-+*/^=] ){_OPERAND})*+|-[a-zA-Z]++{_NUMBER}/{_NUMBER}|~{_NUMBER}"
+)
 _INSIDE = "write a relative path, with no .."
 
 
@@ -80,7 +86,7 @@ def _paths(job: Job) -> Iterator[Note]:
         *(("Environment", name, text) for name, text in application.environment.items()),
     ]
     for element, of, text in passed_on:
-        if isinstance(text, InFileSystem) or _MAY_LEAD_OUT.search(text):
+        if isinstance(text, InFileSystem) or (_MAY_LEAD_OUT.search(text) and not _ARITHMETIC.fullmatch(text)):
             cause = "the application could take it for a path outside the job's directory"
             yield _refuse(element, cause, f"{_INSIDE}, or put the text in a file", of)
 

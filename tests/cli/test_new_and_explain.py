@@ -5,8 +5,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from jsdl_lrms import Client, loads
+from jsdl_lrms import Client, Resources, loads
 from jsdl_lrms.cli.new import new
+from jsdl_lrms.model.vocabulary import EXTENSION_LISTS, EXTENSION_VALUES
 
 from ..support import PROJECT
 
@@ -72,3 +73,69 @@ def test_importing_starts_nothing_and_loads_nothing_heavy():
     code = "import sys, threading, jsdl_lrms.cli.main\n"
     code += "print(threading.active_count(), *{'lxml', 'jinja2', 'rich'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+def test_new_can_state_every_one_of_our_elements():
+    ours = {*EXTENSION_VALUES.values(), *EXTENSION_LISTS.values()}
+    assert ours - {option.name for option in new.params} == set()
+
+    job = made(
+        *("--qos=high", "--reservation=r", "--constraint=a&b", "--gpus-per-process=1", "--gpu-type=a100"),
+        *("--threads-per-core=2", "--binding=cores", "--rerunnable", "--resize-signal=USR2", "--malleable"),
+        *("--wrapper=env 'A=b c'", "--scheduler-option=--nice=5", "--launcher-option=--label", "-n2-4", "a"),
+    )
+    assert job.application.parallel.levels[0].malleable
+    assert job.resources == Resources(
+        qos="high",
+        reservation="r",
+        constraint="a&b",
+        gpus_per_process=1,
+        gpu_type="a100",
+        threads_per_core=2,
+        binding="cores",
+        rerunnable=True,
+        resize_signal="USR2",
+        wrapper=["env", "A=b c"],
+        scheduler_options=["--nice=5"],
+        launcher_options=["--label"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("sbatch", "ours"),
+    [
+        ("-N 2 -n 4 -c 3", "--nodes 2 --processes 4 --threads 3"),
+        ("-p short -A p7 -J run", "--queue short --account p7 --name run"),
+        ("--mem 4000", "--memory 4000M"),
+        ("--mem=4G", "--memory 4G"),
+        ("--gres gpu", "--gpus 1"),
+        ("--gres=gpu:2", "--gpus 2"),
+        ("--gres gpu:2080ti:2", "--gpus 2 --gpu-type 2080ti"),
+        ("-t 30", "--walltime 30m"),
+        ("-t 1:30", "--walltime 90s"),
+        ("--time=1:30:00", "--walltime 90m"),
+        ("--time=1-12", "--walltime 36h"),
+        ("--time=1-0:30", "--walltime 1d30m"),
+    ],
+)
+def test_new_takes_the_spellings_of_sbatch(sbatch, ours):
+    assert made(*sbatch.split(), "a") == made(*ours.split(), "a")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--mem 1G --memory 2G", "--memory and --mem disagree"),
+        ("--gpus 1 --gres gpu:2", "--gpus and --gres disagree"),
+        ("--mem 0", "all of a node's memory"),
+        ("-N 0", "--nodes must be at least 1"),
+    ],
+)
+def test_new_refuses_what_is_unclear(options, said):
+    result = CliRunner().invoke(new, [*options.split(), "a"])
+    assert (result.exit_code, result.stdout, said in result.stderr) == (2, "", True)
+
+
+def test_a_time_with_no_unit_is_said_to_be_seconds():
+    assert "30 is read as seconds" in CliRunner().invoke(new, ["--walltime", "30", "a"]).stderr
+    assert CliRunner().invoke(new, ["--walltime", "30s", "a"]).stderr == ""

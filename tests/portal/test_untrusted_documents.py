@@ -58,6 +58,19 @@ def staged(**fields):
 
 PATHS = ["/etc/passwd", "../job.sh", "a/../../b", InFileSystem("HOME", "x")]
 WORDS = [*PATHS, "--in=/x", "-f/x", "-xf/x", "@/x", "a,/x", "a -f/x", "..", "-C..", "--in=../x", "~", "~a/x"]
+WORDS += [
+    "/",
+    "5 /2",
+    "a /etc/x",
+    "ls -r / 2",
+    "5 / ..",
+    "-r1/etc",
+    "-r1/2/x",
+    "-1/x",
+    "~5/x",
+    "~5a",
+    "x = /2",
+]
 SOURCES = ["", "mine", "../mine", "/etc/passwd", "file:///etc/passwd", "file://localhost/x", "file://./x"]
 HOSTS = [
     "http://data.example/x",
@@ -107,6 +120,7 @@ ALLOWED = [
     replace(needs(queue="short", wall_time=600, total_cpu_count=8), projects=["open"]),
     app(input="in/a", output="./out", working_directory="d", environment={"MODE": "a/b"}),
     app(arguments=["-n", "--in=a/b", "./a", "a-b/c", "1/3", "1..5", "wait...", "a~", ""]),
+    app(arguments=["E = 5 / 2", "(a + b)/2", "x / -1.5", "-r1/2", "~5", "~0.5"]),
     staged(source=b"inline", target=""),
     staged(source="s3://bucket/x", target="HTTPS://me:secret@Data.Example/x"),
     moldable(8),

@@ -1,0 +1,97 @@
+"""jsdl run."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from ..client.client import Client
+from ..model.errors import JsdlError
+from ..model.status import LIVE, WAITING, State
+from .job_options import COMMAND, OPTIONS, make_job
+from .statuses import exit_status, print_statuses, state_of
+from .submit import submit
+from .terminal import INTERRUPTED, Command, tell, warn, write_output
+
+_FLAGS = {"--wait", "--json", "--ignore", *(flag for option in OPTIONS for flag in option.opts)}
+_OF_SUBMIT = [
+    each for each in submit.params if isinstance(each, click.Option) and _FLAGS.isdisjoint(each.opts)
+]
+
+
+@click.command(
+    cls=Command, params=[COMMAND, *OPTIONS, *_OF_SUBMIT], context_settings={"allow_interspersed_args": False}
+)
+@click.option("--detach", is_flag=True, help="Print the job's id, and leave it running.")
+def run(
+    command: Sequence[str], backend: str | None, site: str | None, detach: bool, dry_run: bool, **values: Any
+) -> None:
+    """Run a command as a job, print its output as it comes, and exit as `wait` does.
+
+    Ctrl-C leaves the job running, and says how to follow or cancel it.
+    """
+    job = make_job(command, values)
+    settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
+    with Client(backend, site=site) as client:
+        if dry_run:
+            settings.pop("key", None)
+            click.echo(client.script(job, **settings), nl=False)
+            return
+        submission = client.submit(job, **settings)
+        try:
+            for warning in submission.warnings:
+                warn(warning)
+            if detach:
+                click.echo(submission.id)
+                return
+            tell(f"submitted {submission.id}")
+            raise click.exceptions.Exit(_follow(client, submission.id))
+        except KeyboardInterrupt:
+            tell(f"jsdl: interrupted; {_what_became_of(client, submission.id)}")
+            raise click.exceptions.Exit(INTERRUPTED) from None
+        except BrokenPipeError:
+            tell(f"jsdl: the output was closed; {_what_became_of(client, submission.id)}")
+            raise
+
+
+def _follow(client: Client, id: str) -> int:
+    told = set()
+    for status in client.watch(id):
+        if status.state not in WAITING:
+            break
+        if status.message not in told:
+            tell(f"{id} is {status.state}: {status.message}")
+            told.add(status.message)
+    errors = threading.Thread(target=_copy_errors, args=(client, id), daemon=True)
+    errors.start()
+    write_output(client.logs(id, follow=True))
+    errors.join()
+    statuses = client.wait(id)
+    if len(statuses) > 1:
+        print_statuses(statuses, as_json=False, err=True)
+    elif (last := statuses[0]).state is not State.FINISHED:
+        code = f"it exited {last.exit_code}" if last.exit_code else ""
+        tell(": ".join(filter(None, [f"jsdl: {id} {state_of(last)}", last.message or code])))
+    return exit_status(client, statuses)
+
+
+def _copy_errors(client: Client, id: str) -> None:
+    try:
+        write_output(client.logs(id, stream="stderr", follow=True), err=True)
+    except JsdlError as error:
+        tell(f"jsdl: cannot read the job's standard error: {error}")
+
+
+def _what_became_of(client: Client, id: str) -> str:
+    state = "goes on"
+    # A second Ctrl-C need not wait for the scheduler.
+    with suppress(JsdlError, KeyboardInterrupt):
+        statuses = client.status(id)
+        if not (live := [each for each in statuses if each.state in LIVE]):
+            return (
+                f"{id} is {state_of(statuses[0])}" if len(statuses) == 1 else f"all jobs of {id} have ended"
+            )
+        state = f"is {live[0].state}, and goes on"
+    return f"{id} {state}: `jsdl logs -f {id}` follows it, and `jsdl cancel {id}` stops it"

@@ -1,0 +1,40 @@
+"""jsdl run, as a user types it."""
+
+import re
+import signal
+
+from ..support import User
+
+LOCAL = ("jsdl", "run", "--backend", "local")
+
+
+def test_it_gives_the_jobs_output_and_the_resources_that_were_typed(user):
+    code = "echo $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE; echo careful >&2"
+    done = user.jsdl("run", "-J", "trial", "-c", "3", "--mem", "200", "--", "bash", "-c", code)
+    assert (done.stdout, done.stderr.splitlines()[-1]) == ("trial 3 200\n", "careful")
+
+
+def test_it_exits_as_the_job_ended_and_says_why(home):
+    done = User(home, {}).run(*LOCAL, "--", "bash", "-c", "echo partial; exit 7", expect=1)
+    assert done.stdout == "partial\n"
+    assert re.search(r"failed \(exit-code\).* 7\n$", done.stderr)
+
+
+def test_output_comes_while_it_runs_and_ctrl_c_says_that_it_goes_on(home):
+    user = User(home, {})
+    with user.start(*LOCAL, "--", "bash", "-c", "echo begun; sleep 170") as running:
+        assert running.stdout.readline() == "begun\n"
+        running.send_signal(signal.SIGINT)
+        said = running.communicate(timeout=60)[1]
+    id = re.search(r"(\w+) is running, and goes on", said)[1]
+    assert (running.returncode, user.status(id)["state"]) == (130, "running")
+    user.run(*re.search(r"`(jsdl cancel \w+)`", said)[1].split())
+    assert user.wait(id)["state"] == "cancelled"
+
+
+def test_detached_it_prints_the_id_and_takes_the_options_of_submit(home):
+    user = User(home, {})
+    first, again = (user.run(*LOCAL, "--detach", "--key", "k", "echo", "hi").stdout.strip() for _ in range(2))
+    assert (again, user.jsdl("logs", "--follow", first).stdout) == (first, "hi\n")
+    assert user.run(*LOCAL, "--dry-run", "--key", "k2", "echo", "hi").stdout.startswith("#!/")
+    assert len(user.jsdl("list", "--json").stdout.splitlines()) == 1
