@@ -4,7 +4,16 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .model.errors import Fault, JsdlError, OutcomeUnknown, PartlySubmitted, Refused, TryLater, Unreachable
+from .model.errors import (
+    Fault,
+    JsdlError,
+    NotAuthenticated,
+    OutcomeUnknown,
+    PartlySubmitted,
+    Refused,
+    TryLater,
+    Unreachable,
+)
 from .model.flow import Flow
 from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd
 from .model.ranges import Interval, Range
@@ -58,6 +67,7 @@ __all__ = [
     "JsdlError",
     "Level",
     "Limits",
+    "NotAuthenticated",
     "OutcomeUnknown",
     "Parallel",
     "PartlySubmitted",

@@ -1,30 +1,73 @@
 """All that a back end or a launcher in another package may import, beside `jsdl_lrms` itself."""
 
-from .backends.base import Accepted, Backend, Directive, Request
-from .model.cluster import Capabilities, Cluster, Host, QueueLimits
+from .backends.base import Accepted, Backend, Directive, Request, SettingFault, Token
+from .backends.logs import last_words
+from .backends.options import directive_faults, explain_clash, split_options
+from .backends.postponed import Postponed
+from .model.cluster import Capabilities, Cluster, Host, Identity, QueueLimits
+from .model.counts import Counts, ceil_div
+from .model.errors import refusal
 from .model.launcher import Launcher
-from .model.plan import Note, Plan
-from .model.tracking import Dependency, Handle, NativeId, SchedulerStatus, SubmitParams, WaitReason
-from .transports.base import NoReply, Reply
+from .model.plan import Note, Plan, Shape
+from .model.site import Site
+from .model.status import ENDED, WAITING
+from .model.timing import LEAST_TIME_ELEMENTS
+from .model.tracking import (
+    Dependency,
+    Handle,
+    NativeId,
+    SchedulerStatus,
+    SubmitParams,
+    WaitReason,
+    member_tag,
+)
+from .planner.notes import plural
+from .planner.placement import usable_hosts
+from .script.quoting import Code
+from .transports.base import NEEDS_FILES, NoReply, Reply, Transport
+from .transports.local import LocalTransport
 
 __all__ = [
+    "ENDED",
+    "LEAST_TIME_ELEMENTS",
+    "NEEDS_FILES",
+    "WAITING",
     "Accepted",
     "Backend",
     "Capabilities",
     "Cluster",
+    "Code",
+    "Counts",
     "Dependency",
     "Directive",
     "Handle",
     "Host",
+    "Identity",
     "Launcher",
+    "LocalTransport",
     "NativeId",
     "NoReply",
     "Note",
     "Plan",
+    "Postponed",
     "QueueLimits",
     "Reply",
     "Request",
     "SchedulerStatus",
+    "SettingFault",
+    "Shape",
+    "Site",
     "SubmitParams",
+    "Token",
+    "Transport",
     "WaitReason",
+    "ceil_div",
+    "directive_faults",
+    "explain_clash",
+    "last_words",
+    "member_tag",
+    "plural",
+    "refusal",
+    "split_options",
+    "usable_hosts",
 ]

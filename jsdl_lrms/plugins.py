@@ -2,18 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pkgutil import resolve_name
 from typing import TypeVar
 
+from .backends import BUILT_IN
 from .backends.base import Backend
 from .model.errors import Refused, refusal
 from .model.launcher import Launcher
 
 T = TypeVar("T")
 _OURS = "jsdl_lrms."
-# As their entry points have them. To use one of these, no installed package need be read.
-_OUR_BACKENDS = {name: f"{_OURS}backends.{name}.backend:{name.title()}" for name in ("local", "pbs", "slurm")}
 
 
 class Plugins(Mapping[str, T]):
@@ -41,11 +42,18 @@ class Plugins(Mapping[str, T]):
             raise refusal(f"the plugin {name} ({place}) is not a whole one for {self._group}")
         return plugin
 
+    def loadable(self, only: str | None = None) -> Iterator[tuple[str, T]]:
+        """Yield those that can be loaded, with their names, ours first. Each is loaded in its turn."""
+        others = (name for name in self if name not in self._known)
+        for name in [only] if only else chain(self._known, others):
+            with suppress(Refused, KeyError):
+                yield name, self[name]
+
     def __contains__(self, name: object) -> bool:
         return name in self._known or name in self._entries
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._entries)
+        yield from self._entries
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -59,8 +67,8 @@ class _Launchers(Plugins[Launcher]):
             return Launcher(unavailable=str(broken))
 
 
-def backends() -> Mapping[str, type[Backend]]:
-    return Plugins("jsdl_lrms.backends", _is_whole_backend, _OUR_BACKENDS)
+def backends() -> Plugins[type[Backend]]:
+    return Plugins("jsdl_lrms.backends", _is_whole_backend, BUILT_IN)
 
 
 def launchers() -> Mapping[str, Launcher]:

@@ -1,8 +1,9 @@
 """What a back end is."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +13,11 @@ from ..model.plan import Note, Plan
 from ..model.site import Site
 from ..model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ..transports.base import Reply, Transport
+from ..transports.local import LocalTransport
+from ..transports.ssh import SshTransport
+
+# A user's token for the scheduler, or a function that returns the present one.
+Token = str | Callable[[], str]
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,15 @@ class Accepted:
     notices: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class SettingFault:
+    """What is wrong with a setting that a site profile has. A table's entry is named as `table.entry`."""
+
+    setting: str
+    cause: str
+    mend: str = ""
+
+
 class Backend(ABC):
     """Talks to one scheduler. A method that cannot get a sure answer raises `Unreachable`."""
 
@@ -53,6 +68,12 @@ class Backend(ABC):
     templates: ClassVar[Path]
     # Finding this on PATH chooses the back end where none is named.
     detected_by: ClassVar[str | None] = None
+    # Other schedulers bring a program of that name too, so it counts only where none of them is found.
+    shares_program: ClassVar[bool] = False
+    # What a profile's `interface` may be.
+    interfaces: ClassVar[tuple[str, ...]] = ("commands",)
+    # The names that a profile may set under [backend_settings].
+    settings: ClassVar[tuple[str, ...]] = ()
     # Variables that say which scheduler is meant. They are stored with each job.
     connection_variables: ClassVar[tuple[str, ...]] = ()
     # Variables that would change what its commands do, or that belong to a job we are running in.
@@ -62,6 +83,37 @@ class Backend(ABC):
 
     def __init__(self, site: Site, transport: Transport) -> None:
         self.site, self.transport = site, transport
+
+    @classmethod
+    def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
+        """Check a profile that is for this back end. A setting that was found faulty already is None."""
+        return ()
+
+    @classmethod
+    def settle(cls, site: Site) -> Site:
+        """Return the site with all that says which scheduler is meant, to be stored with each job."""
+        variables = () if site.ssh or site.remote_home else cls.connection_variables
+        connection = {name: os.environ[name] for name in variables if name in os.environ}
+        return replace(site, environment=connection | dict(site.environment))
+
+    @classmethod
+    def for_site(cls, site: Site) -> type["Backend"]:
+        """Return the class that serves the site's `interface`."""
+        return cls
+
+    @classmethod
+    def connect(cls, site: Site, opened: Iterable["Backend"]) -> Transport:
+        """Return the site's transport, which may share the connection of a back end among `opened`."""
+        return (
+            SshTransport(site.ssh, site.ssh_options, site.command_timeout) if site.ssh else LocalTransport()
+        )
+
+    def with_token(self, token: Token, user: str | None) -> "Backend":
+        """Return a back end on the same connection that acts as `user`, or else as the token's own user."""
+        raise refusal(
+            "a token is only for a REST interface, and this site would be called as the client's own user",
+            'set interface = "rest" in the site profile',
+        )
 
     @abstractmethod
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:

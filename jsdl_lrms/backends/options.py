@@ -1,16 +1,24 @@
 """What the schedulers' escape hatches share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from ..model.plan import Plan
-from .base import Directive
+from ..model.site import Site
+from .base import Directive, SettingFault
 
 
 def split_options(line: str) -> list[str]:
     """A line may hold several options. It gives none where quotes leave it unclear what is a value."""
     options = re.split(r"\s+(?=--?[A-Za-z])", line.strip())
     return [] if len(options) > 1 and re.search(r"""["'\\]""", line) else options
+
+
+def directive_faults(site: Site, fault_of: Callable[[Site, str], str | None]) -> Iterator[SettingFault]:
+    """Yield a fault for each of a profile's directives for which `fault_of` gives a cause."""
+    for text in filter(None, site.directives or ()):
+        if cause := fault_of(site, text):
+            yield SettingFault("directives", cause, "mend it, or remove it")
 
 
 def explain_clash(plan: Plan, option: str, rivals: Iterable[Directive]) -> tuple[str, str]:

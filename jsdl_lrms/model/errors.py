@@ -57,6 +57,10 @@ class Unreachable(JsdlError):
     """The scheduler or the store did not answer. Nothing was submitted, and no state changed."""
 
 
+class NotAuthenticated(Unreachable):
+    """The scheduler does not accept the caller's token, as when it has expired. A new one may work."""
+
+
 class OutcomeUnknown(JsdlError):
     """The scheduler may or may not have taken the job. `submission` is the id to ask about."""
 

@@ -153,8 +153,8 @@ class Site:
     """The login node, as `ssh` takes it. Without it, the scheduler's commands run on this machine."""
     ssh_options: Sequence[str] = ()
     """Arguments for `ssh`, such as `["-p", "2222"]`."""
-    interface: Literal["commands", "rest", "pyslurm"] = "commands"
-    """How Slurm is called."""
+    interface: str = "commands"
+    """How the scheduler is called. Slurm also has `rest` and `pyslurm`."""
     rest_url: str | None = None
     """The address of slurmrestd, as `https://HOST:PORT` or `unix:/PATH`."""
     rest_ca_file: str | None = None
@@ -165,6 +165,8 @@ class Site:
     """The user that slurmrestd acts for. The default is the token's."""
     remote_home: str | None = None
     """A user's home, such as `/home/$USER`. Set it when this machine cannot reach the cluster's files."""
+    backend_settings: Mapping[str, str] = field(default_factory=dict)
+    """Settings that a plugin's back end declares for itself."""
     job_folders: str | None = None
     """Where jobs write their records and logs, which the nodes must be able to do. `~` and `$NAME` are those
     of the login node. The default is in the store or, over ssh, `~/.local/state/jsdl-lrms/jobs`.

@@ -2,19 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from .. import plugins
 from ..backends.base import Backend
-from ..backends.pbs import options as pbs_options
-from ..backends.slurm import options as slurm_options
-from ..model.errors import Refused
 from ..model.site import Site
 from .building import Problem, hint
-from .interfaces import interface_faults
 from .rules import Invalid
 
-_DIRECTIVE_FAULTS = {"pbs": pbs_options.directive_fault, "slurm": slurm_options.directive_fault}
+_OF_REST = ("rest_url", "rest_ca_file", "rest_version", "rest_user", "remote_home")
 
 
 def cross_check(site: Site) -> Iterator[Problem]:
@@ -30,19 +25,33 @@ def cross_check(site: Site) -> Iterator[Problem]:
     if site.ssh and (site.backend or "").lower() == "local":
         cause = "the local back end runs jobs on this machine, and not over ssh"
         yield ("ssh",), Invalid(cause, "remove ssh from the site profile, or run jsdl on that machine")
-    yield from interface_faults(site)
-    yield from _refused_directives(site)
+    yield from _interface_faults(site)
+    yield from _backend_faults(site)
     yield from _missing_launchers(site)
     yield from _incomplete_commands(site)
     yield from _variables_read_as_options(site)
 
 
-def _refused_directives(site: Site) -> Iterator[Problem]:
-    """Where the profile names no back end, planning finds these."""
-    if fault_of := _DIRECTIVE_FAULTS.get((site.backend or "").lower()):
-        for text in site.directives or ():
-            if text and (cause := fault_of(site, text)):
-                yield ("directives",), Invalid(cause, "mend it, or remove it")
+def _interface_faults(site: Site) -> Iterator[Problem]:
+    for name in _OF_REST if site.interface not in ("rest", None) else ():
+        if getattr(site, name):
+            yield (name,), Invalid("it is used only with a REST interface", 'set interface = "rest"')
+    if site.interface in (*Backend.interfaces, None) or _own_backend(site):
+        return
+    if known := sorted({name for backend in _possible_backends(site) for name in backend.interfaces}):
+        cause = f"{site.backend} has no interface" if site.backend else "there is no interface"
+        yield ("interface",), Invalid(f"{cause} {site.interface!r}", hint(site.interface, known))
+
+
+def _backend_faults(site: Site) -> Iterator[Problem]:
+    """Where the profile names no back end, planning finds those in its directives."""
+    backend = _own_backend(site)
+    known = backend.settings if backend else ()
+    for name in (name for name in site.backend_settings or () if name not in known):
+        mend = hint(name, known) if known else "remove it, or name the back end that has it"
+        yield ("backend_settings", name), Invalid("the back end has no such setting", mend)
+    for fault in backend.setting_faults(site) if backend else ():
+        yield tuple(fault.setting.split(".", 1)), Invalid(fault.cause, fault.mend)
 
 
 def _missing_launchers(site: Site) -> Iterator[Problem]:
@@ -87,9 +96,13 @@ def _variables_read_as_options(site: Site) -> Iterator[Problem]:
                 yield ("applications", name, "environment", variable), invalid
 
 
+def _own_backend(site: Site) -> type[Backend] | None:
+    """Return the back end that the profile names, or that alone has its interface."""
+    if not site.backend and site.interface in Backend.interfaces:
+        return None
+    return next((each for each in _possible_backends(site) if site.interface in each.interfaces), None)
+
+
 def _possible_backends(site: Site) -> Iterator[type[Backend]]:
-    """The site's own or, if it names none, all that can be loaded."""
-    backends = plugins.backends()
-    for name in backends.keys() & {site.backend.lower()} if site.backend else backends:
-        with suppress(Refused):
-            yield backends[name]
+    """Yield the site's own or, if it names none, all that can be loaded."""
+    return (backend for _, backend in plugins.backends().loadable(site.backend and site.backend.lower()))

@@ -29,7 +29,7 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
             f"the site {name} is {site.backend} on {site.ssh}, so it cannot be used with {backend}",
             "leave out the back end, or choose another site",
         )
-    return replace(site, backend=backend, directives=())
+    return replace(site, backend=backend, directives=(), backend_settings={})
 
 
 def site_from(profiles: Sequence[Profile]) -> Site:

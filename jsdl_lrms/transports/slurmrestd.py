@@ -38,6 +38,11 @@ class Slurmrestd:
         # Digests of the tokens that the controller has accepted.
         self.proven: set[bytes] = set()
 
+    def serves(self, site: Site) -> bool:
+        """Whether the site names this daemon, in the same way."""
+        names = ("rest_url", "rest_ca_file", "rest_version")
+        return all(getattr(site, name) == getattr(self._site, name) for name in names)
+
     def api(self, headers: Mapping[str, str], timeout: float) -> Api:
         if self._api is None:
             try:

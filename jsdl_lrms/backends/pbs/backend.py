@@ -1,7 +1,7 @@
 """Runs PBS's commands."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,14 @@ from pathlib import Path
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, refusal
 from ...model.plan import Plan
+from ...model.site import Site
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, Directive, Request
+from ..base import Accepted, Backend, Directive, Request, SettingFault
 from ..logs import last_words
-from . import arrays, check, chunks, pbsnodes, qstat, qsub, states
+from ..options import directive_faults
+from . import arrays, check, chunks, options, pbsnodes, qstat, qsub, states
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
@@ -33,8 +35,13 @@ class Pbs(Backend):
     )
     templates = Path(__file__).parents[2] / "templates" / "pbs"
     detected_by = "qsub"
+    shares_program = True
     connection_variables = ("PBS_CONF_FILE", "PBS_SERVER", "PBS_DEFAULT")
     foreign_prefixes = ("PBS_", "NCPUS", "PMIX_", "PMI_")
+
+    @classmethod
+    def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
+        return directive_faults(site, options.directive_fault)
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return _with_lines(make_request(plan, params))

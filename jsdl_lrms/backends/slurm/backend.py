@@ -10,16 +10,18 @@ from pathlib import Path
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
+from ...model.site import Site
 from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, Directive, Request
+from ..base import Accepted, Backend, Directive, Request, SettingFault
 from ..logs import last_words
 from ..postponed import Postponed
 from . import arrays, checking, queries, sbatch, sinfo, states
 from .queries import Row, on_cluster
 from .request import LOG_NAME, make_request
+from .settings import setting_faults
 
 _log = logging.getLogger(__name__)
 _MAX_IDS = 2000
@@ -40,6 +42,7 @@ class Slurm(Backend):
     )
     templates = Path(__file__).parents[2] / "templates" / "slurm"
     detected_by = "sbatch"
+    interfaces = ("commands", "rest", "pyslurm")
     connection_variables = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS")
     foreign_prefixes = (
         "SLURM",
@@ -54,6 +57,21 @@ class Slurm(Backend):
         "PMIX_",
         "PMI_",
     )
+
+    @classmethod
+    def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
+        return setting_faults(site)
+
+    @classmethod
+    def for_site(cls, site: Site) -> type[Backend]:
+        if site.interface == "commands":
+            return cls
+        # Imported here, since they are subclasses, and most sites need none of them.
+        from .native import library, remote, rest
+
+        if site.interface == "pyslurm":
+            return library.LibrarySlurm
+        return remote.RemoteSlurm if site.remote_home else rest.RestSlurm
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return self._finished(make_request(plan, params), plan, params)

@@ -11,7 +11,7 @@ from ...model.tracking import NativeId, SchedulerStatus
 from ...transports.base import NoReply, Reply
 from .arrays import read_members
 from .sbatch import complaint
-from .states import interpret
+from .states import interpret, wait_reason
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
@@ -144,6 +144,7 @@ def _status(
         native_state=native_state,
         reason=reason,
         message=message,
+        wait_reason=wait_reason(native_state, why),
         exit_code=code if state in ENDED and not reason else None,
         # Before they happen, Slurm shows the times that it expects.
         started=None if state in WAITING else _time(start),

@@ -4,6 +4,7 @@ import re
 import signal
 
 from ...model.status import Reason, State
+from ...model.tracking import WaitReason
 
 _STATES: dict[str, tuple[State, Reason | None, str]] = {
     "PENDING": (State.PENDING, None, ""),
@@ -74,6 +75,15 @@ def interpret(native_state: str, why: str, killed_by: int) -> tuple[State, Reaso
     if name == "FAILED" and killed_by in signal.valid_signals():
         return state, Reason.SIGNAL, f"the job script was killed by signal {killed_by}"
     return state, reason, message
+
+
+def wait_reason(native_state: str, why: str) -> WaitReason | None:
+    """Return why a pending job waits, where the client must know."""
+    if native_state != "PENDING":
+        return None
+    return (
+        WaitReason.NEVER if _NEVER.fullmatch(why) else WaitReason.DEPENDENCY if why == "Dependency" else None
+    )
 
 
 def _why_it_waits(why: str) -> str:

@@ -112,8 +112,8 @@ def test_without_httpx_the_extra_is_named(paths, monkeypatch):
         ("rest", {"rest_ca_file": "/ca.pem"}, "only with https"),
         ("rest", {"rest_version": "v0.0.36"}, "not supported"),
         ("rest", {"ssh": "login"}, "from this machine"),
-        ("rest", {"backend": "pbs"}, "only for Slurm"),
-        ("pyslurm", {"remote_home": "/home/$USER"}, "only with slurmrestd"),
+        ("rest", {"backend": "pbs"}, "pbs has no interface"),
+        ("pyslurm", {"remote_home": "/home/$USER"}, "only with a REST interface"),
     ],
 )
 def test_settings_that_do_not_fit_are_refused(paths, interface, settings, cause):

@@ -103,7 +103,7 @@ def test_a_token_that_has_expired_submits_nothing(paths):
 
 
 def test_a_token_is_never_ignored(paths):
-    with pytest.raises(Refused, match="only for slurmrestd"):
+    with pytest.raises(Refused, match="a token is only for"):
         paths.client("commands").scoped(token=paths.sandbox.token()).submit(waiting_job())
     assert paths.queued() == []
 

@@ -20,6 +20,7 @@ exiting = exiting:Backend
 partial = partial:Partial
 stillborn = stillborn:Stillborn
 crashing = crashing:Crashing
+gridlike = gridlike:Gridlike
 local = exiting:Backend
 [jsdl_lrms.launchers]
 exiting = exiting:LAUNCHER
@@ -28,6 +29,14 @@ number = sys:maxsize
     "exiting.py": "raise SystemExit('no licence')\n",
     "stillborn.py": "from jsdl_background import *\nclass Stillborn(Background): __init__ = lambda *_: 1/0\n",
     "crashing.py": "from jsdl_background import *\nclass Crashing(Background): query = lambda *_: 1/0\n",
+    "gridlike.py": """from jsdl_background import *
+class Gridlike(Background):
+    detected_by, settings, interfaces = "qconf", ("environment",), ("commands", "drmaa")
+    @classmethod
+    def setting_faults(cls, site):
+        if site.backend_settings.get("environment") == "none":
+            yield api.SettingFault("backend_settings.environment", "it has no slots")
+""",
     "partial.py": "from jsdl_lrms.plugin_api import Backend\nclass Partial(Backend): pass\n",
 }
 
@@ -92,6 +101,29 @@ def test_broken_plugins_spoil_neither_the_others_nor_the_search_for_a_scheduler(
     assert someone.outcome(job, "--backend", "local")["stdout"] == "hi\nhi\n"
     only_ours = {"PATH": someone.environment["PATH"].partition(":")[0]}
     assert "no scheduler" in someone.jsdl("submit", someone.save(job), expect=2, env=only_ours).stderr
+
+
+def test_a_scheduler_that_brings_its_own_qsub_is_not_taken_for_pbs(someone):
+    for program in ("qsub", "qconf"):
+        someone.write(program, "#!/bin/sh\nexit 1\n", 0o755)
+    someone.write("nproc", "#!/bin/sh\necho 2\n", 0o755)
+    path = {"PATH": f"{someone.home}:{someone.environment['PATH'].partition(':')[0]}"}
+
+    assert 'backend = "gridlike"' in someone.jsdl("site", "init", "-", env=path).stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ('environment = "mpi"', ""),
+        ('environment = "none"', "site.toml:3: backend_settings.environment: it has no slots"),
+        ('enviroment = "mpi"', "did you mean environment?"),
+    ],
+)
+def test_a_back_end_has_interfaces_and_settings_of_its_own(someone, setting, said):
+    profile = someone.write("site.toml", f'interface = "drmaa"\n[backend_settings]\n{setting}\n')
+
+    assert said in someone.jsdl("site", "show", profile, expect=2 if said else 0).stderr
 
 
 def test_a_back_end_whose_query_crashes_hides_only_its_own_jobs(someone):

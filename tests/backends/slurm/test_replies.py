@@ -5,7 +5,7 @@ import pytest
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
 from jsdl_lrms.backends.slurm.queries import read_squeue
 from jsdl_lrms.backends.slurm.sbatch import read_acceptance
-from jsdl_lrms.model.tracking import NativeId
+from jsdl_lrms.model.tracking import NativeId, WaitReason
 from jsdl_lrms.transports.base import Reply
 
 STATES = {
@@ -61,6 +61,20 @@ def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit
     seen = status_of(*row)
 
     assert (seen.state, seen.reason, seen.exit_code) == (state, reason, exit_code)
+
+
+@pytest.mark.parametrize(
+    ("state", "why", "reason"),
+    [
+        ("PENDING", "Dependency", WaitReason.DEPENDENCY),
+        ("PENDING", "DependencyNeverSatisfied", WaitReason.NEVER),
+        ("PENDING", "QOSMaxCpuPerJobLimit", WaitReason.NEVER),
+        ("PENDING", "QOSMaxCpuPerUserLimit", None),
+        ("RUNNING", "Dependency", None),
+    ],
+)
+def test_why_a_job_waits_is_a_value(state, why, reason):
+    assert status_of(state, why).wait_reason is reason
 
 
 def test_who_cancelled_is_kept():

@@ -1,13 +1,14 @@
 """Slurm through pyslurm. What that cannot do is left to the commands, which come with libslurm."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ....model.errors import OutcomeUnknown, Unreachable, refusal
+from ....model.site import Site
 from ....model.tracking import Handle, NativeId
 from ....transports.base import NoReply
 from ....transports.pyslurm import PyslurmTransport
-from ...base import Accepted, Directive
+from ...base import Accepted, Backend, Directive
 from .. import arrays
 from ..queries import Row
 from . import fields
@@ -19,6 +20,10 @@ from .values import Field
 class LibrarySlurm(NativeSlurm):
     interface = "pyslurm"
     transport: PyslurmTransport
+
+    @classmethod
+    def connect(cls, site: Site, opened: Iterable[Backend]) -> PyslurmTransport:
+        return PyslurmTransport()
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
         super().cancel(self._members_left("cancel", natives))

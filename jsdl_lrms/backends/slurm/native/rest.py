@@ -1,19 +1,23 @@
 """Slurm through slurmrestd."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ....model.cluster import Cluster
 from ....model.errors import OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Plan
+from ....model.site import Site
 from ....model.status import ENDED, WAITING, State
 from ....model.tracking import Handle, NativeId, SchedulerStatus
+from ....transports import tokens
 from ....transports.base import NoReply
-from ....transports.rest import RestTransport
-from ....transports.slurmrestd import OLDEST
-from ...base import Accepted, Directive
+from ....transports.rest import RestTransport, open_rest
+from ....transports.slurmrestd import OLDEST, Slurmrestd
+from ...base import Accepted, Backend, Directive, Token
 from ..queries import Row
 from . import fields, rest_replies
 from .base import NativeSlurm, command_error, submission_error
@@ -30,6 +34,26 @@ _BY_COMMANDS = 'set interface = "commands" in the site profile'
 class RestSlurm(NativeSlurm):
     interface = "slurmrestd"
     transport: RestTransport
+
+    @classmethod
+    def settle(cls, site: Site) -> Site:
+        folders = site.job_folders or ("~/.local/state/jsdl-lrms/jobs" if site.remote_home else None)
+        user = site.rest_user or tokens.user_of(tokens.from_environment())
+        return super().settle(replace(site, job_folders=folders, rest_user=user))
+
+    @classmethod
+    def connect(cls, site: Site, opened: Iterable[Backend]) -> RestTransport:
+        """All users of one slurmrestd share a connection."""
+        daemons = (each.transport.daemon for each in opened if isinstance(each, RestSlurm))
+        daemon = next((each for each in daemons if each.serves(site)), None) or Slurmrestd(site)
+        return open_rest(site, daemon, tokens.from_environment)
+
+    def with_token(self, token: Token, user: str | None) -> Backend:
+        source = partial(tokens.from_caller, token)
+        if not (user := user or tokens.user_of(tokens.checked(source()))):
+            raise refusal("the token names no user", "give `user` with it")
+        site = replace(self.site, rest_user=user)
+        return type(self)(site, open_rest(site, self.transport.daemon, source))
 
     def array_limit(self) -> int:
         """slurmrestd does not tell it."""

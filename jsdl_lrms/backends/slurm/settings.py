@@ -1,0 +1,34 @@
+"""Checks the settings of a site profile that are Slurm's."""
+
+import re
+from collections.abc import Iterator
+
+from ...model.site import Site
+from ...transports.slurmrestd import VERSIONS
+from ..base import SettingFault
+from ..options import directive_faults
+from .options import directive_fault
+
+_LOOPBACK = re.compile(r"http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/.*)?")
+
+
+def setting_faults(site: Site) -> Iterator[SettingFault]:
+    yield from directive_faults(site, directive_fault)
+    if site.interface in ("rest", "pyslurm") and site.ssh:
+        yield SettingFault("interface", f"{site.interface} is called from this machine", "remove it, or ssh")
+    if site.interface == "rest":
+        yield from _rest_faults(site)
+
+
+def _rest_faults(site: Site) -> Iterator[SettingFault]:
+    url = site.rest_url or ""
+    if not url:
+        yield SettingFault("interface", "slurmrestd's address is not given", "set rest_url")
+    if url.startswith("http:") and not _LOOPBACK.fullmatch(url):
+        cause = "the token would cross the network in the clear"
+        yield SettingFault("rest_url", cause, "use https, a Unix socket, or a tunnel to localhost")
+    if url and site.rest_ca_file and not url.startswith("https:"):
+        yield SettingFault("rest_ca_file", "it is used only with https", "remove it")
+    if site.rest_version and site.rest_version not in VERSIONS:
+        mend = f"use one of {', '.join(VERSIONS)}"
+        yield SettingFault("rest_version", f"{site.rest_version} is not supported", mend)

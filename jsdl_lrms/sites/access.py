@@ -1,0 +1,16 @@
+"""The part of a site that is stored with each job."""
+
+from typing import Any
+
+from ..model.site import Site
+
+_ALWAYS = ("backend", "ssh", "ssh_options", "environment", "command_timeout", "patience", "file_lag")
+# These are stored only where they are set, so that a site equals its records from before they existed.
+_WHERE_SET = ("interface", "rest_url", "rest_ca_file", "rest_version", "rest_user", "remote_home")
+
+
+def access_of(site: Site) -> dict[str, Any]:
+    """Return, as JSON's types, the settings that reach a job again, whatever becomes of the profile."""
+    chosen = [name for name in _WHERE_SET if getattr(site, name) != getattr(Site, name)]
+    access = {name: getattr(site, name) for name in (*_ALWAYS, *chosen)}
+    return access | {"ssh_options": list(site.ssh_options), "environment": dict(site.environment)}
