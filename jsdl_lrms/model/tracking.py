@@ -1,11 +1,11 @@
 """What passes between the client and a back end about a submitted job."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from typing import Literal
 
-from .status import Reason, State
+from .status import Reason, State, Usage
 
 
 @dataclass(frozen=True)
@@ -102,5 +102,9 @@ class SchedulerStatus:
     attempt: int | None = None
     # In bytes, of a job that has ended.
     peak_memory: int | None = None
+    # Its CPUs, GPUs and memory count only once it has started.
+    usage: Usage = field(default_factory=Usage)
+    # Of a job that waits.
+    expected_start: datetime | None = None
     # For a member of an array: the id that submitting the array gave.
     array: NativeId | None = None
