@@ -13,31 +13,39 @@ WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 RELEASE := bookworm
 DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/testing/docker
 
-.PHONY: demo docs test test-docker test-docker-offline
+.PHONY: demo venv packages lint docs check test test-docker test-docker-offline
 
 demo:
 	@$(WITH_TOOLS) scripts/setup $(DEMO_PACKAGES)
 	@$(WITH_TOOLS) scripts/demo
 
-# Brings the generated parts of the reference up to date, and builds the site in build/site.
-docs:
+venv:
 	@$(WITH_TOOLS) scripts/setup
-	.venv/bin/cog -I . -P -r --verbosity=1 docs/reference/*.md
-	.venv/bin/mkdocs build --strict
 
-test: docs
+packages:
 	@$(WITH_TOOLS) scripts/setup $(TEST_PACKAGES)
+
+lint: venv
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+# Brings the generated parts of the reference up to date, and builds the site in build/site.
+docs: venv
+	.venv/bin/cog -I . -P -r --verbosity=1 docs/reference/*.md
+	.venv/bin/mkdocs build --strict
+
+# Needs no root and starts no daemon.
+check: lint docs
+	@$(WITH_TOOLS) pytest --quick -q -rfE --numprocesses auto
+
+test: packages lint docs
 	shellcheck scripts/* .ci/run docker/offline docker/slurm-cluster/start
 	@# Tests mostly wait for jobs. Those of one file share their sandboxes, and so stay together.
 	@$(WITH_TOOLS) pytest --numprocesses 4 --dist loadfile
 
-test-docker:
-	@$(WITH_TOOLS) scripts/setup
+test-docker: venv
 	@$(WITH_TOOLS) $(DOCKER_TESTS)
 
-test-docker-offline:
-	@$(WITH_TOOLS) scripts/setup
+test-docker-offline: venv
 	@$(WITH_TOOLS) docker/offline $(RELEASE) $(DOCKER_TESTS)

@@ -18,6 +18,27 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out slow tests, and all that need a daemon")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that act as another user, or use a server, all need `public_folder` or a scheduler."""
+    if config.getoption("quick"):
+        heavy = {"public_folder", "sandbox", "real_pbs"}
+        slow = [item for item in items if heavy & set(item.fixturenames) or item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_sandbox_if_quick(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("quick"):
+            patch.setattr(Sandbox, "start", lambda *_, **__: pytest.skip("needs a sandbox"))
+        yield
+
+
 @pytest.fixture(scope="session", autouse=True)
 def children_heed_signals():
     """nohup and `&` start us with signals ignored. A child inherits that, but not a handler."""

@@ -4,7 +4,11 @@ import re
 
 from ..support import PROJECT
 
-PAGES = ["README.md", *sorted(str(page.relative_to(PROJECT)) for page in PROJECT.glob("docs/**/*.md"))]
+PAGES = [
+    "README.md",
+    "CONTRIBUTING.md",
+    *sorted(str(page.relative_to(PROJECT)) for page in PROJECT.glob("docs/**/*.md")),
+]
 FENCED = re.compile(r"^ *```[^\n]*\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 
 
