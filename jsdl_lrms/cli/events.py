@@ -7,7 +7,8 @@ import click
 from ..client.client import Client
 from ..model.status import Status
 from . import completion, options
-from .statuses import aligned, print_statuses
+from .statuses import print_statuses
+from .tables import aligned
 from .terminal import Command
 
 _MAX_ROWS = 20

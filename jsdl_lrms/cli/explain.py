@@ -11,7 +11,7 @@ from ..client.client import Client
 from ..model.errors import Refused, refusal
 from ..model.report import Entry, Report
 from . import completion, options
-from .statuses import aligned
+from .tables import aligned, wrapped
 from .terminal import Command, plain, warn
 
 _VALUE_WIDTH = 28
@@ -65,7 +65,7 @@ def explain(
 def _text(report: Report, drawing: Sequence[str]) -> str:
     rows = [("LINE", "ELEMENT", "VALUE", "FATE", "HOW"), *map(_row, report.entries)]
     return "\n".join(
-        [plain(report.summary), "", *map(plain, [*drawing, ""] if drawing else ()), *aligned(rows)]
+        [wrapped(report.summary), "", *map(plain, [*drawing, ""] if drawing else ()), *aligned(rows)]
     )
 
 

@@ -1,9 +1,7 @@
 """The commands that act on submitted jobs."""
 
-import codecs
 import json
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
@@ -14,7 +12,7 @@ from ..model.status import State, Status
 from . import completion, options
 from .events import print_histories
 from .statuses import exit_status, followed, print_statuses
-from .terminal import UNKNOWN, Command, plain
+from .terminal import UNKNOWN, Command, decoded, write_output
 
 
 def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False) -> None:
@@ -111,18 +109,10 @@ def logs(
     with Client() as client:
         for id, pieces in client._logs(ids, stream or "stdout", follow).items():
             if as_json:
-                for text in _decoded(pieces):
+                for text in decoded(pieces):
                     click.echo(json.dumps({"id": id, "stream": stream or "stdout", "text": text}))
-            elif sys.stdout.isatty():
-                for text in _decoded(pieces):
-                    click.echo("".join(each if each in "\n\r\t" else plain(each) for each in text), nl=False)
             else:
-                for piece in pieces:
-                    click.echo(piece, nl=False)
-
-
-def _decoded(pieces: Iterable[bytes]) -> Iterator[str]:
-    return codecs.iterdecode(pieces, "utf-8", errors="replace")
+                write_output(pieces)
 
 
 @click.command("list", cls=Command)

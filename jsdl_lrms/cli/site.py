@@ -9,7 +9,7 @@ import click
 from ..model.errors import Refused, refusal
 from ..sites import connection, finding
 from . import completion
-from .statuses import aligned
+from .tables import aligned
 from .terminal import Command, plain, tell
 
 

@@ -13,7 +13,8 @@ from ..flows.drawing import tree
 from ..flows.endings import has_passed
 from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
-from .terminal import NOT_FINISHED, UNKNOWN, plain, tell
+from .tables import aligned as aligned
+from .terminal import NOT_FINISHED, UNKNOWN, tell
 
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")
 _MAX_LIVE_ROWS = _MAX_MEMBER_ROWS = 20
@@ -50,12 +51,6 @@ def state_of(status: Status) -> str:
     return f"{status.state} ({status.reason})" if status.reason else status.state
 
 
-def aligned(rows: Iterable[Sequence[object]]) -> list[str]:
-    cells = [[plain(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
 def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
     if not status.replaced_by:
         return status
@@ -69,7 +64,7 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     submissions = defaultdict(list)
     for status in statuses:
         submissions[status.submission].append(status)
-    rows = []
+    rows, unlisted = [], 0
     for own in submissions.values():
         rows.append(_summary(own) if len(own) > 1 else _row(own[0]))
         if members and len(own) > 1 and (branches := _branches(own)):
@@ -77,7 +72,9 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
         elif members and len(own) > 1:
             amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
             rows += map(_row, own if len(own) <= _MAX_MEMBER_ROWS else amiss[:_MAX_MEMBER_ROWS])
-    return aligned([_HEADINGS, *rows])
+            unlisted += len(amiss[_MAX_MEMBER_ROWS:])
+    more = f"... and {unlisted:,} more that failed or are unknown; --json lists every job"
+    return aligned([_HEADINGS, *rows]) + [more] * bool(unlisted)
 
 
 def _branches(own: Sequence[Status]) -> list[tuple[str, ...]]:
@@ -150,7 +147,9 @@ def _live(changes: Iterator[Status]) -> dict[str, Status]:
 
     def picture() -> Group:
         statuses = list(latest.values())
-        lines = _table(statuses, members=False)[: _MAX_LIVE_ROWS + 1] if statuses else []
+        lines = _table(statuses, members=False) if statuses else []
+        if rest := lines[_MAX_LIVE_ROWS + 1 :]:
+            lines[_MAX_LIVE_ROWS + 1 :] = [f"... and {len(rest):,} more"]
         if len(statuses) < 2:
             return Group(*map(Text, lines), spinner)
         ended = sum(status.state not in LIVE for status in statuses)
