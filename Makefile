@@ -5,7 +5,8 @@ DEMO_PACKAGES := python3 munge slurmctld slurmd slurm-client slurm-wlm-basic-plu
 
 TEST_PACKAGES := $(DEMO_PACKAGES) shellcheck git iproute2 mpich libmpich-dev \
 	gfortran libcoarrays-openmpi-dev libcaf-openmpi-3 pvm pvm-dev \
-	slurmrestd slurm-wlm-jwt-plugin environment-modules openssh-server openssh-client tcsh procps curl rsync openssl
+	slurmrestd slurm-wlm-jwt-plugin environment-modules openssh-server openssh-client tcsh procps curl rsync openssl \
+	slurmdbd mariadb-server-core mariadb-client-core bindfs lua5.3 lua-filesystem lua-json lua-posix lua-term tcl
 
 WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
@@ -24,6 +25,7 @@ venv:
 
 packages:
 	@$(WITH_TOOLS) scripts/setup $(TEST_PACKAGES)
+	@scripts/unpack-lmod
 
 lint: venv
 	.venv/bin/ruff check .

@@ -40,6 +40,15 @@ _CLUSTER_OPTIONS = (
     ),
     click.option("--setting", "lines", metavar="LINE", multiple=True, help="One such line; repeatable."),
     click.option("--rest", is_flag=True, help="Start slurmrestd too, and set SLURM_JWT for it."),
+    click.option("--accounting", is_flag=True, help="Start slurmdbd and its database too."),
+    click.option("--second-cluster", is_flag=True, help="Add the cluster beta, which shares the accounting."),
+    click.option(
+        "--preset",
+        "presets",
+        metavar="NAME",
+        multiple=True,
+        help="Give it a habit of real sites; repeatable. `jsdl sandbox presets` lists them.",
+    ),
 )
 
 
@@ -79,6 +88,8 @@ def start(folder: Path, **cluster: Any) -> None:
         else:
             slurm = Sandbox.start(folder, **_chosen(**cluster))
             _say(f"Slurm is up in {slurm.folder}, with nodes n1 to n4. `jsdl sandbox stop` removes it.")
+            if cluster["presets"]:
+                _say(f"The site profile for its presets is {slurm.site}.")
         token = {"SLURM_JWT": slurm.token()} if cluster["rest"] else {}
     for name, value in (slurm.environment | token).items():
         click.echo(f"export {name}={shlex.quote(value)}")
@@ -112,8 +123,18 @@ def status(folder: Path) -> None:
     with _clean_endings():
         running = {daemon.name: bool(daemon.find()) for daemon in daemons.of(Sandbox(folder).folder)}
     for name, is_running in running.items():
-        click.echo(f"{name:<10} {'running' if is_running else 'stopped'}")
+        click.echo(f"{name:<14} {'running' if is_running else 'stopped'}")
     sys.exit(0 if all(running.values()) else NOT_UP)
+
+
+@sandbox.command()
+def presets() -> None:
+    """List the habits of real sites that --preset can give a sandbox."""
+    from jsdl_lrms.testing.sandbox.presets import PRESETS
+
+    formatter = click.HelpFormatter()
+    formatter.write_dl([(name, f"{preset.description}.") for name, preset in PRESETS.items()])
+    click.echo(formatter.getvalue(), nl=False)
 
 
 @sandbox.command(context_settings={"allow_interspersed_args": False})

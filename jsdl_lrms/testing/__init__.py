@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .sandbox.errors import SandboxError
 from .sandbox.lifecycle import Sandbox
+from .sandbox.presets import Preset
 
 if TYPE_CHECKING:
     from .fake.cluster import FakeCluster, FakeJob
@@ -18,4 +19,4 @@ else:
         return getattr(import_module(_HEAVY[name], __name__), name)
 
 
-__all__ = ["FakeCluster", "FakeJob", "Sandbox", "SandboxError", "Scratch"]
+__all__ = ["FakeCluster", "FakeJob", "Preset", "Sandbox", "SandboxError", "Scratch"]

@@ -1,18 +1,22 @@
 """The files that describe a sandbox to Slurm and munge."""
 
+import json
 import os
 import pwd
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from jsdl_lrms.testing.sandbox import accounting
 from jsdl_lrms.testing.sandbox import rest as slurmrestd
 from jsdl_lrms.testing.sandbox.errors import Refused
+from jsdl_lrms.testing.sandbox.presets import Preset
 
 LOOPBACK = "127.0.0.1"
+FIRST, SECOND = "sandbox", "beta"
 MEMORY_MIB = 32768
 DISK_MIB = 102400
 # Slurm listens either everywhere or, with this line, at the address that the host's name has.
@@ -43,6 +47,8 @@ class Cluster:
     smt: bool
     settings: Sequence[str]
     rest: bool = False
+    presets: Sequence[Preset] = ()
+    name: str = FIRST
 
     def __post_init__(self) -> None:
         if not self.cpus or min(self.cpus) < 1:
@@ -52,45 +58,103 @@ class Cluster:
         if isinstance(self.settings, str):
             raise Refused("settings is a list of slurm.conf lines, not one string")
         for line in self.settings:
-            if taken := [key for key in _keys(line) if key.lower() in _OWN_KEYS]:
+            keys = _keys(line)[1:] if _sets_defaults(line) else _keys(line)
+            if taken := [key for key in keys if key.lower() in _OWN_KEYS]:
                 raise Refused(
                     f"{taken[0]} would lead the sandbox out of its folder or its machine; remove it"
                 )
 
     @property
     def nodes(self) -> list[str]:
-        return [f"n{number}" for number in range(1, len(self.cpus) + 1)]
+        letter = "n" if self.name == FIRST else "b"
+        return [f"{letter}{number}" for number in range(1, len(self.cpus) + 1)]
 
 
-def write(folder: Path, cluster: Cluster) -> None:
+def write(folder: Path, cluster: Cluster, *, with_accounting: bool, with_second: bool) -> None:
+    """Write the files of the cluster, of its presets, and of the accounting and second cluster if wanted."""
     for private in ("log", "state"):
         _make_folder(folder / private, 0o700)
-    for public in ("tmp", *cluster.nodes, *(f"tmp/{node}" for node in cluster.nodes)):
-        _make_folder(folder / public, 0o755)
+    _make_folder(folder / "tmp", 0o755)
     _make_file(folder / "state/munge.key", os.urandom(128), 0o600)
-    shared = _slurm_conf(folder, cluster)
+    common: list[str] = []
     if cluster.rest:
-        shared += slurmrestd.settings(folder)
+        common += slurmrestd.settings(folder)
         slurmrestd.write_key(folder)
         slurmrestd.write_profile(folder)
-    _make_text(folder / "daemons.conf", _overridden([BIND_TO_HOST_NAME, *shared], cluster.settings))
+    (port,) = _free_ports(1)
+    if with_accounting:
+        common += accounting.settings(folder, port)
+    lines = _write_cluster(folder, cluster, common)
+    if with_accounting:
+        _make_text(folder / accounting.CONF, accounting.own_settings(folder, port, lines), 0o600)
+    if with_second:
+        _make_folder(conf_folder(folder, SECOND), 0o755)
+        _write_cluster(folder, Cluster((16, 16), 0, False, (), name=SECOND), common)
+    for preset in cluster.presets:
+        for name, text in preset.files.items():
+            for parent in reversed(Path(name).parents):
+                if not (folder / parent).exists():
+                    _make_folder(folder / parent, 0o755)
+            _make_file(
+                folder / name, os.fsencode(_filled(text, folder)), 0o755 if text[:2] == "#!" else 0o644
+            )
+
+
+def write_profile(path: Path, presets: Sequence[Preset], environment: Mapping[str, str]) -> None:
+    variables = [f"environment.{name} = {json.dumps(value)}" for name, value in environment.items()]
+    told = [_filled(line, path.parent) for preset in presets for line in preset.profile]
+    _make_text(path, ['backend = "slurm"', *variables, *told])
+
+
+def _write_cluster(folder: Path, cluster: Cluster, common: Sequence[str]) -> list[str]:
+    """Returns the lines of its slurm.conf."""
+    _make_folder(folder / "state" / cluster.name, 0o700)
+    for public in (*cluster.nodes, *(f"tmp/{node}" for node in cluster.nodes)):
+        _make_folder(folder / public, 0o755)
+    place = conf_folder(folder, cluster.name)
+    lines = [BIND_TO_HOST_NAME, *_slurm_conf(folder, cluster), *common]
+    for preset in cluster.presets:
+        lines = _overridden(lines, [_filled(line, folder) for line in preset.settings])
+    lines = _overridden(lines, cluster.settings)
+    _make_text(place / "daemons.conf", lines)
     # srun is called back at 127.0.0.1, and we cannot change what it takes for the host's name.
-    for_commands = [BIND_TO_HOST_NAME, *shared] if host_name_is_loopback() else shared
-    _make_text(folder / "slurm.conf", _overridden(for_commands, cluster.settings))
-    _make_text(folder / "task-prolog", _task_prolog(folder), 0o755)
+    may_bind = host_name_is_loopback()
+    _make_text(place / "slurm.conf", [line for line in lines if may_bind or line != BIND_TO_HOST_NAME])
+    _make_text(place / "task-prolog", _task_prolog(place), 0o755)
     # Here the usual tree lets ranks pass a barrier early, and their messages crash those still in MPI_Init.
-    _make_text(folder / "mpi.conf", ["PMIxCollFence=ring"])
+    _make_text(place / "mpi.conf", ["PMIxCollFence=ring"])
     # slurmd always loads a cgroup plugin. Version 2 asks systemd for a scope; version 1 lies idle.
-    _make_text(folder / "cgroup.conf", ["CgroupPlugin=cgroup/v1"])
-    devices = [folder / f"gpu{index}" for index in range(cluster.gpus)]
+    _make_text(place / "cgroup.conf", ["CgroupPlugin=cgroup/v1"])
+    devices = [place / f"gpu{index}" for index in range(cluster.gpus)]
     for device in devices:
         device.symlink_to(os.devnull)  # Slurm wants a device, and takes its number from the name.
-    _make_text(folder / "gres.conf", [f"Name=gpu Type=dummy File={device}" for device in devices])
+    _make_text(place / "gres.conf", [f"Name=gpu Type=dummy File={device}" for device in devices])
+    return lines
+
+
+def _filled(text: str, folder: Path) -> str:
+    return text.replace("{folder}", str(folder))
+
+
+def clusters_in(folder: Path) -> list[str]:
+    return [FIRST, *([SECOND] if conf_folder(folder, SECOND).exists() else [])]
 
 
 def nodes_in(folder: Path) -> list[str]:
-    """The nodes that `write` made spool folders for."""
-    return sorted(spool.name for spool in folder.glob("n[0-9]*"))
+    """The nodes that `write` made spool folders for, the first cluster's first."""
+    return [spool.name for letter in "nb" for spool in sorted(folder.glob(f"{letter}[0-9]*"))]
+
+
+def conf_folder(folder: Path, cluster: str) -> Path:
+    return folder if cluster == FIRST else folder / cluster
+
+
+def controller_of(cluster: str) -> str:
+    return "slurmctld" if cluster == FIRST else f"slurmctld-{cluster}"
+
+
+def cluster_of(daemon: str) -> str:
+    return SECOND if daemon == controller_of(SECOND) or re.fullmatch(r"b\d+", daemon) else FIRST
 
 
 def host_name_is_loopback() -> bool:
@@ -101,23 +165,24 @@ def host_name_is_loopback() -> bool:
 
 
 def _slurm_conf(folder: Path, cluster: Cluster) -> list[str]:
+    controller = controller_of(cluster.name)
     user = pwd.getpwuid(os.geteuid()).pw_name
     controller_port, *node_ports = _free_ports(1 + len(cluster.nodes))
     return [
-        "ClusterName=sandbox",
+        f"ClusterName={cluster.name}",
         f"SlurmctldHost=localhost({LOOPBACK})",
         f"SlurmctldPort={controller_port}",
         f"SlurmUser={user}",
         f"SlurmdUser={user}",
         f"AuthInfo=socket={folder}/munge.socket",
-        f"StateSaveLocation={folder}/state",
-        f"SlurmctldPidFile={folder}/state/slurmctld.pid",
-        f"SlurmctldLogFile={folder}/log/slurmctld.log",
+        f"StateSaveLocation={folder}/state/{cluster.name}",
+        f"SlurmctldPidFile={folder}/state/{controller}.pid",
+        f"SlurmctldLogFile={folder}/log/{controller}.log",
         f"SlurmdPidFile={folder}/state/%n.pid",
         f"SlurmdLogFile={folder}/log/%n.log",
         f"SlurmdSpoolDir={folder}/%n",
         f"TmpFS={folder}/tmp/%n",
-        f"TaskProlog={folder}/task-prolog",
+        f"TaskProlog={conf_folder(folder, cluster.name)}/task-prolog",
         "MailProg=/bin/true",
         "SlurmdParameters=config_overrides",  # Believe the node lines, not the hardware.
         "ProctrackType=proctrack/linuxproc",
@@ -140,8 +205,14 @@ def _slurm_conf(folder: Path, cluster: Cluster) -> list[str]:
 
 def _overridden(defaults: Sequence[str], settings: Sequence[str]) -> list[str]:
     """Every Slurm command complains of a repeated key, so a default that is overridden is left out."""
-    subjects = {_subject(line) for line in settings}
-    return [*(line for line in defaults if _subject(line) not in subjects), *settings]
+    subjects = {_subject(line) for line in settings if not _sets_defaults(line)}
+    lines = [*(line for line in defaults if _subject(line) not in subjects), *settings]
+    return sorted(lines, key=_sets_defaults, reverse=True)
+
+
+def _sets_defaults(line: str) -> bool:
+    """Such a line adds to earlier ones of its kind, and holds for the nodes or partitions below it."""
+    return re.match(r"(?i)\s*(NodeName|PartitionName)=DEFAULT\s", line) is not None
 
 
 def _node_line(cluster: Cluster, index: int, port: int) -> str:

@@ -9,10 +9,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsdl_lrms.testing.sandbox import configuration, processes, rest
+from jsdl_lrms.testing.sandbox import accounting, caching, configuration, processes, rest
 from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
 from jsdl_lrms.testing.sandbox.processes import Process
 
@@ -52,9 +53,10 @@ def check_build(build: Path) -> None:
         raise Refused(f"{build} has no {', '.join(missing)}; name the --prefix that Slurm was installed to")
 
 
-def check_installed(build: Path | None, *, with_rest: bool = False) -> None:
+def check_installed(build: Path | None, optional: Mapping[str, str]) -> None:
+    """`optional` has the package of each further program that this sandbox needs."""
     path = search_path(build)
-    needed = PACKAGES | ({rest.NAME: "slurmrestd slurm-wlm-jwt-plugin"} if with_rest else {})
+    needed = {**PACKAGES, **optional}
     missing = {name: package for name, package in needed.items() if not shutil.which(name, path=path)}
     if subprocess.run(["/bin/true"], env=AS_LOCALHOST, capture_output=True).stderr:  # The loader complains.
         missing["libnss_wrapper.so"] = "libnss-wrapper"
@@ -82,8 +84,26 @@ class Daemon:
             )
         if self.name == rest.NAME:
             return rest.command(self.folder)
-        program = ("slurmctld",) if self.name == "slurmctld" else ("slurmd", "-N", self.name)
-        return (*program, "-D", "-f", f"{self.folder}/daemons.conf")
+        if self.name == accounting.DATABASE:
+            return accounting.database_command(self.folder)
+        if self.name == accounting.NAME:
+            return accounting.command(self.folder)
+        if self.is_bindfs:
+            return caching.command(self.folder, self.name)
+        program = ("slurmd", "-N", self.name) if self.is_node else ("slurmctld",)
+        return (*program, "-D", "-f", f"{self.conf_folder}/daemons.conf")
+
+    @property
+    def is_node(self) -> bool:
+        return self.name[1:].isdigit()
+
+    @property
+    def is_bindfs(self) -> bool:
+        return self.name.startswith(caching.NAME)
+
+    @property
+    def conf_folder(self) -> Path:
+        return configuration.conf_folder(self.folder, configuration.cluster_of(self.name))
 
     @property
     def output(self) -> Path:
@@ -97,12 +117,18 @@ class Daemon:
     def start(self) -> None:
         self.pid_file.unlink(missing_ok=True)
         path = search_path(build_of(self.folder))
-        environment = {"PATH": path, "SLURM_CONF": f"{self.folder}/daemons.conf", **AS_LOCALHOST}
+        environment = {"PATH": path, "SLURM_CONF": f"{self.conf_folder}/daemons.conf", **AS_LOCALHOST}
         if self.name == rest.NAME:
             environment |= rest.prepare(self.folder, environment)
+        if self.name == accounting.NAME:
+            environment |= accounting.prepare(self.folder, path)
+        if self.is_bindfs:
+            caching.unmount(self.folder, self.name)
+        has_own_view = self.is_node and caching.is_in(self.folder)
+        prefix = caching.as_node(self.folder, self.name) if has_own_view else ()
         with self.output.open("ab") as output:
             subprocess.run(
-                [sys.executable, "-I", "-S", KEEPER, *self.command],
+                [*prefix, sys.executable, "-I", "-S", KEEPER, *self.command],
                 env=environment,
                 cwd="/",
                 umask=0o022,
@@ -124,8 +150,16 @@ class Daemon:
         return process.user == os.geteuid() and process.command[4:] == self.command
 
     def has_started(self) -> bool:
-        """A daemon writes its pid file once it has accepted its configuration."""
-        return rest.listens(self.folder) if self.name == rest.NAME else self.pid_file.exists()
+        if self.name == rest.NAME:
+            return rest.listens(self.folder)
+        if self.name == accounting.DATABASE:
+            return accounting.database_listens(self.folder)
+        if self.name == accounting.NAME:
+            return accounting.listens(self.folder)
+        if self.is_bindfs:
+            return caching.view(self.folder, self.name).is_mount()
+        # The others write this once they have accepted their configuration.
+        return self.pid_file.exists()
 
     def last_words(self) -> str:
         return "\n".join(self.output.read_text(errors="replace").splitlines()[-15:])
@@ -133,8 +167,19 @@ class Daemon:
 
 def of(folder: Path) -> list[Daemon]:
     """A sandbox's daemons, in the order in which they start."""
-    names = ("munged", "slurmctld", *configuration.nodes_in(folder))
-    return [Daemon(folder, name) for name in (*names, *([rest.NAME] if rest.is_in(folder) else []))]
+    return [Daemon(folder, name) for stage in stages(folder) for name in stage]
+
+
+def stages(folder: Path) -> list[list[str]]:
+    """The names of a sandbox's daemons. Those of a stage start together, once the stage before is up."""
+    nodes = configuration.nodes_in(folder)
+    return [
+        ["munged", *(caching.names(nodes) if caching.is_in(folder) else [])],
+        *([[accounting.DATABASE], [accounting.NAME]] if accounting.is_in(folder) else []),
+        [configuration.controller_of(cluster) for cluster in configuration.clusters_in(folder)],
+        nodes,
+        *([[rest.NAME]] if rest.is_in(folder) else []),
+    ]
 
 
 def kill_all(daemons: list[Daemon]) -> set[Process]:

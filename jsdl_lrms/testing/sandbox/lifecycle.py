@@ -7,16 +7,19 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-from jsdl_lrms.testing.sandbox import configuration, daemons
+from jsdl_lrms.testing.sandbox import accounting as slurmdbd
+from jsdl_lrms.testing.sandbox import caching, configuration, daemons, lmod
 from jsdl_lrms.testing.sandbox import folder as folders
 from jsdl_lrms.testing.sandbox import rest as slurmrestd
 from jsdl_lrms.testing.sandbox.daemons import Daemon
 from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
+from jsdl_lrms.testing.sandbox.presets import Preset, named
 
 PATIENCE_SECONDS = 60
 
@@ -42,6 +45,9 @@ class Sandbox:
         settings: Sequence[str] = (),
         rest: bool = False,
         slurm: str | os.PathLike[str] | None = None,
+        accounting: bool = False,
+        second_cluster: bool = False,
+        presets: Sequence[str | Preset] = (),
     ) -> Self:
         """Start a sandbox in a new or empty folder, and return once all its nodes are idle.
 
@@ -49,23 +55,38 @@ class Sandbox:
         node has two threads a core. `settings` are lines of slurm.conf, and override the defaults.
         With `rest` it has a slurmrestd too, which the profile rest.toml in its folder names.
         `slurm` is the prefix of a build of Slurm, to be used in place of the installed one.
+        With `accounting` it has a slurmdbd, and with `second_cluster` also the cluster beta, which shares it.
+        `presets` are habits of real sites, each a name or a `Preset`.
         """
-        cluster = configuration.Cluster(cpus, gpus, smt, settings, rest)
+        if isinstance(presets, str):
+            raise Refused("presets is a list of names, not one string")
+        habits = [named(preset) for preset in presets]
+        habits = [preset for place, preset in enumerate(habits) if preset not in habits[:place]]
+        cluster = configuration.Cluster(cpus, gpus, smt, settings, rest, habits)
+        calls = [call for preset in habits for call in preset.sacctmgr]
+        second_cluster = second_cluster or any(preset.second_cluster for preset in habits)
+        accounting = accounting or second_cluster or bool(calls)
+        caches = any(preset.caching_store for preset in habits)
         build = None if slurm is None else Path(slurm).resolve()
         if build:
             daemons.check_build(build)
-        daemons.check_installed(build, with_rest=rest)
+        parts = ((slurmrestd.PACKAGES, rest), (slurmdbd.PACKAGES, accounting), (caching.PACKAGES, caches))
+        daemons.check_installed(build, ChainMap(*(packages for packages, is_used in parts if is_used)))
         path = folders.locate(folder or Path(tempfile.gettempdir(), f"jsdl-sandbox-{secrets.token_hex(4)}"))
         folders.claim(path)
         sandbox = cls(path)
         try:
-            configuration.write(path, cluster)
+            configuration.write(path, cluster, with_accounting=accounting, with_second=second_cluster)
             if build:
                 (path / daemons.BUILD_LINK).symlink_to(build)
-            sandbox._daemons = daemons.of(path)
-            for names in (["munged"], ["slurmctld"], cluster.nodes, [slurmrestd.NAME] if rest else []):
-                sandbox._launch(names)
-            sandbox._await(cluster.nodes, sandbox._is_idle)
+            if any(preset.lmod for preset in habits):
+                lmod.link(path)
+            if caches:
+                caching.make(path, configuration.nodes_in(path))
+            if accounting:
+                slurmdbd.make_database(path, daemons.search_path())
+            configuration.write_profile(sandbox.site, habits, sandbox.environment)
+            sandbox._start_daemons(calls)
         except BaseException:
             sandbox.stop()
             raise
@@ -74,23 +95,31 @@ class Sandbox:
     @property
     def environment(self) -> dict[str, str]:
         """The variables that point Slurm's commands at this sandbox."""
-        variables = {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        variables = {"SLURM_CONF": str(self.folder / "slurm.conf"), **lmod.environment(self.folder)}
         if build := daemons.build_of(self.folder):
             variables["PATH"] = os.pathsep.join([f"{build}/bin", *os.get_exec_path()])
         return variables
 
+    @property
+    def site(self) -> Path:
+        """A site profile that leads to this sandbox, with the settings that its presets call for."""
+        return self.folder / "site.toml"
+
     def token(self, user: str | None = None) -> str:
         """A JWT for slurmrestd, by default the caller's own."""
-        return slurmrestd.token(user, {"PATH": daemons.search_path(), **self.environment})
+        return slurmrestd.token(user, self._for_commands)
 
     def stop(self) -> None:
         """End every daemon and job, and delete every file. Stopping twice is harmless."""
         if not _eventually(lambda: not daemons.kill_all(self._daemons)):
             raise SandboxError(f"some processes of the sandbox in {self.folder} cannot be killed")
+        for daemon in self._daemons:
+            if daemon.is_bindfs:
+                caching.unmount(self.folder, daemon.name)
         folders.release(self.folder)
 
     def stop_daemon(self, name: str) -> None:
-        """Shut down "slurmctld", or the slurmd of a node such as "n1". Running jobs go on."""
+        """Shut down "slurmctld", "slurmdbd", or the slurmd of a node such as "n1". Running jobs go on."""
         daemon = self._daemon(name)
         found = daemon.find()
         for process in found:
@@ -103,9 +132,14 @@ class Sandbox:
         if self._daemon(name).find():
             return
         self._launch([name])
-        if self._daemon("slurmctld").find():
+        cluster = configuration.cluster_of(name)
+        if self._daemon(configuration.controller_of(cluster)).find():
             # A step that is launched before the controller has heard from its nodes waits a minute or more.
-            nodes = [node for node in configuration.nodes_in(self.folder) if self._daemon(node).find()]
+            nodes = [
+                node
+                for node in configuration.nodes_in(self.folder)
+                if configuration.cluster_of(node) == cluster and self._daemon(node).find()
+            ]
             self._await(nodes, self._has_registered)
 
     def __enter__(self) -> Self:
@@ -113,6 +147,18 @@ class Sandbox:
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
+
+    @property
+    def _for_commands(self) -> dict[str, str]:
+        return {"PATH": daemons.search_path(), **self.environment}
+
+    def _start_daemons(self, sacctmgr: Sequence[str]) -> None:
+        self._daemons = daemons.of(self.folder)
+        for names in daemons.stages(self.folder):
+            self._launch(names)
+            if slurmdbd.NAME in names:
+                slurmdbd.fill(configuration.clusters_in(self.folder), sacctmgr, self._for_commands)
+        self._await(configuration.nodes_in(self.folder), self._is_idle)
 
     def _daemon(self, name: str) -> Daemon:
         known = {daemon.name: daemon for daemon in self._daemons}
@@ -141,7 +187,7 @@ class Sandbox:
     def _describe(self, node: Daemon) -> str:
         reply = subprocess.run(
             ["scontrol", "show", "node", node.name],
-            env={"PATH": daemons.search_path(), **self.environment},
+            env=self._for_commands | {"SLURM_CONF": f"{node.conf_folder}/slurm.conf"},
             capture_output=True,
             text=True,
         )

@@ -9,9 +9,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from jsdl_lrms.testing.sandbox import accounting
 from jsdl_lrms.testing.sandbox.errors import SandboxError
 
 NAME = "slurmrestd"
+PACKAGES = {NAME: "slurmrestd slurm-wlm-jwt-plugin"}
 _KEY, _SOCKET = "state/jwt.key", "rest/socket"
 _TOKEN_SECONDS = 30 * 86400
 
@@ -56,6 +58,8 @@ def prepare(folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
         "SLURM_JWT": "daemon",
         "SLURMRESTD_SECURITY": waived,
     }
+    if accounting.is_in(folder):
+        return variables
     version = subprocess.run([NAME, "-V"], env={**environment, **variables}, capture_output=True, text=True)
     # Left to itself it also loads the part for accounting, and ends for want of a database.
     is_old = re.search(r"\b(22\.|23\.02)", version.stdout)
