@@ -28,9 +28,9 @@ _OF_SUBMIT = [
 def run(
     command: Sequence[str], backend: str | None, site: str | None, detach: bool, dry_run: bool, **values: Any
 ) -> None:
-    """Run a command as a job, print its output as it comes, and exit as `wait` does.
+    """Run a command as a job, and print its output.
 
-    Ctrl-C leaves the job running, and says how to follow or cancel it.
+    It exits as `wait` does. Ctrl-C leaves the job running, and says how to follow or cancel it.
     """
     job = make_job(command, values)
     settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
