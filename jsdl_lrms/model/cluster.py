@@ -42,6 +42,10 @@ class Host:
     # The queues that can use it; None for all.
     queues: tuple[str, ...] | None = None
 
+    def has(self, feature: str) -> bool:
+        """Whether it suits a job that asks for the feature."""
+        return feature in self.features
+
 
 @dataclass(frozen=True, kw_only=True)
 class QueueLimits:
@@ -50,6 +54,15 @@ class QueueLimits:
     name: str
     max_wall_time: int | None = None
     max_nodes: int | None = None
+    # Over all its nodes. Memory is in bytes.
+    max_cpus: int | None = None
+    max_memory: int | None = None
+    max_gpus: int | None = None
+    min_nodes: int | None = None
+    min_cpus: int | None = None
+    # Of all the caller's jobs in the queue. Those that run count as queued too.
+    max_running_jobs: int | None = None
+    max_queued_jobs: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +71,13 @@ class Cluster:
     default_queue: str | None = None
     version: tuple[int, ...] = ()
     queues: tuple[QueueLimits, ...] = ()
+    # Each as `name=value`. The scheduler asks for it on behalf of a job that gives that name no value.
+    default_features: tuple[str, ...] = ()
+
+    def limits_of(self, queue: str | None) -> QueueLimits:
+        """The limits of a queue, or of the default one. A queue that is not listed has none."""
+        name = queue or self.default_queue or ""
+        return next((limits for limits in self.queues if limits.name == name), QueueLimits(name=name))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,19 @@ class Threads:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SizeLimits:
+    """The totals that the job's queue allows."""
+
+    nodes: Counts = ANY
+    cpus: Counts = ANY
+    processes: Counts = ANY
+
+    def nodes_with(self, cpus: int, processes: int) -> Counts:
+        """The node counts that are allowed with this many CPUs and processes on each."""
+        return self.nodes & self.cpus.exactly_divided(cpus) & self.processes.exactly_divided(processes)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Demand:
     # By element name. Leaving one out loosens the demand, which is how clashes are found.
     terms: Mapping[str, Counts]
@@ -50,6 +63,8 @@ class Demand:
     alike: bool = False
     # The bottoms of the terms whose ranges have no top.
     open_bottoms: Mapping[str, int] = field(default_factory=dict)
+    # They bound only how a range grows.
+    limits: SizeLimits = SizeLimits()
 
     def without(self, term: str) -> Demand:
         return replace(self, terms={name: counts for name, counts in self.terms.items() if name != term})

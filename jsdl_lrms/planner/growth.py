@@ -79,6 +79,7 @@ def largest_scattered(demand: Demand, room: Room) -> Demand | None:
     for threads in {fit_threads(levels, budget) for budget in range(1, max(room.free) + 1)}:
         each = 1 if demand.actual else prod(threads)
         allowed = demand.processes & total.exactly_divided(each) if total else demand.processes
+        allowed &= demand.limits.processes & demand.limits.cpus.exactly_divided(each)
         held = sum(min(free // each, room.processes_on_a_node) for free in room.free)
         if processes := allowed.at_most(held):
             launches.append((processes, each, threads))
@@ -170,7 +171,9 @@ def _node_shapes(
             choices = sorted({fit_threads(levels, budget) for budget in budgets})
         for threads in choices:
             cpus = _cpus_for(demand, processes, prod(threads))
-            if cpus and cpus <= node_size and (sizes := demand.nodes_with(cpus) & hosts):
+            if not cpus or cpus > node_size:
+                continue
+            if sizes := demand.nodes_with(cpus) & hosts & demand.limits.nodes_with(cpus, processes):
                 yield NodeShape(processes, threads, cpus, sizes)
 
 

@@ -61,12 +61,14 @@ def usable_hosts(placement: Placement, cluster: Cluster) -> list[Host]:
     features = set(placement.features)
     if re.fullmatch(r"[\w.&=-]+", placement.constraint or ""):
         features.update((placement.constraint or "").split("&"))
+    named = {feature.partition("=")[0] for feature in features}
+    features.update(each for each in cluster.default_features if each.partition("=")[0] not in named)
     return [
         host
         for host in cluster.hosts
         if (not placement.hosts or host.name in placement.hosts)
         and (host.queues is None or not queues or queues.intersection(host.queues))
-        and features.issubset(host.features)
+        and all(map(host.has, features))
         and host.threads_per_core >= placement.threads_per_core
     ]
 

@@ -21,6 +21,7 @@ from .launch import check_reach, decide_launch
 from .limits import decide_ulimits, decide_wall_time
 from .notes import Notes
 from .placement import chosen_queue, decide_placement
+from .queue_limits import within_queue
 from .room import find_room, may_scatter
 from .shape_notes import note_shape
 from .shaping import decide_shape, largest_free_size, on_equal_nodes
@@ -59,6 +60,7 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     timing = decide_times(job.resources, site, setting.now, notes)
 
     demand = gather_demand(job, len(placement.hosts), notes)
+    demand = within_queue(demand, job, placement.queue, setting.cluster)
     if site.memory_style == "cpu" and "IndividualPhysicalMemory" in demand.terms:
         demand = on_equal_nodes(demand)
     room = find_room(job, demand, placement, queue.nodes, setting.cluster)
