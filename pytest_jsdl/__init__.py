@@ -147,6 +147,6 @@ def jsdl_fake(
 
     with FakeCluster(tmp_path_factory.mktemp("jsdl-fake")) as cluster:
         # So that code which makes its own `Client()` never reaches a real cluster.
-        monkeypatch.setenv("JSDL_LRMS_HOME", str(cluster.home))
-        monkeypatch.setenv("JSDL_LRMS_SITE", str(cluster.site))
+        for name, value in cluster.environment.items():
+            monkeypatch.setenv(name, value)
         yield cluster

@@ -1,5 +1,6 @@
 """The part of a site that is stored with each job."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..model.site import Site
@@ -14,3 +15,9 @@ def access_of(site: Site) -> dict[str, Any]:
     chosen = [name for name in _WHERE_SET if getattr(site, name) != getattr(Site, name)]
     access = {name: getattr(site, name) for name in (*_ALWAYS, *chosen)}
     return access | {"ssh_options": list(site.ssh_options), "environment": dict(site.environment)}
+
+
+def redirected(site: Site, target: Site) -> Site:
+    """Return a site with the queues, applications and caps of `site`, at the scheduler of `target`."""
+    of_scheduler = ("backend_settings", "directives", "job_folders", "templates", "resource_style")
+    return replace(site, **{name: getattr(target, name) for name in (*_ALWAYS, *_WHERE_SET, *of_scheduler)})

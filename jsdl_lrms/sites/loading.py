@@ -1,12 +1,15 @@
 """From a site's name to its settings."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from ..model.errors import Fault, Refused, refusal
 from ..model.site import Site
+from .access import redirected
 from .building import Problem, build_site
 from .cross_checks import cross_check
 from .finding import SiteName, chosen, files_of
@@ -17,6 +20,8 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
     """`backend` outranks the profile's own. A default profile for another back end is passed over."""
     name = chosen(name)
     site = site_from([read_profile(path) for path in files_of(name)])
+    if path := os.environ.get("JSDL_LRMS_REDIRECT"):
+        return _redirect(site, backend, path)
     if not (backend and site.backend) or backend.lower() == site.backend.lower():
         return site
     if name is None:
@@ -30,6 +35,16 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
             "leave out the back end, or choose another site",
         )
     return replace(site, backend=backend, directives=(), backend_settings={})
+
+
+def _redirect(site: Site, backend: str | None, path: str) -> Site:
+    """So that code under test reaches no real cluster, whatever site it names."""
+    target = site_from([read_profile(Path(path))])
+    if backend and backend.lower() != target.backend:
+        raise refusal(
+            f"jobs go to a {target.backend} cluster here, and not to {backend}", "leave out the back end"
+        )
+    return site if site.backend == target.backend else redirected(site, target)
 
 
 def site_from(profiles: Sequence[Profile]) -> Site:

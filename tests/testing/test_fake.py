@@ -213,3 +213,12 @@ def test_no_job_fails_for_the_exit_code_0(jsdl_fake):
 def test_code_that_names_a_real_back_end_does_not_get_past_the_fake(jsdl_fake):
     with pytest.raises(Refused, match="is a fake cluster, and not slurm"):
         Client("slurm").submit(JOB)
+
+
+def test_a_client_with_a_profile_of_its_own_keeps_its_rules_and_reaches_the_fake(jsdl_fake):
+    client = Client(site=PROJECT / "examples/portal/site.toml")
+    client.submit(load(PROJECT / "examples/portal/factor.jsdl"))
+
+    assert [job.request["wall_time"] for job in jsdl_fake.jobs()] == [900]
+    with pytest.raises(Refused, match="only its own applications"):
+        client.submit(JOB)

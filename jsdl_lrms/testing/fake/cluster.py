@@ -75,6 +75,12 @@ class FakeCluster:
         with opened(self._folder) as ledger:
             ledger.runs_jobs = run
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """Variables that send every client's jobs here. One that names a profile keeps its rules."""
+        site = str(self.site)
+        return {"JSDL_LRMS_HOME": str(self.home), "JSDL_LRMS_SITE": site, "JSDL_LRMS_REDIRECT": site}
+
     def client(self) -> Client:
         return Client(site=self.site, home=self.home)
 
