@@ -85,7 +85,7 @@ class Sandbox:
                 caching.make(path, configuration.nodes_in(path))
             if accounting:
                 slurmdbd.make_database(path, daemons.search_path())
-            configuration.write_profile(sandbox.site, habits, sandbox.environment)
+            configuration.write_profile(sandbox.site, habits, sandbox._for_slurm)
             sandbox._start_daemons(calls)
         except BaseException:
             sandbox.stop()
@@ -94,11 +94,8 @@ class Sandbox:
 
     @property
     def environment(self) -> dict[str, str]:
-        """The variables that point Slurm's commands at this sandbox."""
-        variables = {"SLURM_CONF": str(self.folder / "slurm.conf"), **lmod.environment(self.folder)}
-        if build := daemons.build_of(self.folder):
-            variables["PATH"] = os.pathsep.join([f"{build}/bin", *os.get_exec_path()])
-        return variables
+        """The variables that point Slurm's commands at this sandbox, and that its Lmod needs."""
+        return self._for_slurm | lmod.environment(self.folder)
 
     @property
     def site(self) -> Path:
@@ -149,8 +146,15 @@ class Sandbox:
         self.stop()
 
     @property
+    def _for_slurm(self) -> dict[str, str]:
+        variables = {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        if build := daemons.build_of(self.folder):
+            variables["PATH"] = os.pathsep.join([f"{build}/bin", *os.get_exec_path()])
+        return variables
+
+    @property
     def _for_commands(self) -> dict[str, str]:
-        return {"PATH": daemons.search_path(), **self.environment}
+        return {"PATH": daemons.search_path(), **self._for_slurm}
 
     def _start_daemons(self, sacctmgr: Sequence[str]) -> None:
         self._daemons = daemons.of(self.folder)

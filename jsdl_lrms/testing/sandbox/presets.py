@@ -101,6 +101,8 @@ PRESETS: Mapping[str, Preset] = {
     "lmod": Preset(
         description="Lmod has the module `greeter/1.0`, which adds the program `greet` to `PATH`",
         lmod=True,
+        # A sandbox cannot add Lmod to the nodes' /etc/profile.
+        profile=['prologue = "export MODULEPATH={folder}/modules; source {folder}/lmod/init/bash"'],
         files={
             "modules/greeter/1.0.lua": 'prepend_path("PATH", "{folder}/greeter/bin")\n'
             'prepend_path("LD_LIBRARY_PATH", "{folder}/greeter/lib")\n'
