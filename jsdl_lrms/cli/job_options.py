@@ -15,8 +15,8 @@ import click
 from ..model.errors import refusal
 from ..model.job import Application, Job, Level, Parallel, Resources, Spmd
 from ..model.ranges import Range
+from ..model.units import parse_size, parse_slurm_time
 from ..model.vocabulary import BINDINGS, RESIZE_SIGNALS, VARIATION_PREFIX
-from ..units import parse_size, parse_slurm_time
 from .options import COUNTS, LONG_DURATION, Parsed
 
 _VARIATIONS = {

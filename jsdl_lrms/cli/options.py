@@ -1,6 +1,5 @@
 """Options and kinds of value that several commands take."""
 
-import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,9 +10,8 @@ import click
 from ..model.errors import Refused
 from ..model.flow import Flow
 from ..model.job import Job
-from ..model.ranges import Range
 from ..model.sweep import Sweep
-from ..units import parse_duration, parse_size
+from ..model.units import parse_counts, parse_duration, parse_size
 from . import completion
 from .terminal import tell
 
@@ -31,20 +29,6 @@ class Parsed(click.ParamType[Any]):
             self.fail(str(error), param, ctx)
 
 
-def _parse_counts(text: str) -> Range:
-    parts = [re.fullmatch(r"(\d{1,18})(?:(-)(\d{0,18}))?", part.strip()) for part in text.split(",")]
-    if not all(parts):
-        raise ValueError(f"{text!r} is not a count: write 4, or 2-8, or 4- for at least 4, or 1,2,4")
-    ranges = [
-        Range.between(int(part[1]), int(part[3] or part[1]))
-        if part[3] or not part[2]
-        else Range.at_least(int(part[1]))
-        for part in parts
-        if part
-    ]
-    return Range(tuple(interval for each in ranges for interval in each.intervals))
-
-
 def _parse_long_duration(text: str) -> int:
     """Says how a plain number was read, since sbatch would take it for minutes."""
     seconds = parse_duration(text)
@@ -56,7 +40,7 @@ def _parse_long_duration(text: str) -> int:
 DURATION = Parsed("time", parse_duration)
 LONG_DURATION = Parsed("time", _parse_long_duration)
 SIZE = Parsed("size", parse_size)
-COUNTS = Parsed("count", _parse_counts)
+COUNTS = Parsed("count", parse_counts)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 backend = click.option(

@@ -11,7 +11,7 @@ from functools import cache
 from .. import plugins
 from ..backends.base import Backend, Request
 from ..client.sending.uploads import missing_uploads
-from ..formats.jsdl.writer import read_back
+from ..model.checks import checked
 from ..model.cluster import Cluster, Identity
 from ..model.errors import Refused, Unreachable, refusal
 from ..model.job import Application, Job
@@ -56,7 +56,7 @@ class Compiler:
 
     def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
         """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
-        job = job if job._source else read_back(job)
+        job = checked(job)
         site = self.backend.site
         # Before the plan, which would look for the files that the document names.
         if forbidden := untrusted.refusals(job, site):
@@ -68,7 +68,7 @@ class Compiler:
 
     def idle_plan(self, name: str, overrides: Overrides, *, offline: bool) -> Plan:
         """For a job of our own that runs no application, and so is not held to what documents may ask."""
-        job = read_back(Job(name=name, application=Application(executable="/bin/true")))
+        job = checked(Job(name=name, application=Application(executable="/bin/true")))
         site = self.backend.site
         plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
         # Its script still stages for a document.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..model.cluster import Host
 from ..model.site import NodeFacts
-from ..units import format_duration, format_size
+from ..model.units import format_duration, format_size
 from .findings import Finding, failed, listed, warning
 from .patient import Patient
 

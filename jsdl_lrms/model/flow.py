@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from .freezing import freeze_lists
 from .job import Job
 from .source import Source
+from .sweep import Sweep
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Flow:
-    """An ApplicationJob. `order` is the text of JobsFlow, which names the jobs, as in `(a || b) ; c`."""
+    """An ApplicationJob. `order` is the text of JobsFlow, which names the jobs, as in `(a || b) ; c`.
 
-    jobs: Sequence[Job]
+    After `;` a job runs if those before it finished, and after `;;` however they ended.
+    """
+
+    jobs: Sequence[Job | Sweep]
     order: str
+    _: KW_ONLY
     name: str | None = None
     description: str | None = None
     annotations: Sequence[str] = ()

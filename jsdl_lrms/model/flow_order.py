@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple, cast
 
+from .findings import Invalid
+
 MAX_DEPTH = 50
 _TOKEN = re.compile(r'(?P<mark>\|\||;;|[();=|])|"(?P<quoted>[^"]*)"|(?P<name>[^\s();=|][^();=|]*)')
 _QUOTING = 'put a name that holds one of ( ) ; = | in "double quotes"'
@@ -17,12 +19,12 @@ _QUOTING = 'put a name that holds one of ( ) ; = | in "double quotes"'
 Mark = Literal[";", ";;"]
 
 
-class Malformed(ValueError):
+class Malformed(Invalid):
     """Text that its grammar does not allow. `at` counts characters from 0."""
 
     def __init__(self, cause: str, mend: str = "", at: int = 0) -> None:
-        super().__init__(cause)
-        self.cause, self.mend, self.at = cause, mend, at
+        super().__init__(cause, mend)
+        self.at = at
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from .freezing import freeze_lists
-from .ranges import Range, as_range
+from .ranges import Range
 from .source import Source
 from .staging import DataStaging
 from .temporal import Event, ExecutionIncrementStep, ExecutionTimes
-from .vocabulary import RESOURCE_RANGES
+from .units import WITH_UNITS
+from .vocabulary import RANGES, RESOURCE_RANGES, TIMES
 
 Amount = Range | float | None
+_WITH_AMOUNTS = RESOURCE_RANGES | TIMES | {"WallTime": "wall_time"}
 
 
-def _widen_numbers(model: object, *names: str) -> None:
-    for name in names:
-        if (amount := getattr(model, name)) is not None:
-            object.__setattr__(model, name, as_range(amount))
+def _convert(model: object, fields: Mapping[str, str]) -> None:
+    """Reads text such as "4G". What cannot be read stays, for a sweep to fill in or the checks to refuse."""
+    for element, name in fields.items():
+        if (value := getattr(model, name)) is None:
+            continue
+        if isinstance(value, str) and element in WITH_UNITS:
+            with suppress(ValueError):
+                object.__setattr__(model, name, WITH_UNITS[element](value))
+        elif isinstance(value, int | float) and element in RANGES:
+            object.__setattr__(model, name, Range.exact(value))
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,7 @@ class Level:
     malleable: bool = False
 
     def __post_init__(self) -> None:
-        _widen_numbers(self, "parallelism")
+        _convert(self, {"Parallelism": "parallelism"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +138,8 @@ class Application:
 
     def __post_init__(self) -> None:
         freeze_lists(self, "arguments")
+        if not isinstance(self.environment, Mapping):
+            raise TypeError('environment takes a dict, such as {"NAME": "value"}')
         object.__setattr__(self, "environment", _Variables(self.environment))
 
 
@@ -142,12 +153,15 @@ class FileSystem:
     disk_space: Amount = None
 
     def __post_init__(self) -> None:
-        _widen_numbers(self, "disk_space")
+        _convert(self, {"DiskSpace": "disk_space"})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Resources:
-    """What to allocate. A plain number stands for `Range.exact(number)`."""
+    """What to allocate. A plain number stands for `Range.exact(number)`.
+
+    Text is read as on the command line: "4G" is at least that much, "1h" a time, and "2-8" a range.
+    """
 
     candidate_hosts: Sequence[str] = ()
     file_systems: Sequence[FileSystem] = ()
@@ -195,7 +209,7 @@ class Resources:
     def __post_init__(self) -> None:
         freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
         freeze_lists(self, "scheduler_options", "launcher_options")
-        _widen_numbers(self, *RESOURCE_RANGES.values())
+        _convert(self, _WITH_AMOUNTS)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,12 @@
 """What a call sets, whatever the document says."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from .errors import refusal
+from .findings import did_you_mean
+from .units import parse_duration
 from .vocabulary import MAX_SECONDS
 
 
@@ -16,7 +19,7 @@ class Overrides:
 
     def __post_init__(self) -> None:
         for what, name in (("queue", self.queue), ("account", self.account)):
-            if name is not None and not (name.strip() and name.isprintable()):
+            if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
                 raise refusal(f"{name!r} cannot be the name of the {what}")
         if self.time_policy not in (None, "worst", "backfill"):
             raise refusal(f"there is no time policy {self.time_policy!r}", "use worst or backfill")
@@ -25,3 +28,24 @@ class Overrides:
             raise refusal(
                 f"the wall time {seconds!r} is not a whole number of seconds, from one to ten years"
             )
+
+
+_WITH_UNITS = {"wall_time": parse_duration}
+
+
+def overrides_from(options: Mapping[str, Any], others: Collection[str] = ()) -> Overrides:
+    """From a call's keyword arguments. `others` names its further options, which are passed over."""
+    own = [each.name for each in fields(Overrides)]
+    for name in options:
+        if name not in own and name not in others:
+            known = sorted([*own, *others])
+            hint = did_you_mean(name, known) or f"the options are {', '.join(known)}"
+            raise TypeError(f"there is no option {name!r}; {hint}")
+    given = {name: options[name] for name in own if name in options}
+    try:
+        for name, parse in _WITH_UNITS.items():
+            if isinstance(given.get(name), str):
+                given[name] = parse(given[name])
+    except ValueError as error:
+        raise refusal(str(error)) from None
+    return Overrides(**given)

@@ -1,12 +1,15 @@
 """The grammars of MessageEvent, Condition and EventHandler. Their text is parsed, and never run."""
 
 import re
+from collections.abc import Callable, Collection, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Literal, cast
 
-from .flow_order import Malformed, flow_name
+from .findings import Invalid, Place, did_you_mean, shown
+from .flow_order import flow_name
 from .job import Job
 from .status import State
+from .values import phrase
 from .vocabulary import MAX_SECONDS
 
 Subject = Literal["status", "exit_code", "attempt", "elapsed"]
@@ -14,6 +17,8 @@ Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 # `replace` is a bare JOB: stop this job, and start that one in its place.
 Verb = Literal["terminate", "complete", "restart", "start", "replace", "signal", "reduce", "extend"]
 
+MAX_EVENTS = 100
+_HANDLERS = "terminate, complete, restart, start JOB, signal NAME, reduce time N, extend time N, or a JOB"
 SIGNALS = ("HUP", "INT", "QUIT", "ABRT", "KILL", "USR1", "USR2", "ALRM", "TERM", "CONT", "URG", "WINCH")
 _SUBJECTS = ("status", "exit_code", "attempt", "elapsed")
 _STATUSES = (State.PENDING, State.RUNNING, State.FINISHED, State.FAILED, State.CANCELLED)
@@ -52,7 +57,7 @@ class Rule:
 
 
 def rules_of(job: Job) -> tuple[Rule, ...]:
-    """Of a job that the reader has seen, item for item. In its ledger they are `of` "EVENT.ITEM", from 0."""
+    """Of a job that has been checked, item for item. In its ledger they are `of` "EVENT.ITEM", from 0."""
     own = flow_name(job.name or "")
     return tuple(
         Rule(
@@ -64,6 +69,64 @@ def rules_of(job: Job) -> tuple[Rule, ...]:
     )
 
 
+def event_rules(own: str, names: Collection[str]) -> dict[str, Callable[[str], str]]:
+    """The rules for the values in an Event. `names` are the jobs that it may name, `own` among them."""
+
+    def rule(check: Callable[[str], object]) -> Callable[[str], str]:
+        def checked(text: str) -> str:
+            check(text := phrase(text))
+            return text
+
+        return checked
+
+    return {
+        "MessageEvent": rule(_check_message),
+        "Condition": rule(parse_condition),
+        "EventHandler": rule(lambda text: check_handler(text, own, names)),
+    }
+
+
+def check_event(place: Place, messages: Sized, handlers: Sized) -> None:
+    if not messages:
+        place.refuse("has no MessageEvent", "say which event it is for")
+    if not handlers:
+        place.refuse("has no EventHandler", "say what to do")
+
+
+def has_too_many(events: Sequence[Place]) -> bool:
+    """Refuses the first event that is past the limit."""
+    for place in events[MAX_EVENTS : MAX_EVENTS + 1]:
+        place.refuse(f"is past the limit of {MAX_EVENTS} for one job")
+    return len(events) > MAX_EVENTS
+
+
+def _check_message(text: str) -> None:
+    if not event_name(text):
+        raise Invalid("names no event", "write one such as process failure")
+
+
+def check_handler(text: str, own: str, names: Collection[str]) -> None:
+    if text in names and not _is_bare(text):
+        raise Invalid(
+            f"{shown(text)!r} is both a handler and a job's name", 'for the job, add "double quotes"'
+        )
+    handler = parse_handler(text)
+    if handler.job is not None and handler.job not in names:
+        verbs = ("terminate", "complete", "restart") if handler.verb == "replace" else ()
+        cause = "is neither a handler nor the name of a job" if verbs else "is not the name of a job"
+        hint = did_you_mean(handler.job, (*names, *verbs)) or f"the handlers are {_HANDLERS}"
+        raise Invalid(f"{shown(handler.job)!r} {cause} in this document", hint)
+    if handler.job == own and handler.verb in ("start", "replace"):
+        raise Invalid("would start the job that has it", "write restart")
+
+
+def _is_bare(text: str) -> bool:
+    try:
+        return parse_handler(text).verb == "replace"
+    except Invalid:
+        return False
+
+
 def event_name(text: str) -> str:
     """In lower case, with spaces; so the product's own `stage-in failure` is `stage in failure`."""
     name = flow_name(re.sub("[-_]", " ", text)).casefold()
@@ -73,17 +136,17 @@ def event_name(text: str) -> str:
 def parse_condition(text: str) -> Condition:
     found = _CONDITION.fullmatch(flow_name(text))
     if not found:
-        raise Malformed("is not a comparison", "write one such as exit_code = 1, or attempt < 3")
+        raise Invalid("is not a comparison", "write one such as exit_code = 1, or attempt < 3")
     subject, value = event_name(found[1]).replace(" ", "_"), found[3].strip()
     operator = cast(Operator, found[2].replace("==", "="))
     if subject not in _SUBJECTS:
-        raise Malformed(f"compares {found[1].strip()!r}", f"compare one of {', '.join(_SUBJECTS)}")
+        raise Invalid(f"compares {shown(found[1].strip())!r}", f"compare one of {', '.join(_SUBJECTS)}")
     if subject != "status":
         return Condition(cast(Subject, subject), operator, _number(value, 0))
     if operator not in ("=", "!="):
-        raise Malformed(f"a status cannot be compared with {operator}", "use = or !=")
+        raise Invalid(f"a status cannot be compared with {operator}", "use = or !=")
     if (status := value.strip("'\"").lower()) not in _STATUSES:
-        raise Malformed(f"{value!r} is not a status", f"use one of {', '.join(_STATUSES)}")
+        raise Invalid(f"{shown(value)!r} is not a status", f"use one of {', '.join(_STATUSES)}")
     return Condition("status", operator, status)
 
 
@@ -96,12 +159,12 @@ def parse_handler(text: str) -> Handler:
         return Handler(verb, seconds=_number(argument, 1))
     if verb == "signal":
         if (signal := argument.upper().removeprefix("SIG")) not in SIGNALS:
-            raise Malformed(
-                f"{argument!r} is not a signal that can be sent", f"use one of {', '.join(SIGNALS)}"
+            raise Invalid(
+                f"{shown(argument)!r} is not a signal that can be sent", f"use one of {', '.join(SIGNALS)}"
             )
         return Handler(verb, signal=signal)
     if verb == "start" and not argument:
-        raise Malformed("does not say which job to start", "write start JOB")
+        raise Invalid("does not say which job to start", "write start JOB")
     return Handler(verb, _unquoted(argument) or None)
 
 
@@ -112,5 +175,5 @@ def _unquoted(name: str) -> str:
 def _number(text: str, least: int) -> int:
     if not re.fullmatch("[0-9]{1,10}", text) or not least <= int(text) <= MAX_SECONDS:
         mend = "write plain digits, with times in seconds, and one comparison in each Condition"
-        raise Malformed(f"{text!r} is not a whole number from {least} to {MAX_SECONDS:,}", mend)
+        raise Invalid(f"{shown(text)!r} is not a whole number from {least} to {MAX_SECONDS:,}", mend)
     return int(text)

@@ -24,13 +24,13 @@ class ExecutionIncrementStep:
     step: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Event:
     """When any of `messages` occurs and all `conditions` hold, the `handlers` run in order."""
 
     messages: Sequence[str]
     conditions: Sequence[str] = ()
-    handlers: Sequence[str]
+    handlers: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         freeze_lists(self, "messages", "conditions", "handlers")

@@ -29,6 +29,7 @@ RESOURCE_RANGES = {
     "TotalDiskSpace": "total_disk_space",
     "TotalResourceCount": "total_resource_count",
 }
+RANGES = frozenset([*RESOURCE_RANGES, "DiskSpace", "Parallelism"])
 
 LIMITS = {
     "WallTimeLimit": "wall_time",

@@ -6,8 +6,8 @@ import tomli_w
 
 from ..model.cluster import Cluster, Host, QueueLimits
 from ..model.site import Site
+from ..model.units import format_duration, format_size
 from ..model.vocabulary import MAX_SECONDS
-from ..units import format_duration, format_size
 from .profile import FORMAT
 
 _HEADING = """\

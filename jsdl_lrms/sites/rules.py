@@ -6,9 +6,9 @@ Unless a setting is named here, its numbers are positive and its text is one pri
 import re
 from collections.abc import Callable
 
+from ..model.units import parse_duration, parse_size
 from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from ..model.vocabulary import MAX_SECONDS
-from ..units import parse_duration, parse_size
 
 TIMES = {
     "command_timeout",

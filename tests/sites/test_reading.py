@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from jsdl_lrms import Refused
 from jsdl_lrms.model.launcher import Launcher
 from jsdl_lrms.model.site import Defaults, NodeFacts, Queue, Site, SiteApplication, SiteFileSystem
+from jsdl_lrms.model.units import format_duration, format_size, parse_duration, parse_size
 from jsdl_lrms.sites.loading import load_site
-from jsdl_lrms.units import format_duration, format_size, parse_duration, parse_size
 
 from ..support import PROJECT
 

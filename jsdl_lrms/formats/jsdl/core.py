@@ -4,17 +4,18 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from lxml import etree
+
 from ...model.flow_order import flow_name
 from ...model.job import Application, Job
 from ...model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD, TEMPORAL
 from .events import read_events
-from .nodes import Children, Node, only
+from .nodes import Children, Node, local_name, only
 from .parallel import read_parallel
 from .process import read_hpcpa, read_posix
 from .resources import read_resources
 from .spmd import read_spmd
 from .staging import read_stagings
-from .values import label, trimmed, word
 from .vendors import gridsam, grisu
 from .vendors.synonyms import with_synonyms
 
@@ -41,7 +42,7 @@ _SEQUENCE = ("ApplicationName", "ApplicationVersion", "Description")
 _APPLICATION = dict.fromkeys(_SEQUENCE, CORE) | _APPLICATIONS | grisu.APPLICATION
 
 
-def read_definition(node: Node) -> Job:
+def read_definition(node: Node, names: Collection[str] = ()) -> Job:
     node.attribute("id")
     definition = node.children(_DEFINITION, requirements=False)
     definition.require("JobDescription", "describe the job in one")
@@ -51,7 +52,13 @@ def read_definition(node: Node) -> Job:
         )
         definition.nodes.remove(extra)
     description = definition.inside("JobDescription", DESCRIPTION, requirements=False)
-    return read_description(description, definition.named(*_APPLICATIONS))
+    return read_description(description, definition.named(*_APPLICATIONS), names)
+
+
+def written_name(description: etree._Element) -> str:
+    """The JobName, before the description is read."""
+    names = (xml for section in description for xml in section if local_name(xml.tag).lower() == "jobname")
+    return next(((xml.text or "").strip() for xml in names), "")
 
 
 def read_description(description: Children, strays: list[Node], names: Collection[str] = ()) -> Job:
@@ -59,13 +66,13 @@ def read_description(description: Children, strays: list[Node], names: Collectio
     identification = description.inside("JobIdentification", _IDENTIFICATION, requirements=False)
     strays = strays + description.named(*_APPLICATIONS)
     application = description.inside("Application", _APPLICATION, sequence=_SEQUENCE)
-    name = identification.value("JobName", trimmed)
+    name = identification.value("JobName")
     own = flow_name(name or "")
     job = Job(
         name=name,
-        description=identification.value("Description", trimmed),
-        annotations=identification.values("JobAnnotation", trimmed),
-        projects=identification.without_empty("JobProject").values("JobProject", word),
+        description=identification.value("Description"),
+        annotations=identification.values("JobAnnotation"),
+        projects=identification.values("JobProject"),
         application=_application(application, strays),
         resources=read_resources(description, application.named(*grisu.APPLICATION)),
         data_staging=read_stagings(description.named("DataStaging")),
@@ -82,8 +89,8 @@ def _application(children: Children, strays: list[Node]) -> Application:
     process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
     application = _READERS[process.name](process) if process else Application()
     beside: dict[str, Any] = {
-        "name": children.value("ApplicationName", label),
-        "version": children.value("ApplicationVersion", label),
+        "name": children.value("ApplicationName"),
+        "version": children.value("ApplicationVersion"),
         "parallel": read_parallel(parallel) if parallel else None,
     }
     return application if set(beside.values()) == {None} else replace(application, **beside)

@@ -15,7 +15,7 @@ from ...model.vocabulary import CORE
 from .core import read_definition
 from .dialects import standard_namespace
 from .flow import is_flow, read_flow
-from .nodes import Node, Reading, local_name, namespace_of, nearest
+from .nodes import Node, Reading, local_name, namespace_of
 from .parsing import MAX_BYTES as MAX_BYTES
 from .parsing import parse
 from .sweep import read_sweep
@@ -59,40 +59,14 @@ def read_any(
     """As much as can be read. Its faults travel with it, for the planner to add its own."""
     names = [name.rpartition(":")[2] for name in ([ignore] if isinstance(ignore, str) else ignore)]
     root, far_lines = parse(document, file)
-    reading = Reading(file, strict, {name.lower() for name in names}, far_lines=far_lines)
+    folder = str(Path(file).absolute().parent) if file else None
+    reading = Reading(file, folder, strict, ignored={name.lower() for name in names}, far_lines=far_lines)
     definition = _definition(root, reading)
-    if is_flow(definition):
-        return _with_source(read_flow(definition), definition, root, names)
-
-    def read_member(xml: etree._Element) -> Job:
-        node = Node(xml, definition.name, Reading(file, strict, reading.ignored))
-        node.reading.visited.append(node)
-        return _job(node, xml, [name for name in names if name.lower() not in reading.heeded])
-
-    return read_sweep(definition, read_member) or _job(definition, root, names)
-
-
-def _job(definition: Node, root: etree._Element, ignored: list[str]) -> Job:
-    return _with_source(read_definition(definition), definition, root, ignored)
-
-
-def _with_source(job: Read, definition: Node, root: etree._Element, ignored: list[str]) -> Read:
-    _point_out_near_misses(ignored, root, definition.reading)
-    object.__setattr__(job, "_source", definition.reading.finish())
-    return job
-
-
-def _point_out_near_misses(ignored: list[str], root: etree._Element, reading: Reading) -> None:
-    """One call may serve many documents, so a name that this one lacks is not wrong in itself."""
-    for name in ignored:
-        if name.lower() in reading.heeded:
-            continue
-        present = {local_name(xml.tag): xml for xml in reversed(list(root.iter()))}
-        near = nearest(name, present)
-        if near and near.lower() not in reading.ignored:
-            Node(present[near], near, reading).warn(
-                f"is not ignored: --ignore names {name}, which this document lacks", f"did you mean {near}?"
-            )
+    if not is_flow(definition) and (sweep := read_sweep(definition, ignored=names)):
+        return sweep
+    read = read_flow(definition) if is_flow(definition) else read_definition(definition)
+    reading.point_out_near_misses(names, root)
+    return reading.attached_to(read)
 
 
 def _definition(root: etree._Element, reading: Reading) -> Node:

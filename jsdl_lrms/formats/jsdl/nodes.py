@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from lxml import etree
 
-from ...model.errors import MAX_FAULTS, Fault, Refused, by_line
+from ...model.findings import Findings, Invalid, Place, did_you_mean, nearest, shown
 from ...model.source import Element, Source
+from ...model.values import ABSENT_IF_EMPTY, RULES, boolean
 from ...model.vocabulary import TEMPORAL
 from .dialects import standard_namespace
 from .staging_secrets import public_text
@@ -21,28 +20,6 @@ from .unread import judge
 T = TypeVar("T")
 # The children that an element may have, in schema order, each with its namespace.
 Grammar = Mapping[str, str]
-_SHOWN_CHARACTERS = 200
-
-
-class Invalid(Exception):
-    """Raised by the parser of one value; the walk adds the place."""
-
-    def __init__(self, cause: str, mend: str = "") -> None:
-        self.cause, self.mend = cause, mend
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    spellings = {name.lower(): name for name in known}
-    near = get_close_matches(word.lower()[:80], spellings, n=1, cutoff=0.75)
-    return spellings[near[0]] if near else None
-
-
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    return f"did you mean {near}?" if (near := nearest(word, known)) else ""
-
-
-def shown(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
 
 
 def local_name(tag: object) -> str:
@@ -62,36 +39,39 @@ class Synonym(NamedTuple):
 
 
 @dataclass
-class Reading:
+class Reading(Findings):
     """The findings of one pass over one document."""
 
-    file: str | None
-    strict: bool
-    ignored: Collection[str]
-    elements: list[Element] = field(default_factory=list)
-    warnings: list[Fault] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    sections: dict[str, int | None] = field(default_factory=dict)
+    ignored: Collection[str] = ()
     visited: list[Node] = field(default_factory=list)
     synonyms: list[Synonym] = field(default_factory=list)
-    far_lines: Mapping[etree._Element, int] = field(default_factory=dict)
+    far_lines: Mapping[etree._Element, int | None] = field(default_factory=dict)
     # The names in `ignored` that were met.
     heeded: set[str] = field(default_factory=set)
-
-    @property
-    def folder(self) -> str | None:
-        return str(Path(self.file).absolute().parent) if self.file else None
 
     def ignores(self, name: str) -> bool:
         if is_ignored := name.lower() in self.ignored:
             self.heeded.add(name.lower())
         return is_ignored
 
-    def add_fault(self, fault: Fault) -> None:
-        if len(self.faults) >= MAX_FAULTS:
-            cause = f"reading stopped here, after {MAX_FAULTS} faults"
-            raise Refused(*by_line(self.faults), Fault(file=fault.file, line=fault.line, cause=cause))
-        self.faults.append(fault)
+    def afresh(self, lines: Mapping[etree._Element, int | None]) -> Reading:
+        """A reading with the same options and no findings yet, whose elements stand on these lines."""
+        return Reading(self.file, self.folder, self.strict, ignored=self.ignored, far_lines=lines)
+
+    def point_out_near_misses(self, ignored: Iterable[str], root: etree._Element) -> None:
+        """One call may serve many documents, so a name that this one lacks is not wrong in itself."""
+        for name in ignored:
+            if name.lower() in self.heeded:
+                continue
+            present = {local_name(xml.tag): xml for xml in reversed(list(root.iter()))}
+            near = nearest(name, present)
+            if near and near.lower() not in self.ignored:
+                cause = f"is not ignored: --ignore names {name}, which this document lacks"
+                Node(present[near], near, self).warn(cause, f"did you mean {near}?")
+
+    def attached_to(self, model: T) -> T:
+        object.__setattr__(model, "_source", self.finish())
+        return model
 
     def finish(self) -> Source:
         for node in self.visited:
@@ -99,46 +79,16 @@ class Reading:
                 # The schema admits any attribute of another namespace.
                 remark = node.tolerate if attribute in node.xml.attrib else node.warn
                 remark(f"the attribute {attribute} is not known, and has no effect", "remove it")
-        return Source(
-            self.file,
-            tuple(sorted(self.elements, key=lambda element: element.line or 0)),
-            tuple(self.warnings),
-            tuple(self.faults),
-            tuple(self.sections.items()),
-            self.folder,
-        )
+        return super().finish()
 
 
-class Node:
+class Node(Place):
     """An element, under the name that the standard gives it."""
 
     def __init__(self, xml: etree._Element, name: str, reading: Reading) -> None:
-        self.xml, self.name, self.reading = xml, name, reading
-        # Lines of a document that was made from a model would mean nothing to anyone.
-        self.line = reading.far_lines.get(xml, xml.sourceline) if reading.file else None
+        super().__init__(reading, name, reading.far_lines.get(xml, xml.sourceline))
+        self.xml, self.reading = xml, reading
         self._attributes = dict(xml.items())
-
-    def fault(self, cause: str, mend: str = "") -> Fault:
-        return Fault(element=self.name, file=self.reading.file, line=self.line, cause=cause, mend=mend)
-
-    def warn(self, cause: str, mend: str = "") -> None:
-        self.reading.warnings.append(self.fault(cause, mend))
-
-    def tolerate(self, cause: str, mend: str) -> None:
-        """Notes a deviation whose meaning is plain."""
-        if self.reading.strict:
-            self.reading.add_fault(self.fault(cause, mend))
-        else:
-            self.warn(cause, mend)
-
-    def refuse(self, cause: str, mend: str = "", of: str | None = None) -> None:
-        fault = self.fault(cause, mend)
-        self.reading.add_fault(fault)
-        self.reading.elements.append(Element(self.name, self.line, self._content(), of, refused=fault))
-
-    def record(self, value: object = None, of: str | None = None, unused: str | None = None) -> None:
-        text = self._content() if value is None else shown(str(value))
-        self.reading.elements.append(Element(self.name, self.line, text, of, unused))
 
     def record_as(self, element: str, value: object = None, of: str | None = None) -> None:
         """Records a vendor's element, which shares the fate of the standard one."""
@@ -149,9 +99,9 @@ class Node:
     def stands_for(self, element: str, value: object) -> None:
         self.reading.synonyms.append(Synonym(self, element, value))
 
-    def read_as(self, element: str, parse: Callable[[Node], object]) -> None:
+    def read_as(self, element: str, parse: Callable[[Node], object] | None = None) -> None:
         try:
-            self.stands_for(element, parse(self))
+            self.stands_for(element, parse(self) if parse else self.value(element))
         except Invalid as invalid:
             self.refuse(invalid.cause, invalid.mend)
 
@@ -163,6 +113,12 @@ class Node:
                 return self._attributes.pop(key).strip()
         return None
 
+    def flag(self, attribute: str, *also_standard: str) -> bool:
+        if (text := self.attribute(attribute, *also_standard)) is None:
+            return False
+        self.check_spelling(text, value := boolean(text))
+        return value
+
     def unread_attributes(self) -> list[str]:
         return [local_name(key) for key in self._attributes if not key.endswith("chemaLocation")]
 
@@ -173,6 +129,12 @@ class Node:
                 "write < as &lt;, or put the text in a CDATA section",
             )
         return self.xml.text or ""
+
+    def value(self, element: str | None = None) -> Any:
+        """Its text, by the model's rule for it, or for the element that it stands for."""
+        value = RULES[element or self.name](text := self.text())
+        self.check_spelling(text.strip(), value)
+        return value
 
     def loose_text(self) -> str:
         return "".join([self.xml.text or "", *[child.tail or "" for child in self.xml]]).strip()
@@ -205,7 +167,7 @@ class Node:
             _check_order(
                 placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
             )
-        return Children(self, found)
+        return Children(self, found).without_empty(ABSENT_IF_EMPTY)
 
     def _known_child(self, xml: etree._Element, grammar: Grammar) -> Node | None:
         spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
@@ -283,7 +245,7 @@ class Children:
             return Children(self.parent, [])
         return node.children(grammar, requirements=requirements, sequence=sequence)
 
-    def without_empty(self, *names: str) -> Children:
+    def without_empty(self, names: Collection[str]) -> Children:
         """Those of these names that say nothing, as templates leave them, count as absent."""
         if self._names.isdisjoint(names):
             return self
@@ -294,20 +256,19 @@ class Children:
                 kept.append(node)
                 continue
             node.attribute("nil")
-            node.tolerate("is empty, and is read as absent", "remove it")
-            node.record(unused="empty, and read as absent")
+            node.record_as_absent()
         return Children(self.parent, kept)
 
     def require(self, name: str, mend: str) -> None:
         if name not in self:
             self.parent.refuse(f"has no {name}", mend)
 
-    def value(self, name: str, parse: Callable[[Node], T], of: str | None = None) -> T | None:
+    def value(self, name: str, parse: Callable[[Node], Any] = Node.value, of: str | None = None) -> Any:
         return read_value(node, parse, of) if name in self._names and (node := self.only(name)) else None
 
-    def values(self, name: str, parse: Callable[[Node], T]) -> list[T]:
+    def values(self, name: str, parse: Callable[[Node], Any] = Node.value) -> list[Any]:
         """Reads each element of this name. The report knows them by their places in the result."""
-        values: list[T] = []
+        values: list[Any] = []
         for node in self.named(name):
             if (value := read_value(node, parse, str(len(values)))) is not None:
                 values.append(value)

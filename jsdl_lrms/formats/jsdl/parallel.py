@@ -1,14 +1,14 @@
 """ParallelApplication, the multi-level extension."""
 
+from ...model.findings import Invalid
 from ...model.job import Level, Parallel
-from ...model.vocabulary import APPLICATION_TYPES, PARALLEL, TOPOLOGIES
-from .nodes import Invalid, Node
+from ...model.values import RULES
+from ...model.vocabulary import APPLICATION_TYPES, PARALLEL
+from .nodes import Node
 from .ranges import range_value
-from .values import flag, one_of, parse_whole, whole
 
 _CHILDREN = dict.fromkeys(("ApplType", "Levels", "LevelDescription"), PARALLEL)
 _LEVEL_CHILDREN = dict.fromkeys(("Parallelism", "Topology"), PARALLEL)
-MAX_LEVELS = 64
 
 
 def read_parallel(node: Node) -> Parallel | None:
@@ -16,8 +16,8 @@ def read_parallel(node: Node) -> Parallel | None:
     children = node.children(_CHILDREN)
     children.require("ApplType", f"add one of {', '.join(APPLICATION_TYPES)}")
     children.require("Levels", "say how many levels there are")
-    kind = children.value("ApplType", one_of(APPLICATION_TYPES))
-    count = children.value("Levels", whole(1, MAX_LEVELS))
+    kind = children.value("ApplType")
+    count = children.value("Levels")
     levels = _levels(children.named("LevelDescription"))
     if kind is None or count is None:
         return None
@@ -35,8 +35,8 @@ def _levels(nodes: list[Node]) -> dict[int, Level]:
     levels: dict[int, Level] = {}
     for node in nodes:
         try:
-            malleable = flag(node, "malleable")
-            number = parse_whole(node.attribute("level") or "1", 1, MAX_LEVELS)
+            malleable = node.flag("malleable")
+            number = RULES["Levels"](node.attribute("level") or "1")
             if number in levels:
                 raise Invalid(f"level {number} is described twice", 'give each its own level="..."')
         except Invalid as invalid:
@@ -46,7 +46,7 @@ def _levels(nodes: list[Node]) -> dict[int, Level]:
         children = node.children(_LEVEL_CHILDREN)
         levels[number] = Level(
             parallelism=children.value("Parallelism", range_value, str(number)),
-            topology=children.value("Topology", one_of(TOPOLOGIES), str(number)) or "unrestricted",
+            topology=children.value("Topology", of=str(number)) or "unrestricted",
             malleable=malleable,
         )
     return levels

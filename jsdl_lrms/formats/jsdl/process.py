@@ -1,16 +1,16 @@
 """POSIXApplication and HPCProfileApplication, and the children that SPMDApplication shares with them."""
 
-from ...model.job import Application, InFileSystem, Limits, Text
+from ...model.command_line import check_command_line
+from ...model.findings import Invalid
+from ...model.job import Application, Limits, Text
+from ...model.values import in_file_system, variable_name
 from ...model.vocabulary import HPCPA, LIMITS, POSIX
-from .command_line import check_command_line
-from .nodes import Children, Invalid, Node
-from .values import MAX_AMOUNT, check_length, trimmed, whole, word, xml_name
+from .nodes import Children, Node
 from .vendors import grisu
 
 _COMMAND = ("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment")
 POSIX_CHILDREN = dict.fromkeys((*_COMMAND, *LIMITS, "UserName", "GroupName"), POSIX)
 HPCPA_CHILDREN = dict.fromkeys((*_COMMAND, "UserName"), HPCPA)
-_LIMIT = whole(0, MAX_AMOUNT)
 
 
 def read_posix(node: Node) -> Application:
@@ -35,20 +35,20 @@ def read_hpcpa(node: Node) -> Application:
 
 def read_process(children: Children) -> Application:
     children.parent.attribute("name")
-    children = children.without_empty("Input", "Output", "Error", "WorkingDirectory")
-    limits = {field: children.value(name, _LIMIT) for name, field in LIMITS.items()}
-    check_command_line(children, limits["stack_size"])
+    limits = {field: children.value(name) for name, field in LIMITS.items()}
+    words = [(node, _word(node)) for node in children.named("Executable", "Argument", "Environment")]
+    check_command_line(words, children.parent, limits["stack_size"])
     return Application(
-        executable=children.value("Executable", _path),
-        arguments=children.values("Argument", _literal),
-        input=children.value("Input", _path),
-        output=children.value("Output", _path),
-        error=children.value("Error", _path),
-        working_directory=children.value("WorkingDirectory", _path),
+        executable=children.value("Executable", _text),
+        arguments=children.values("Argument", _text),
+        input=children.value("Input", _text),
+        output=children.value("Output", _text),
+        error=children.value("Error", _text),
+        working_directory=children.value("WorkingDirectory", _text),
         environment=_environment(children.named("Environment")),
         limits=Limits(**limits),
-        user_name=children.value("UserName", word),
-        group_name=children.value("GroupName", word),
+        user_name=children.value("UserName"),
+        group_name=children.value("GroupName"),
     )
 
 
@@ -56,7 +56,7 @@ def _environment(nodes: list[Node]) -> dict[str, Text]:
     variables: dict[str, Text] = {}
     for node in nodes:
         try:
-            name, value = xml_name(node.attribute("name"), "the variable's name"), _literal(node)
+            name, value = variable_name(node.attribute("name")), _text(node)
             if variables.setdefault(name, value) != value:
                 raise Invalid(f"{name} is set twice, to different values", "remove one")
         except Invalid as invalid:
@@ -66,18 +66,13 @@ def _environment(nodes: list[Node]) -> dict[str, Text]:
     return variables
 
 
-def _literal(node: Node) -> Text:
-    file_system = node.attribute("filesystemName")
-    if file_system is None:
-        return node.text()
-    return InFileSystem(xml_name(file_system, "the file system's name"), trimmed(node))
+def _word(node: Node) -> str:
+    name = f"{node.xml.get('name')}=" if node.name == "Environment" else ""
+    return name + (node.xml.text or "")
 
 
-def _path(node: Node) -> Text:
-    check_length(trimmed(node))
-    value = _literal(node)
-    if isinstance(value, InFileSystem):
-        return value
-    if not value.strip():
-        raise Invalid("is empty", "give it a path, or remove it")
-    return value.strip()
+def _text(node: Node) -> Text:
+    if (file_system := node.attribute("filesystemName")) is None:
+        text: str = node.value()
+        return text
+    return in_file_system(node.name, file_system, node.text())

@@ -3,32 +3,29 @@
 import math
 from decimal import Decimal
 
+from ...model.findings import Invalid
 from ...model.ranges import Interval, Range, spell
+from ...model.values import check_parts, check_range, number
 from ...model.vocabulary import CORE
-from .nodes import Invalid, Node
-from .values import flag, parse_number, trimmed
+from .nodes import Node
 
 _PARTS = dict.fromkeys(("UpperBoundedRange", "LowerBoundedRange", "Exact", "Range"), CORE)
 _BOUNDS = dict.fromkeys(("LowerBound", "UpperBound"), CORE)
-MAX_PARTS = 64
 
 
 def range_value(node: Node) -> Range:
-    if len(node.xml) > MAX_PARTS:
-        raise Invalid(f"has {len(node.xml)} parts, and the limit is {MAX_PARTS}", "join them into ranges")
+    check_parts(len(node.xml))
     if not len(node.xml):
         return _bare_number(node)
     parts = node.children(_PARTS)
     intervals = [_exact(part) for part in parts.named("Exact")] + [_between(p) for p in parts.named("Range")]
     intervals += _half_open(node, parts.only("LowerBoundedRange"), parts.only("UpperBoundedRange"))
     _refuse_attributes(node)
-    if not intervals:
-        raise Invalid("allows no value", "give it an Exact, a Range or a bound")
-    return Range(tuple(intervals))
+    return check_range(Range(tuple(intervals)))
 
 
 def _bare_number(node: Node) -> Range:
-    if not trimmed(node):
+    if not node.text().strip():
         raise Invalid("is empty, and so allows no value", "give it an Exact, a Range or a bound")
     value = _number(node)
     node.tolerate("holds a bare number", f"write <Exact>{spell(value)}</Exact>")
@@ -36,7 +33,7 @@ def _bare_number(node: Node) -> Range:
 
 
 def _exact(node: Node) -> Interval:
-    epsilon = parse_number(node.attribute("epsilon") or "0")
+    epsilon = number(node.attribute("epsilon") or "0")
     value = _number(node)
     if not (math.isfinite(value) and 0 <= epsilon < math.inf):
         raise Invalid("an Exact value must be finite, and its epsilon finite and not negative")
@@ -51,8 +48,6 @@ def _between(node: Node) -> Interval:
     if not (lower and upper):
         raise Invalid("a Range needs both a LowerBound and an UpperBound")
     (low, low_exclusive), (high, high_exclusive) = _bound(lower), _bound(upper)
-    if low > high:
-        raise Invalid(f"the Range runs backwards, from {spell(low)} to {spell(high)}", "swap its bounds")
     return Interval(low, high, low_exclusive, high_exclusive)
 
 
@@ -70,13 +65,13 @@ def _half_open(node: Node, lower: Node | None, upper: Node | None) -> list[Inter
 
 
 def _bound(node: Node) -> tuple[float, bool]:
-    exclusive = flag(node, "exclusiveBound")
+    exclusive = node.flag("exclusiveBound")
     return _number(node), exclusive
 
 
 def _number(node: Node) -> float:
     _refuse_attributes(node)
-    return parse_number(trimmed(node))
+    return number(node.text())
 
 
 def _refuse_attributes(node: Node) -> None:

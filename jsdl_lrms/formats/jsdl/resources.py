@@ -2,19 +2,19 @@
 
 from typing import Any
 
+from ...model.findings import Invalid
 from ...model.job import FileSystem, Resources
-from ...model.vocabulary import ARCHITECTURES, CORE, FILE_SYSTEM_TYPES, OPERATING_SYSTEMS, RESOURCE_RANGES
+from ...model.values import file_system_name
+from ...model.vocabulary import CORE, RESOURCE_RANGES
 from .extension import EXTENSION_CHILDREN, read_extension
-from .nodes import Children, Invalid, Node
+from .nodes import Children, Node
 from .ranges import range_value
 from .times import TIME_CHILDREN, read_times
-from .values import boolean, one_of, word, xml_name
 from .vendors import arc, genesis, unicore
 
 _MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
 _CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN | TIME_CHILDREN
 _VENDORS_CHILDREN = arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
-_SYSTEM, _ARCHITECTURE = one_of(OPERATING_SYSTEMS), one_of(ARCHITECTURES)
 
 
 def read_resources(description: Children, strays: list[Node]) -> Resources:
@@ -36,10 +36,10 @@ def read_resources(description: Children, strays: list[Node]) -> Resources:
     return Resources(
         candidate_hosts=_hosts(children),
         file_systems=_file_systems(children.named("FileSystem")),
-        exclusive_execution=children.value("ExclusiveExecution", boolean),
-        operating_system=system_type.value("OperatingSystemName", _SYSTEM),
-        operating_system_version=system.value("OperatingSystemVersion", word),
-        cpu_architecture=architecture.value("CPUArchitectureName", _ARCHITECTURE),
+        exclusive_execution=children.value("ExclusiveExecution"),
+        operating_system=system_type.value("OperatingSystemName"),
+        operating_system_version=system.value("OperatingSystemVersion"),
+        cpu_architecture=architecture.value("CPUArchitectureName"),
         **(read_extension(children) | read_times(children) | ranges),
     )
 
@@ -52,7 +52,7 @@ def _hosts(children: Children) -> list[str]:
     hosts = _inside(children, "CandidateHosts", "HostName")
     if "CandidateHosts" in children and not len(hosts.parent.xml):
         hosts.parent.tolerate("names no host, so any host may be used", "remove it")
-    return hosts.without_empty("HostName").values("HostName", word)
+    return hosts.values("HostName")
 
 
 def _file_systems(nodes: list[Node]) -> list[FileSystem]:
@@ -60,9 +60,7 @@ def _file_systems(nodes: list[Node]) -> list[FileSystem]:
     found: dict[str, FileSystem] = {}
     for node in nodes:
         try:
-            name = xml_name(node.attribute("name"), "the file system's name")
-            if name in found:
-                raise Invalid(f"{name} is declared twice", "remove one")
+            name = file_system_name(node.attribute("name"), found)
         except Invalid as invalid:
             node.refuse(invalid.cause, invalid.mend)
             continue
@@ -72,8 +70,8 @@ def _file_systems(nodes: list[Node]) -> list[FileSystem]:
         children.remarks("Description", "MountSource")
         found[name] = FileSystem(
             name=name,
-            type=children.value("FileSystemType", one_of(FILE_SYSTEM_TYPES), name),
-            mount_point=children.value("MountPoint", word, name),
+            type=children.value("FileSystemType", of=name),
+            mount_point=children.value("MountPoint", of=name),
             disk_space=children.value("DiskSpace", range_value, name),
         )
     return list(found.values())

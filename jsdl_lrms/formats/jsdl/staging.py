@@ -1,13 +1,10 @@
 """DataStaging, with the HPC File Staging profile's Credential and UNICORE's InlineData."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from ...model.staging import DataStaging, inline
-from ...model.vocabulary import CORE, CREATION_FLAGS, CREDENTIAL, UNICORE
-from .command_line import LONGEST_WORD
-from .nodes import Children, Invalid, Node, local_name
-from .values import boolean, one_of, trimmed, word, xml_name
+from ...model.vocabulary import CORE, CREDENTIAL, UNICORE
+from .nodes import Children, Node, local_name, read_value
 
 _STANDARD = ("FileName", "FilesystemName", "CreationFlag", "DeleteOnTermination", "Source", "Target")
 _CHILDREN = dict.fromkeys(_STANDARD, CORE) | {"Credential": CREDENTIAL, "InlineData": UNICORE}
@@ -17,13 +14,10 @@ def read_stagings(nodes: Sequence[Node]) -> list[DataStaging]:
     """The report knows each one's children by its place in the result, and its ends as `Source 0`."""
     stagings: list[DataStaging] = []
     for node in nodes:
-        elements = node.reading.elements
-        before = len(elements)
+        start = len(node.reading.elements)
         staging = _staging(node, str(len(stagings)))
-        if not any(element.refused for element in elements[before:]):
+        if node.reading.all_accepted_from(start):
             stagings.append(staging)
-        else:
-            elements[before:] = [each for each in elements[before:] if each.refused or each.unused]
     return stagings
 
 
@@ -33,13 +27,13 @@ def _staging(node: Node, of: str) -> DataStaging:
     children.require("FileName", "name the file, as the job sees it")
     if "CreationFlag" not in children:
         node.tolerate("has no CreationFlag, and so overwrites", "add one")
-    flag: Any = children.value("CreationFlag", one_of(CREATION_FLAGS), of)
+    flag = children.value("CreationFlag", of=of)
     user_name, password = _credential(children.only("Credential"), of)
     return DataStaging(
-        file_name=children.value("FileName", word, of) or "",
-        file_system=children.value("FilesystemName", lambda name: xml_name(trimmed(name), "the name"), of),
+        file_name=children.value("FileName", of=of) or "",
+        file_system=children.value("FilesystemName", of=of),
         creation_flag=flag or "overwrite",
-        delete_on_termination=children.value("DeleteOnTermination", boolean, of),
+        delete_on_termination=children.value("DeleteOnTermination", of=of),
         source=_source(children, of),
         target=_end(children, "Target", of),
         user_name=user_name,
@@ -49,12 +43,12 @@ def _staging(node: Node, of: str) -> DataStaging:
 
 def _source(children: Children, of: str) -> str | None:
     uri = _end(children, "Source", of)
-    if "InlineData" not in children:
+    if not (node := children.only("InlineData")):
         return uri
     if uri and not uri.lower().startswith("inline:"):
-        children.named("InlineData")[0].refuse("stands beside a Source that is elsewhere", "remove one")
+        node.refuse("stands beside a Source that is elsewhere", "remove one")
         return None
-    return children.value("InlineData", lambda data: inline(data.text().encode()), of)
+    return read_value(node, lambda data: inline(data.text().encode()), of)
 
 
 def _end(children: Children, name: str, of: str) -> str | None:
@@ -63,18 +57,7 @@ def _end(children: Children, name: str, of: str) -> str | None:
     inside = end.children({"URI": CORE})
     if "URI" not in inside:
         end.record("", of)
-    return inside.value("URI", _uri, f"{name} {of}") or ""
-
-
-def _uri(node: Node) -> str:
-    text = trimmed(node)
-    if text.startswith("data:"):
-        return text
-    if len(text.encode()) >= LONGEST_WORD // 2:
-        raise Invalid(f"is longer than the limit of {LONGEST_WORD // 2 - 1:,} bytes")
-    if not text.isprintable():
-        raise Invalid("holds a line break or an invisible character", "remove that, or write it as %XX")
-    return text
+    return inside.value("URI", of=f"{name} {of}") or ""
 
 
 def _credential(node: Node | None, of: str) -> tuple[str | None, str | None]:

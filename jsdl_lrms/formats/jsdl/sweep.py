@@ -1,40 +1,68 @@
 """Sweep elements (GFD.149, and its draft)."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 from lxml import etree
 
+from ...model.findings import Invalid
 from ...model.job import Job
 from ...model.source import Source
-from ...model.sweep import Assignment, Loop, Markup, Steps, Sweep, Target
+from ...model.sweep import Assignment, Loop, Markup, Steps, Sweep, Target, check_size
 from ...model.vocabulary import CORE
-from .nodes import Children, Invalid, Node, local_name, namespace_of, only
-from .sweep_functions import MAX_MEMBERS, read_function, too_many
+from .core import read_definition, written_name
+from .nodes import Children, Node, local_name, namespace_of, only
+from .sweep_functions import read_function
 from .sweep_match import Finder, Xml, split_substring
 from .sweep_slots import Slots
-from .values import word
 
 SWEEP = "http://schemas.ogf.org/jsdl/2009/03/sweep"
 FILE_SWEEP = "http://schemas.ogf.org/jsdl/2009/03/file-sweep"
 DRAFT = "http://schemas.ogf.org/jsdl/2007/01/jsdl-sweep"
-MAX_TEXT = 256 * 2**20
 _FUNCTIONS = ("Values", "LoopInteger", "LoopDouble", "Loop")
 # A token is replaced as a whole, whatever stands in for it where it is not swept.
 _WHOLE = 2**31
-# What a slot counts as at least, so that the limit on text bounds the work too.
-_SLOT_COST = 32
+SWEEP_TAGS = (f"{{{SWEEP}}}Sweep", f"{{{DRAFT}}}Sweep")
 
 
-def read_sweep(root: Node, read_member: Callable[[Xml], Job]) -> Sweep | None:
+class DocumentSweep(Sweep):
+    """A sweep that was read. Its slots may be anywhere in the XML, so each member is read as a document."""
+
+    def __init__(
+        self, root: Node, slots: Slots, steps: Steps, document: str, ignored: Collection[str]
+    ) -> None:
+        reading = root.reading
+        self.name = next(filter(None, map(written_name, root.xml)), None)
+        self._slots, self._steps, self._paths = slots.settled(), steps, slots.unswept_paths()
+        self._document, self._template = document, slots.template(reading.far_lines)
+        self._own, self._reading = reading.finish(), reading.afresh({})
+        self._ignored = [name for name in ignored if name.lower() not in reading.heeded]
+
+    @cached_property
+    def _source(self) -> Source:
+        """Of the Sweep elements, with the first member's faults."""
+        # What stands in a swept element before the sweep need not be a value at all.
+        unfilled = {slot.name for slot in self._slots} if self._own.faults else ()
+        first = (each for each in (self[0]._source or Source()).faults if each.element not in unfilled)
+        return replace(self._own, faults=(*self._own.faults, *first))
+
+    def _read(self, texts: Sequence[str]) -> Job:
+        root, lines = self._template.filled(self._slots, texts)
+        reading = self._reading.afresh(lines)
+        reading.visited.append(node := Node(root, "JobDefinition", reading))
+        job = read_definition(node, self._names)
+        reading.point_out_near_misses(self._ignored, root)
+        return reading.attached_to(job)
+
+
+def read_sweep(root: Node, ignored: Collection[str] = ()) -> Sweep | None:
     """None for a plain document. It takes the Sweep elements out of the tree."""
     definition, reading = root.xml, root.reading
     places = [definition, *(xml for xml in definition if local_name(xml.tag).lower() == "jobdescription")]
-    found = [
-        xml for place in places for xml in place if xml.tag in (f"{{{SWEEP}}}Sweep", f"{{{DRAFT}}}Sweep")
-    ]
+    found = [xml for place in places for xml in place if xml.tag in SWEEP_TAGS]
     if not found or "sweep" in reading.ignored:
         return None
     document = etree.tostring(definition, encoding="unicode", with_tail=False)
@@ -49,42 +77,22 @@ def read_sweep(root: Node, read_member: Callable[[Xml], Job]) -> Sweep | None:
     reading.visited = [*nodes]
     reader = _Reader(definition)
     steps = Steps((), tuple(reader.steps(node, ()) for node in nodes))
-    if not reading.faults:
-        _check_size(nodes[0], steps, reader)
-    else:
+    if reading.faults:
         # Reading stops at an element's fault, so an attribute that is unread may well be known.
         reading.visited = []
-    slots, source = reader.slots, reading.finish()
-    sweep = Sweep(
-        slots.settled(),
-        Steps((), ()) if reading.faults else steps,
-        lambda texts: read_member(slots.filled(texts)),
-        f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n',
-        slots.unswept_paths(),
-        source,
-    )
-    first = sweep[0]._source or Source()
-    if source.faults:
-        # What stands in a swept element before the sweep need not be a value at all.
-        swept = {slot.name for slot in slots.all}
-        first = replace(first, faults=tuple(each for each in first.faults if each.element not in swept))
-    return replace(sweep, _source=replace(source, faults=source.faults + first.faults))
-
-
-def _check_size(node: Node, steps: Steps, reader: "_Reader") -> None:
-    text = steps.size * (reader.width + sum(len(slot.original) for slot in reader.slots.all))
-    if steps.size > MAX_MEMBERS:
-        node.refuse(too_many(steps.size).cause, "split the sweep")
-    elif text > MAX_TEXT:
-        node.refuse(f"its members' values may pass the limit of {MAX_TEXT >> 20} MiB", "split the sweep")
+    else:
+        try:
+            check_size(reader.slots.all, steps)
+        except Invalid as invalid:
+            nodes[0].refuse(invalid.cause, invalid.mend)
+    document = f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
+    return DocumentSweep(root, reader.slots, Steps((), ()) if reading.faults else steps, document, ignored)
 
 
 class _Reader:
     def __init__(self, definition: Xml) -> None:
         self.slots, self._finder = Slots(definition), Finder(definition)
         self._declared = definition.nsmap
-        # No member's values are longer, taken together.
-        self.width = 0
 
     def steps(self, node: Node, outer: Sequence[Target]) -> Steps:
         namespace = namespace_of(node.xml.tag)
@@ -104,6 +112,12 @@ class _Reader:
                 child.refuse(f"assigns to a part of {name} that is assigned already", "remove one of the two")
                 taken = list(outer)
             assignments.append(assignment)
+        # Beside a column, values with no name are that column's in other units.
+        if not any(each.name for each in assignments):
+            assignments = [
+                replace(each, name=self.slots.label(each.targets[0])) if each.targets else each
+                for each in assignments
+            ]
         return Steps(tuple(assignments), tuple(self.steps(each, taken) for each in children.named("Sweep")))
 
     def _assignment(self, node: Node, namespace: str) -> Assignment | None:
@@ -120,9 +134,7 @@ class _Reader:
             return None
         markup = not isinstance(values, Loop) and any(isinstance(value, Markup) for value in values)
         targets = [target for each in parameters for target in self._targets(each, markup)]
-        longest = (values[0], values[len(values) - 1]) if isinstance(values, Loop) else values
-        self.width += len(targets) * max(_SLOT_COST, *map(len, longest))
-        return Assignment(tuple(targets), values)
+        return Assignment(tuple(targets), values, next(filter(None, map(self.slots.column, targets)), None))
 
     def _targets(self, node: Node, markup: bool) -> list[Target]:
         try:
@@ -184,7 +196,7 @@ def _default(token: Node) -> str | None:
 
 def _template(children: Children) -> str:
     name = children.only("FileName")
-    path = posixpath.normpath(word(name)) if name else "."
+    path = posixpath.normpath(name.value()) if name else "."
     if "FilesystemName" in children or path.split("/")[0] in ("", ".", ".."):
         cause = "a TemplateFile must have a FileName inside the working directory, and no FilesystemName"
         raise Invalid(cause, "each member fills in a copy of its own there: stage the file in")

@@ -6,17 +6,13 @@ from fractions import Fraction
 
 from lxml import etree
 
+from ...model.findings import Invalid, shown
 from ...model.sweep import Loop, Markup
-from .nodes import Invalid, Node, namespace_of, shown
+from ...model.table import MAX_MEMBERS, too_many
+from .nodes import Node, namespace_of
 
-MAX_MEMBERS = 1_000_000
 _INTEGER = re.compile(r"[+-]?\d{1,40}", re.ASCII)
 _DECIMAL = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?0?[0-3]?\d)?", re.ASCII)
-
-
-def too_many(count: int) -> Invalid:
-    amount = f"{count:,}" if count < 10**18 else "far too many"
-    return Invalid(f"makes {amount} members, and the limit is {MAX_MEMBERS:,}", "split the sweep")
 
 
 def read_function(node: Node) -> tuple[str, ...] | Loop:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from .nodes import Invalid, local_name, namespace_of, shown
+from ...model.findings import Invalid, shown
+from .nodes import local_name, namespace_of
 
 MAX_VISITS = 500_000
 Xml = etree._Element

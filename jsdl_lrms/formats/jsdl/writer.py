@@ -3,52 +3,56 @@
 import math
 import shlex
 from collections.abc import Iterable, Mapping
-from datetime import datetime
-from typing import TypeVar, cast
 
 from lxml import etree
 
 from ...model import vocabulary
-from ...model.errors import Fault, Refused
+from ...model.checks import Checked, checked
 from ...model.flow import Flow
 from ...model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
-from ...model.ranges import Interval, as_range, spell
+from ...model.ranges import Interval, Range
 from ...model.staging import DataStaging
 from ...model.sweep import Sweep
 from ...model.temporal import Event
+from ...model.values import as_text
 from ...model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL, WS_SECURITY, XSI
-from .document import accepted, read_any
+from .document import accepted
+from .sweep import DocumentSweep
+from .sweep_writer import FUNCTIONS, SWEEP, add_document, add_sweep, xml_element
 
 Xml = etree._Element
-Written = TypeVar("Written", bound=Job | Flow)
 _PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": LRMS, "xsi": XSI}
-_PREFIXES |= {"t": TEMPORAL, "ac": CREDENTIAL, "wsse": WS_SECURITY}
+_PREFIXES |= {"t": TEMPORAL, "ac": CREDENTIAL, "wsse": WS_SECURITY, "sweep": SWEEP, "func": FUNCTIONS}
 
 
 def dumps(job: Job | Sweep | Flow) -> str:
     """The job as a schema-valid JSDL document. Raises `Refused` if it cannot be one.
 
-    A sweep is given as it was read. A flow has several JobDescriptions, which the schema does not foresee.
+    A sweep that was read is given as it was read. A flow has several JobDescriptions, which the schema does
+    not foresee.
     """
-    if isinstance(job, Sweep):
+    if not isinstance(job, Job | Sweep | Flow):
+        raise TypeError(f"dumps takes a Job, a Sweep or a Flow, not {type(job).__name__}")
+    if isinstance(job, DocumentSweep):
         return job._document
-    return _document(accepted(read_back(job)))
-
-
-def read_back(job: Written) -> Written:
-    """The job as the reader sees it, so that one built in code is checked like any document."""
-    return cast(Written, read_any(_document(job), None))
-
-
-def _document(whole: Job | Flow) -> str:
-    root = etree.Element(f"{{{CORE}}}JobDefinition", nsmap=_PREFIXES)
+    whole = accepted(checked(job))
+    root, kept = etree.Element(f"{{{CORE}}}JobDefinition", nsmap=_PREFIXES), list[str]()
     if isinstance(whole, Flow):
         _flow(_add(root, TEMPORAL, "ApplicationJob"), whole)
-    for job in whole.jobs if isinstance(whole, Flow) else [whole]:
-        _description(_add(root, CORE, "JobDescription"), job)
-    etree.cleanup_namespaces(root)
+    for each in whole.jobs if isinstance(whole, Flow) else [whole]:
+        if isinstance(each, DocumentSweep):
+            kept += add_document(root, each._document)
+        elif isinstance(each, Sweep):
+            add_sweep(root, each, _description, inside=isinstance(whole, Flow))
+        else:
+            _description(root, each)
+    etree.cleanup_namespaces(root, keep_ns_prefixes=kept)
     text = etree.tostring(root, encoding="unicode", pretty_print=True)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
+
+
+def read_back(job: Checked) -> Checked:
+    return checked(job)
 
 
 def _flow(parent: Xml, flow: Flow) -> None:
@@ -60,7 +64,8 @@ def _flow(parent: Xml, flow: Flow) -> None:
     _values(parent, TEMPORAL, JobsFlow=flow.order)
 
 
-def _description(description: Xml, job: Job) -> None:
+def _description(root: Xml, job: Job) -> Xml:
+    description = _add(root, CORE, "JobDescription")
     identification = _add(description, CORE, "JobIdentification")
     _values(identification, CORE, JobName=job.name, Description=job.description)
     _repeat(identification, CORE, "JobAnnotation", job.annotations)
@@ -73,6 +78,7 @@ def _description(description: Xml, job: Job) -> None:
     for event in job.events:
         _event(_add(events, TEMPORAL, "Event"), event)
     description[:] = [section for section in description if len(section)]
+    return description
 
 
 def _event(parent: Xml, event: Event) -> None:
@@ -90,7 +96,7 @@ def _application(parent: Xml, application: Application) -> None:
     _values(process, POSIX, Input=application.input, Output=application.output, Error=application.error)
     _values(process, POSIX, WorkingDirectory=application.working_directory)
     for name, value in application.environment.items():
-        _add(process, POSIX, "Environment", _present(value, "Environment"), name=name)
+        _add(process, POSIX, "Environment", value, name=name)
     limits = _fields(application.limits, vocabulary.LIMITS)
     if spmd:
         _values(process, POSIX, UserName=application.user_name)
@@ -183,9 +189,10 @@ def _staging(parent: Xml, staging: DataStaging) -> None:
 
 
 def _range(parent: Xml, namespace: str, name: str, amount: Amount) -> None:
-    if amount is None:
+    if not isinstance(amount, Range):
+        _values(parent, namespace, **{name: amount})
         return
-    xml, intervals = _add(parent, namespace, name), as_range(amount).intervals
+    xml, intervals = _add(parent, namespace, name), amount.intervals
     # The half-open forms are only for a range of one part: side by side, they are read as one interval.
     if len(intervals) == 1 and intervals[0].high == math.inf:
         _bound(xml, "LowerBoundedRange", intervals[0].low, intervals[0].low_exclusive)
@@ -219,31 +226,10 @@ def _values(parent: Xml, namespace: str, /, **values: object) -> None:
 
 def _repeat(parent: Xml, namespace: str, name: str, values: Iterable[object]) -> None:
     for value in values:
-        _add(parent, namespace, name, _present(value, name))
-
-
-def _present(value: object, element: str) -> object:
-    if value is None or isinstance(value, bytes | list | tuple):
-        raise Refused(Fault(element=element, cause=f"is {value!r}, which is not text"))
-    return value
+        _add(parent, namespace, name, value)
 
 
 def _add(parent: Xml, namespace: str, tag: str, value: object = None, /, **attributes: str) -> Xml:
     if isinstance(value, InFileSystem):
         return _add(parent, namespace, tag, value.path, filesystemName=value.file_system, **attributes)
-    try:
-        xml = etree.SubElement(parent, f"{{{namespace}}}{tag}", attributes)
-        xml.text = _text(value)
-    except ValueError:
-        raise Refused(Fault(element=tag, cause="holds a character that XML cannot carry")) from None
-    return xml
-
-
-def _text(value: object) -> str | None:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, float):
-        return spell(value)
-    return None if value is None else str(value)
+    return xml_element(parent, namespace, tag, None if value is None else as_text(value), **attributes)

@@ -148,12 +148,6 @@ def test_the_faults_of_all_jobs_are_reported_at_once():
     assert [fault.element for fault in faults(xml)] == ["Odd", "Odd"]
 
 
-def test_a_flow_with_a_sweep_is_refused():
-    sweep = '<Sweep xmlns="http://schemas.ogf.org/jsdl/2009/03/sweep"/></JobDefinition>'
-    (fault,) = faults(written("a", "a").replace("</JobDefinition>", sweep))
-    assert (fault.element, fault.cause) == ("Sweep", "cannot be part of a flow")
-
-
 def test_the_case_passes_strictly():
     flow = load(PROJECT / "tests/cases/flow.jsdl", strict=True)
     assert [each.name for each in flow.jobs] == ["read radar", "read gauges", "read archive", "draw map"]

@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from jsdl_lrms import loads
-from jsdl_lrms.formats.jsdl import command_line, events, flow, parsing, ranges, values
+from jsdl_lrms.formats.jsdl import parsing
+from jsdl_lrms.model import checks, command_line, rules, values
 from jsdl_lrms.model import flow_order as order
 from jsdl_lrms.model.errors import MAX_FAULTS
 
@@ -110,10 +111,10 @@ def test_the_manual_states_the_limits():
         "Attributes of one element": parsing.MAX_ATTRIBUTES,
         "Namespaces declared at once": parsing.MAX_NAMESPACES,
         "An XML name or namespace": parsing.LONGEST_NAME,
-        "Jobs in a flow": flow.MAX_JOBS,
+        "Jobs in a flow": checks.MAX_JOBS,
         "Nested parentheses in JobsFlow": order.MAX_DEPTH,
-        "Events of one job": events.MAX_EVENTS,
-        "Parts of a range": ranges.MAX_PARTS,
+        "Events of one job": rules.MAX_EVENTS,
+        "Parts of a range": values.MAX_PARTS,
         "A one-line value": values.LONGEST_VALUE,
         "One argument or variable": command_line.LONGEST_WORD,
         "Faults or warnings shown": MAX_FAULTS,

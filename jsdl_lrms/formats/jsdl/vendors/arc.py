@@ -1,7 +1,7 @@
 """ARC's QueueName, alone or in a CandidateTarget."""
 
-from ..nodes import Children, Invalid, Node
-from ..values import word
+from ....model.findings import Invalid
+from ..nodes import Children, Node
 from .namespaces import ARC
 
 _QUEUE = {"QueueName": ARC}
@@ -14,7 +14,7 @@ def read_resources(children: Children) -> None:
         node.read_as("Queue", _queue)
 
 
-def _queue(node: Node) -> str:
+def _queue(node: Node) -> object:
     if (relation := node.attribute("require") or "eq") not in ("eq", "=", "=="):
         raise Invalid(
             "excludes a queue, which no scheduler here can do"
@@ -22,4 +22,4 @@ def _queue(node: Node) -> str:
             else 'has a require that is not "eq"',
             "name the queue to use",
         )
-    return word(node)
+    return node.value("Queue")

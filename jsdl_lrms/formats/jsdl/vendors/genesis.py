@@ -2,8 +2,9 @@
 
 import math
 
+from ....model.findings import Invalid
 from ....model.vocabulary import MAX_COUNT, MAX_SECONDS
-from ..nodes import Children, Invalid, Node
+from ..nodes import Children, Node
 from ..ranges import range_value
 from .namespaces import GENESIS
 

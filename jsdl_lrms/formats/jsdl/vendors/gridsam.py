@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from ....model.findings import Invalid
 from ....model.job import Application, Spmd
-from ..nodes import Invalid, Node
+from ..nodes import Node
 from ..process import POSIX_CHILDREN, read_process
-from ..values import whole
 from .namespaces import GRIDSAM
 
 APPLICATIONS = {"MPIApplication": GRIDSAM}
@@ -18,7 +18,7 @@ def read_mpi(node: Node) -> Application:
     processes = None
     if count := children.only("ProcessorCount"):
         try:
-            processes = whole(1)(count)
+            processes = count.value("NumberOfProcesses")
             count.record_as("NumberOfProcesses")
         except Invalid as invalid:
             count.refuse(invalid.cause, invalid.mend)

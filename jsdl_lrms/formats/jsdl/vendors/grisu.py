@@ -2,13 +2,12 @@
 
 from ....model.vocabulary import CORE, POSIX, RESOURCE_RANGES
 from ..nodes import Children
-from ..values import word
 
 PROCESS = {"Module": POSIX}
 APPLICATION = dict.fromkeys((name for name in RESOURCE_RANGES if name.startswith("Total")), CORE)
 
 
 def read_modules(children: Children) -> None:
-    for node in children.without_empty("Module").named("Module"):
+    for node in children.without_empty(PROCESS).named("Module"):
         node.tolerate("is not a POSIX element, and is read as ours", "write lrms:Module, under Resources")
-        node.read_as("Module", word)
+        node.read_as("Module")

@@ -1,8 +1,12 @@
-"""Times and sizes as people type them, on the command line and in site profiles."""
+"""Times, sizes and counts as people type them, on the command line, in site profiles and in Python."""
 
 import math
 import re
+from collections.abc import Callable
 from fractions import Fraction
+
+from .ranges import Range
+from .vocabulary import EXECUTION_STEPS, EXECUTION_TIMES, RANGES
 
 _CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", re.ASCII)
 _SPELLED = re.compile(r"(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m(?:in)?)?(?:(\d+)s?)?", re.ASCII)
@@ -39,6 +43,24 @@ def parse_size(text: str) -> int:
     return math.ceil(Fraction(match[1]) * (1 << 10 * power))
 
 
+def parse_counts(text: str) -> Range:
+    parts = [re.fullmatch(r"(\d{1,18})(?:(-)(\d{0,18}))?", part.strip()) for part in text.split(",")]
+    if not all(parts):
+        raise ValueError(f"{text!r} is not a count: write 4, or 2-8, or 4- for at least 4, or 1,2,4")
+    ranges = [
+        Range.between(int(part[1]), int(part[3] or part[1]))
+        if part[3] or not part[2]
+        else Range.at_least(int(part[1]))
+        for part in parts
+        if part
+    ]
+    return Range(tuple(interval for each in ranges for interval in each.intervals))
+
+
+def at_least_size(text: str) -> Range:
+    return Range.at_least(parse_size(text))
+
+
 def format_duration(seconds: int) -> str:
     parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
     return "".join(f"{count}{unit}" for unit, count in parts.items() if count) or "0s"
@@ -48,3 +70,21 @@ def format_size(size: int) -> str:
     """Exact, in the largest unit that divides it."""
     power = max(power for power in range(6) if size % 1024**power == 0)
     return f"{size // 1024**power}{'BKMGTP'[power]}"
+
+
+def _deadline(text: str) -> int | str:
+    """A time of day stays as it is."""
+    return text if re.match(r"\s*(\d{4}-\d\d-|\d{8}T)", text) else parse_duration(text)
+
+
+# How text from Python is read, by element.
+WITH_UNITS: dict[str, Callable[[str], object]] = {
+    **{name: at_least_size for name in RANGES if name.endswith(("Memory", "DiskSpace"))},
+    **{name: parse_counts for name in RANGES if name.endswith(("Count", "Parallelism"))},
+    **dict.fromkeys(("IndividualCPUTime", "TotalCPUTime"), lambda text: Range.exact(parse_duration(text))),
+    **dict.fromkeys(
+        ("WallTime", "WallTimeLimit", "CPUTimeLimit", "WaitingTime", "TimeToRepair"), parse_duration
+    ),
+    **dict.fromkeys((*EXECUTION_TIMES, *EXECUTION_STEPS), parse_duration),
+    "Deadline": _deadline,
+}

@@ -1,6 +1,8 @@
 """What Linux can start. Past these limits a job would wait its turn only to fail with E2BIG."""
 
-from .nodes import Children
+from collections.abc import Iterable
+
+from .findings import Place
 
 # MAX_ARG_STRLEN, less its NUL and the character that a launcher's words get in front.
 LONGEST_WORD = 128 * 2**10 - 2
@@ -12,14 +14,16 @@ _RESERVED = 32 * 2**10
 _WORD_OVERHEAD = 10
 
 
-def check_command_line(children: Children, stack_size: int | None) -> None:
+def check_command_line(
+    words: Iterable[tuple[Place, str]], application: Place, stack_size: int | None
+) -> None:
+    """`words` are the executable, the arguments, and each variable as NAME=VALUE."""
     total = 0
-    for node in children.named("Executable", "Argument", "Environment"):
-        name = f"{node.xml.get('name')}=" if node.name == "Environment" else ""
-        size = len(f"{name}{node.xml.text or ''}".encode())
+    for place, text in words:
+        size = len(text.encode())
         total += size + _WORD_OVERHEAD
         if size > LONGEST_WORD:
-            node.refuse(
+            place.refuse(
                 f"has {size:,} bytes, and Linux passes at most {LONGEST_WORD:,} in one word",
                 "put the text in a file",
             )
@@ -27,7 +31,7 @@ def check_command_line(children: Children, stack_size: int | None) -> None:
     room = min(max(stack // 4, _LEAST_ROOM), _MAX_ROOM)
     if total > room - _RESERVED:
         why = "" if room == _MAX_ROOM else " under this StackSizeLimit"
-        children.parent.refuse(
+        application.refuse(
             f"its arguments and variables take {total:,} bytes, "
             f"and Linux can start only {room - _RESERVED:,}{why}",
             "put them in a file",
