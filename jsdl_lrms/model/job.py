@@ -138,9 +138,10 @@ class Application:
 
     def __post_init__(self) -> None:
         freeze_lists(self, "arguments")
-        if not isinstance(self.environment, Mapping):
-            raise TypeError('environment takes a dict, such as {"NAME": "value"}')
-        object.__setattr__(self, "environment", _Variables(self.environment))
+        try:
+            object.__setattr__(self, "environment", _Variables(self.environment))
+        except (TypeError, ValueError):
+            raise TypeError('environment takes a dict, such as {"NAME": "value"}') from None
 
 
 @dataclass(frozen=True, kw_only=True)
