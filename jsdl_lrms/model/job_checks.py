@@ -338,7 +338,7 @@ def _end(check: Checker, end: str, uri: object, of: str) -> object:
 def _credential(check: Checker, given: DataStaging, of: str) -> dict[str, Any]:
     def rule(given: DataStaging) -> dict[str, Any]:
         if not (user := "" if given.user_name is None else as_text(given.user_name).strip()):
-            raise Invalid("has no user name", "give user_name beside password")
+            raise Invalid("has no Username", "give user_name beside password")
         return {"user_name": user, "password": None if given.password is None else as_text(given.password)}
 
     if given.user_name is None and given.password is None:

@@ -80,7 +80,8 @@ def test_the_draft():
 
 def test_a_sweep_is_a_lazy_sequence_that_can_be_written_again():
     big = loads(swept(PLAIN, sweep(assign(loop(1, 1000), ONE), sweep(assign(loop(1, 1000), TWO)))))
-    assert (type(big), len(big), big[-2].application.arguments) == (Sweep, 10**6, ("1000", "999"))
+    assert isinstance(big, Sweep)
+    assert (len(big), big[-2].application.arguments) == (10**6, ("1000", "999"))
     example = load(PROJECT / "examples/sweep.jsdl", strict=True)
     assert list(loads(dumps(example))) == example[:]
     assert example[5].application.arguments == ("secant", "tolerance=0.3")
