@@ -6,18 +6,19 @@ No process id is stored, so none can go stale.
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsdl_lrms.testing.sandbox import accounting, caching, configuration, processes, rest
-from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
-from jsdl_lrms.testing.sandbox.processes import Process
+import psutil
 
-KEEPER = Path(__file__).with_name("keeper.py")
+from jsdl_lrms.testing.sandbox import accounting, caching, configuration, rest
+from jsdl_lrms.testing.sandbox.errors import Refused, SandboxError
+
+_KEEP = (sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")))
 PACKAGES = {
     "munged": "munge",
     "slurmctld": "slurmctld",
@@ -128,7 +129,7 @@ class Daemon:
         prefix = caching.as_node(self.folder, self.name) if has_own_view else ()
         with self.output.open("ab") as output:
             subprocess.run(
-                [*prefix, sys.executable, "-I", "-S", KEEPER, *self.command],
+                [*prefix, *_KEEP, *self.command],
                 env=environment,
                 cwd="/",
                 umask=0o022,
@@ -139,15 +140,12 @@ class Daemon:
                 check=True,
             )
 
-    def find(self) -> list[Process]:
-        return [process for process in processes.running() if self.runs_as(process)]
+    def find(self) -> list[psutil.Process]:
+        return list(_running([self], words_before=0))
 
-    def runs_as(self, process: Process) -> bool:
-        users = (os.geteuid(), rest.account().pw_uid) if self.name == rest.NAME else (os.geteuid(),)
-        return process.user in users and process.command == self.command
-
-    def is_kept_by(self, process: Process) -> bool:
-        return process.user == os.geteuid() and process.command[4:] == self.command
+    @property
+    def users(self) -> set[int]:
+        return {os.geteuid(), *([rest.account().pw_uid] if self.name == rest.NAME else [])}
 
     def has_started(self) -> bool:
         if self.name == rest.NAME:
@@ -182,13 +180,26 @@ def stages(folder: Path) -> list[list[str]]:
     ]
 
 
-def kill_all(daemons: list[Daemon]) -> set[Process]:
+def kill_all(daemons: list[Daemon]) -> set[psutil.Process]:
     """Kill the daemons and all that they started, and return what was still there."""
-    running = processes.running()
-    keepers = {process for process in running if any(daemon.is_kept_by(process) for daemon in daemons)}
-    servers = {process for process in running if any(daemon.runs_as(process) for daemon in daemons)}
-    family = processes.with_descendants(keepers | servers, running)
+    keepers = set(_running(daemons, words_before=len(_KEEP)))
+    family = keepers | set(_running(daemons, words_before=0))
+    for process in list(family):
+        with suppress(psutil.Error):
+            family.update(process.children(recursive=True))
     # Keepers end by themselves. Until then they catch what is forked while we kill.
     for process in family - keepers:
-        process.send(signal.SIGKILL)
+        with suppress(psutil.Error):
+            process.kill()
     return family
+
+
+def _running(daemons: list[Daemon], words_before: int) -> Iterator[psutil.Process]:
+    """Yield the processes that have a daemon's user, and its command after so many other words."""
+    users = {daemon.command: daemon.users for daemon in daemons}
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            command = tuple(process.cmdline()[words_before:])
+            if command in users and process.uids().real in users[command]:
+                yield process

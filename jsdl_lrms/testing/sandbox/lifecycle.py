@@ -3,15 +3,17 @@
 import os
 import re
 import secrets
-import signal
 import subprocess
 import tempfile
 import time
 from collections import ChainMap
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Self
+
+import psutil
 
 from jsdl_lrms.testing.sandbox import accounting as slurmdbd
 from jsdl_lrms.testing.sandbox import caching, configuration, daemons, lmod
@@ -120,8 +122,9 @@ class Sandbox:
         daemon = self._daemon(name)
         found = daemon.find()
         for process in found:
-            process.send(signal.SIGTERM)
-        if not _eventually(lambda: not (daemon.find() or any(process.is_exiting() for process in found))):
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+        if not _eventually(lambda: not (daemon.find() or any(process.is_running() for process in found))):
             raise SandboxError(f"{name} did not stop")
 
     def start_daemon(self, name: str) -> None:
@@ -199,7 +202,7 @@ class Sandbox:
 
 
 def _is_ready_or_dead(daemon: Daemon, is_ready: Callable[[Daemon], bool]) -> bool:
-    return not daemon.find() or is_ready(daemon)
+    return is_ready(daemon) or not daemon.find()
 
 
 def _eventually(condition: Callable[[], bool]) -> bool:

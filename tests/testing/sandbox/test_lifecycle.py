@@ -44,7 +44,7 @@ def test_stop_ends_jobs_and_what_escaped_from_them(scratch, crashed):
         wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 3)
         for name in crashed:
             for process in daemons.Daemon(sandbox.folder, name).find():
-                process.send(signal.SIGKILL)
+                process.kill()
         Sandbox(sandbox.folder).stop()
         assert not [pid for pid in pids.read_text().split() if is_alive(int(pid))]
         assert not processes_naming(sandbox.folder)

@@ -28,7 +28,7 @@ def test_daemons_come_from_the_build_also_when_another_process_restarts_them(scr
         attached.start_daemon("n1")
 
         for name, program in (("slurmctld", "slurmctld"), ("n1", "slurmd")):
-            process = min(daemons.Daemon(sandbox.folder, name).find(), key=lambda each: each.started)
+            process = min(daemons.Daemon(sandbox.folder, name).find(), key=lambda each: each.create_time())
             assert Path(f"/proc/{process.pid}/exe").readlink() == build / "sbin" / program
         assert slurm(attached, "sh", "-c", "command -v sbatch") == f"{build}/bin/sbatch\n"
     assert (build / "sbin/slurmd").exists()
