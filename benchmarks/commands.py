@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from jsdl_lrms import files, loads
-from jsdl_lrms.client.storage.intent import new_id
+from jsdl_lrms.store.record import new_id
 
 from .bench import PARKED, cluster, document
 from .peers import ratio
@@ -55,12 +55,11 @@ def dry_run() -> bool:
 
 def fill(home: Path, id: str, jobs: int) -> None:
     """Makes a store of so many jobs, from copies of a real one's files under new ids."""
-    texts = {file.name: file.read_text() for file in Path("store/submissions", id).iterdir()}
-    for twin in [id, *(new_id() for _ in range(jobs - 1))]:
-        folder = home / "submissions" / twin
-        folder.mkdir(parents=True)
+    texts = {file.name: file.read_text() for file in Path("store/submissions").glob(f"{id}.*")}
+    (folder := home / "submissions").mkdir(parents=True)
+    for copy in [id, *(new_id() for _ in range(jobs - 1))]:
         for name, text in texts.items():
-            folder.joinpath(name.replace(id, twin)).write_text(text.replace(id, twin))
+            folder.joinpath(name.replace(id, copy)).write_text(text.replace(id, copy))
 
 
 def status(id: str) -> bool:

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
@@ -38,9 +38,36 @@ def read(path: Path | str) -> bytes | None:
             raise
 
 
-def replace(path: Path, data: bytes) -> None:
-    with _draft(path, data) as draft:
+def size(path: Path) -> int | None:
+    """None for a file that is not there. The file is opened, so that NFS asks its server."""
+    try:
+        with FileIO(path) as file:
+            return os.fstat(file.fileno()).st_size
+    except FileNotFoundError:
+        return None
+    except OSError:
+        with reaching(path):
+            raise
+
+
+def forget_absence(path: Path) -> None:
+    """Makes a file system that remembers missing files look for this one again."""
+    with suppress(OSError):
+        # NFS does when the folder is opened, and others when the name is to be made. A folder cannot be
+        # linked, so nothing is made.
+        os.close(os.open(path.parent, os.O_RDONLY))
+        os.link(path.parent, path)
+
+
+def replace(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
+    with _draft(path, data, mode) as draft:
         draft.replace(path)
+
+
+def unlink(*paths: Path) -> None:
+    for path in paths:
+        with reaching(path):
+            path.unlink(missing_ok=True)
 
 
 def create(path: Path, data: bytes) -> bool:
@@ -49,13 +76,13 @@ def create(path: Path, data: bytes) -> bool:
         return link(draft, path)
 
 
-def link(only_name: Path, path: Path) -> bool:
-    """Gives a file a second name, unless that is taken."""
+def link(source: Path, path: Path) -> bool:
+    """Gives a file another name, unless that is taken."""
     try:
-        os.link(only_name, path)
+        os.link(source, path)
     except FileExistsError:
         # NFS can report a link that it made as one that was there before.
-        return only_name.stat().st_nlink > 1
+        return os.path.lexists(path) and path.samefile(source)
     return True
 
 
@@ -99,18 +126,13 @@ def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:
 
 
 @contextmanager
-def _draft(path: Path, data: bytes) -> Iterator[Path]:
+def _draft(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> Iterator[Path]:
     with reaching(path):
-        folder = path.parent
-        make_private(folder)
-        draft = folder / f".draft-{os.urandom(8).hex()}"
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        draft, flags = path.with_name(f".draft-{os.urandom(8).hex()}"), os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        make_private(draft.parent)
         try:
-            try:
-                while data:
-                    data = data[os.write(descriptor, data) :]
-            finally:
-                os.close(descriptor)
+            with open(os.open(draft, flags, mode), "wb") as file:  # noqa: PTH123
+                file.writelines([data] if isinstance(data, bytes) else data)
             yield draft
         finally:
             draft.unlink(missing_ok=True)

@@ -99,15 +99,13 @@ def _jsdl_workspace(
     jsdl_site: str | None,
     tmp_path_factory: pytest.TempPathFactory,
 ) -> Iterator[Workspace]:
-    from jsdl_lrms.client.storage.store import Store
+    from jsdl_lrms import Client
     from jsdl_lrms.testing.workspace import Workspace
 
     chosen = request.config.getoption("--jsdl-site")
     is_live = chosen not in ("sandbox", "containers")
     # A real cluster's nodes do not share pytest's temporary folders.
-    workspace = Workspace(
-        Store(None).home if is_live else tmp_path_factory.mktemp("jsdl"), "pytest", jsdl_site
-    )
+    workspace = Workspace(Client().home if is_live else tmp_path_factory.mktemp("jsdl"), "pytest", jsdl_site)
     with pytest.MonkeyPatch.context() as patch:
         # So the `jsdl` commands and the clients that the test starts are cleared up after as well.
         patch.setenv("JSDL_LRMS_HOME", str(workspace.home))

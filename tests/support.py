@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from jsdl_lrms import Application, Job, Resources, dumps
+from jsdl_lrms.store.store import Store
 
 PROJECT = Path(__file__).parents[1]
 PROGRAMS = Path(sys.executable).parent
@@ -66,6 +67,17 @@ def reference(*parts):
     if not path.exists():
         pytest.skip(f"the reference material {'/'.join(parts)} is not beside this checkout")
     return path
+
+
+def stored_ids(home):
+    """Of the submissions in the store of a user with this home."""
+    return Store(home / "store").ids()
+
+
+def receipt(home, id):
+    """The scheduler's id of a job, as the store of a user with this home has it."""
+    (native,) = Store(home / "store").open(id).progress.receipts.values()
+    return native.id
 
 
 def until(condition, timeout=60, pause=0.1):

@@ -26,7 +26,7 @@ def completion(shell: str) -> None:
 
 
 def ids(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    from ..client.storage.store import Store
+    from ..store.store import Store
 
     with suppress(JsdlError):
         return _matching(Store(None).ids(), typed)

@@ -35,7 +35,7 @@ def explain(
 ) -> None:
     """Show what would become of each element of a document. Nothing is submitted."""
     with Client(backend, site=site) as client:
-        job = client._prepare(
+        job = client.prepare(
             options.read_job(file, settings["strict"], ignore), offline=not check, **settings
         )
         report, answer = job.report(), None
@@ -44,7 +44,7 @@ def explain(
                 answer = job.check()
             except Refused as refused:
                 report = replace(report, faults=options.in_file(refused, file).faults)
-        drawing = job.drawing(mermaid=mermaid) if hasattr(job, "drawing") and not report.faults else []
+        drawing = job.drawing(mermaid=mermaid) if not report.faults else []
     if mermaid and not (drawing or report.faults):
         raise refusal(f"{file} is not a flow, so there is no graph to draw", "leave out --mermaid")
     if as_json:

@@ -39,8 +39,8 @@ def status(ids: Sequence[str], as_json: bool) -> None:
 def wait(ids: Sequence[str], timeout: int | None, as_json: bool) -> None:
     """Wait for jobs to end; exit 0 only if all finished."""
     with Client() as client:
-        latest = followed(client.watch(*ids, timeout=timeout))
-        statuses = [latest[id] for id in client._job_ids(*ids)]
+        jobs, latest = client.job_ids(*ids), followed(client.watch(*ids, timeout=timeout))
+        statuses = [latest[id] for id in jobs]
         print_statuses(statuses, as_json)
         raise click.exceptions.Exit(exit_status(client, statuses, timeout))
 
@@ -107,7 +107,8 @@ def logs(
 ) -> None:
     """Print what jobs wrote."""
     with Client() as client:
-        for id, pieces in client._logs(ids, stream or "stdout", follow).items():
+        for id in client.job_ids(*ids):
+            pieces = client.logs(id, stream=stream or "stdout", follow=follow)
             if as_json:
                 for text in decoded(pieces):
                     click.echo(json.dumps({"id": id, "stream": stream or "stdout", "text": text}))

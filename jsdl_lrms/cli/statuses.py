@@ -4,15 +4,17 @@ import json
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import click
 
 from ..client.client import Client
-from ..client.storage.store import Store
-from ..flows.drawing import tree
-from ..flows.endings import has_passed
+from ..client.submission import Submission
+from ..compile.drawing import tree
+from ..model.errors import Refused
 from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
+from ..tracking.rollup import has_passed
 from .tables import aligned as aligned
 from .terminal import NOT_FINISHED, UNKNOWN, tell
 
@@ -56,8 +58,8 @@ def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
         return status
     others = client.status(status.submission)
     id = next(each.id for each in others if flow_name(each.name or "") == status.replaced_by)
-    stand_in = _in_the_end(client, client.wait(id, timeout=timeout)[0], timeout)
-    return status if stand_in.reason is Reason.NOT_NEEDED else stand_in
+    fallback = _in_the_end(client, client.wait(id, timeout=timeout)[0], timeout)
+    return status if fallback.reason is Reason.NOT_NEEDED else fallback
 
 
 def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
@@ -66,8 +68,9 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
         submissions[status.submission].append(status)
     rows, unlisted = [], 0
     for own in submissions.values():
-        rows.append(_summary(own) if len(own) > 1 else _row(own[0]))
-        if members and len(own) > 1 and (branches := _branches(own)):
+        flow = _flow_of(own) if len(own) > 1 else None
+        rows.append(_summary(own, flow) if len(own) > 1 else _row(own[0]))
+        if members and len(own) > 1 and (branches := _branches(own, flow)):
             rows += branches
         elif members and len(own) > 1:
             amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
@@ -77,16 +80,29 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     return aligned([_HEADINGS, *rows]) + [more] * bool(unlisted)
 
 
-def _branches(own: Sequence[Status]) -> list[tuple[str, ...]]:
+def _flow_of(own: Sequence[Status]) -> Submission | None:
+    """The submission of these jobs, if it is a flow and is still in the store."""
+    with suppress(Refused), Client() as client:
+        submission = client.submission(own[0].submission)
+        return submission if submission.flow else None
+    return None
+
+
+def _branches(own: Sequence[Status], whole: Submission | None) -> list[tuple[str, ...]]:
     """A flow as a tree. Empty for a sweep, for part of a flow, and for one that would not fit on screens."""
-    intent = Store(None).find(own[0].submission) if len(own) <= _MAX_BRANCHES else None
-    if not (intent and intent.flow and len(own) == intent.size):
+    if not (whole and whole.flow and len(own) == len(whole.jobs) and len(whole.flow.names) <= _MAX_BRANCHES):
         return []
-    rows = {status.id: _row(status) for status in own}
-    return [
-        ("", text, "", "", "", "") if place is None else (id := intent.jobs[place].id, text, *rows[id][2:])
-        for text, place in tree(intent.flow, [job.name or "" for job in intent.jobs])
-    ]
+    stages = defaultdict(list)
+    for status in own:
+        stages[".".join(status.id.split(".")[:2])].append(status)
+
+    def row(text: str, id: str) -> tuple[str, ...]:
+        return id, text, *(_row(stages[id][0]) if stages[id][0].id == id else _summary(stages[id], None))[2:]
+
+    lines = tree(whole.flow)
+    amiss = [it for it in own if it.id not in stages and it.state in (State.FAILED, State.UNKNOWN)]
+    rows = [("", text, "", "", "", "") if at is None else row(text, f"{whole.id}.{at}") for text, at in lines]
+    return [*rows, *map(_row, amiss[:_MAX_MEMBER_ROWS])]
 
 
 def _row(status: Status) -> tuple[str, ...]:
@@ -94,13 +110,13 @@ def _row(status: Status) -> tuple[str, ...]:
     return status.id, name, native, state_of(status), _size(status), status.message
 
 
-def _summary(members: Sequence[Status]) -> tuple[str, ...]:
+def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:
     counts, first = Counter(status.state for status in members), members[0]
     state = next(state for state in _BY_WEIGHT if counts[State(state)])
-    name, intent = first.name, Store(None).find(first.submission)
-    if intent and intent.flow:
-        name = intent.flow.name or "flow"
-        state = "finished" if len(members) == intent.size and _has_finished(members) else state
+    name = first.name
+    if whole and whole.flow:
+        name = whole.flow.name or "flow"
+        state = "finished" if len(members) == len(whole.jobs) and _has_finished(members) else state
     return first.submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
 
 

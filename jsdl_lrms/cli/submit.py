@@ -1,6 +1,7 @@
 """jsdl submit, which is also jsdl-submit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,9 +13,7 @@ from .statuses import exit_status, followed, print_statuses
 from .terminal import Command, tell, warn
 
 if TYPE_CHECKING:
-    from ..client.arrays.sweep_preparing import PreparedSweep
-    from ..client.flows.preparing import PreparedFlow
-    from ..client.sending.preparing import Prepared
+    from ..client.prepared import PreparedSubmission
 
 
 @click.command(cls=Command)
@@ -34,6 +33,13 @@ if TYPE_CHECKING:
     multiple=True,
     shell_complete=completion.ids,
     help="Run only once this has finished; repeatable.",
+)
+@click.option(
+    "--after-any",
+    metavar="ID",
+    multiple=True,
+    shell_complete=completion.ids,
+    help="Run only once this has ended, in whatever way; repeatable.",
 )
 @options.as_json
 def submit(
@@ -60,13 +66,13 @@ def submit(
                 scripts = list(job.scripts())
                 for script in scripts:
                     click.echo(script, nl=False)
-                if len(scripts) > 1 and not hasattr(job, "drawing"):
+                if len(scripts) > 1 and not job.drawing():
                     tell(f"{file}: warning: these are {len(scripts)} scripts, to be submitted one by one")
             return
         ids = []
         for file, job in zip(files, jobs, strict=True):
             try:
-                ids.append(client._submit(job).id)
+                ids.append(job.submit().id)
             except Refused as refused:
                 raise _with_account(options.in_file(refused, file), files, ids) from None
             except Unreachable as error:
@@ -76,15 +82,15 @@ def submit(
                 raise _with_account(doubt, files, ids) from None
             _announce(client, ids[-1], as_json, wait)
         if wait:
-            latest = followed(client.watch(*ids))
-            statuses = [latest[id] for id in client._job_ids(*ids)]
+            order, latest = client.job_ids(*ids), followed(client.watch(*ids))
+            statuses = [latest[id] for id in order]
             print_statuses(statuses, as_json, err=not as_json)
             raise click.exceptions.Exit(exit_status(client, statuses))
 
 
 def _prepared(
     client: Client, files: Sequence[str], ignore: Sequence[str], offline: bool, **settings: Any
-) -> list["Prepared | PreparedSweep | PreparedFlow"]:
+) -> list["PreparedSubmission"]:
     """Plans every document before any is submitted."""
     jobs, faults = [], list[Fault]()
     for file in files:
@@ -95,10 +101,10 @@ def _prepared(
             continue
         try:
             # Once a fault is found, a silent scheduler must not hide it.
-            jobs.append(client._prepare(job, offline=offline or bool(faults), **settings))
+            jobs.append(client.prepare(job, offline=offline or bool(faults), **settings))
         except Refused as refused:
             raise Refused(*refused.faults, *faults) from None
-        if not offline and jobs[-1].earlier:
+        if not offline and jobs[-1].is_repeat:
             continue
         report = jobs[-1].report()
         faults += report.faults
@@ -124,4 +130,9 @@ def _announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None
     elif id and wait:
         tell(f"submitted {id}")
     elif id:
-        print_statuses(client._as_submitted(id), as_json)
+        try:
+            statuses = client.status(id)
+        except Unreachable as error:
+            # The id must be printed even if the scheduler answers no query.
+            statuses = [replace(each, message=str(error)) for each in client.stored_status(id)]
+        print_statuses(statuses, as_json)

@@ -1,1 +1,1 @@
-"""The client, its store and its tracker."""
+"""The Python API: `Client`, `AsyncClient`, and a module for each action."""

@@ -15,13 +15,14 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from ..model.errors import PartlySubmitted
 from ..model.status import Status
-from .actions.logs import log_steps
+from ..store.task import Task
+from ..tracking.waiting import steps
 from .client import Client
-from .directory import Found, by_tracker, in_order
+from .context import in_order
+from .logs import log_steps
 from .options import Stream, SubmitOptions, Submittable, check_stream
 from .submission import AsyncSubmission, Submission
-from .tracking.waiting import steps
-from .workers import Workers
+from .threads import Threads
 
 _log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -51,7 +52,7 @@ class AsyncClient:
         home: str | os.PathLike[str] | None = None,
     ) -> None:
         self._client = Client(backend, site=site, home=home)
-        self._calls, self._waits = Workers(_THREADS_FOR_CALLS), Workers(_THREADS_FOR_WAITS)
+        self._calls, self._waits = Threads(_THREADS_FOR_CALLS), Threads(_THREADS_FOR_WAITS)
 
     async def __aenter__(self) -> Self:
         return self
@@ -61,7 +62,7 @@ class AsyncClient:
 
     async def close(self) -> None:
         """Sees calls that have begun through, and releases threads and connections. Jobs go on."""
-        if not self._client._is_view:
+        if not self._client.context.is_view:
             await asyncio.gather(self._calls.drain(), self._waits.drain())
             await asyncio.to_thread(self._client.close)
 
@@ -128,7 +129,8 @@ class AsyncClient:
         self, id: str, *, stream: Stream = "stdout", follow: bool = False
     ) -> AsyncGenerator[bytes, None]:
         check_stream(stream)
-        for tracker, job in await self._find([id]):
+        for job in await self._find([id]):
+            tracker = self._client.context.tracker_of(job)
             async with aclosing(self._waits.follow(log_steps(tracker, job, stream, follow))) as pieces:
                 async for piece in pieces:
                     yield piece
@@ -138,11 +140,11 @@ class AsyncClient:
         while piece := await self._calls.run(partial(next, pieces, b"")):
             yield piece
 
-    async def _find(self, ids: Sequence[str]) -> list[Found]:
-        return await self._calls.run(partial(self._client._find, ids))
+    async def _find(self, ids: Sequence[str]) -> list[Task]:
+        return await self._calls.run(partial(self._client.context.find, ids))
 
-    def _changes(self, jobs: Sequence[Found], timeout: float | None) -> AsyncGenerator[Status, None]:
-        return self._waits.follow(steps(by_tracker(jobs), timeout))
+    def _changes(self, jobs: Sequence[Task], timeout: float | None) -> AsyncGenerator[Status, None]:
+        return self._waits.follow(steps(self._client.context.by_tracker(jobs), timeout))
 
     async def _queue(self, call: Callable[[], Sequence[Submission]]) -> list[AsyncSubmission]:
         queuing = self._calls.start(call)
@@ -153,7 +155,7 @@ class AsyncClient:
             raise
 
     def _adopted(self, made: Submission) -> AsyncSubmission:
-        return AsyncSubmission(made.id, made.jobs, made.warnings, made.owner, made.labels, self)
+        return AsyncSubmission(made.id, made.jobs, made.warnings, made.owner, made.labels, made.flow, self)
 
 
 def _log_unheard(queuing: Future[Sequence[Submission]]) -> None:

@@ -8,32 +8,30 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from itertools import chain
+from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
-from ..model.errors import Fault, Unreachable, refusal
+from ..backends.base import Backend
+from ..model.errors import Fault, refusal
 from ..model.report import Report
 from ..model.status import State, Status
+from ..store.journal import Journal
+from ..store.task import Task, jobs_named
+from ..submit.job_folders import job_folders
+from ..tracking.verdict import unasked
+from ..tracking.waiting import watch
 from ..transports.base import Transport
-from .acting import acting
-from .actions import cleaning, control, events, resizing
-from .actions.logs import read_log
-from .destination import Destination
-from .directory import Directory, Found, ask, by_tracker, in_order, survey
+from . import control, events, files
+from .clean import clean
+from .context import Context, in_order
+from .logs import read_log
 from .options import PlanOptions, Stream, SubmitOptions, Submittable, check_stream
-from .scope import EVERYTHING
-from .sending import workspace
-from .storage.intent import Intent
-from .storage.store import Store
+from .resize import resize
 from .submission import Submission
-from .tracking.verdict import unasked
-from .tracking.waiting import watch
 
 if TYPE_CHECKING:
-    from ..compile.compiler import Compiler
-    from .arrays.sweep_preparing import PreparedSweep
-    from .flows.preparing import PreparedFlow
-    from .sending.preparing import Prepared
+    from .prepared import PreparedSubmission
 
 _log = logging.getLogger(__name__)
 
@@ -48,10 +46,7 @@ class Client:
         site: str | os.PathLike[str] | None = None,
         home: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._store = Store(home)
-        self._directory = Directory(self._store)
-        self._destination = Destination(backend, site, self._directory)
-        self._scope, self._is_view = EVERYTHING, False
+        self.context = Context(backend, site, home)
 
     def __enter__(self) -> Self:
         return self
@@ -59,10 +54,25 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def home(self) -> Path:
+        """The store's folder."""
+        return self.context.store.home
+
+    @property
+    def backend(self) -> Backend:
+        """The back end of the site that jobs are submitted to."""
+        return self.context.compiler().backend
+
+    @property
+    def job_folders(self) -> str:
+        """The folder on the cluster that holds the folders of new jobs."""
+        return job_folders(self.backend, self.home)
+
     def close(self) -> None:
         """Releases connections, unless it was `scoped` from a client that still uses them. Jobs go on."""
-        if not self._is_view:
-            self._directory.close()
+        if not self.context.is_view:
+            self.context.schedulers.close()
 
     def scoped(
         self,
@@ -72,7 +82,7 @@ class Client:
         token: str | Callable[[], str] | None = None,
         user: str | None = None,
     ) -> Self:
-        """A client whose submissions bear this owner and these labels, and which sees no others.
+        """Returns a client whose submissions bear this owner and these labels, and which sees no others.
 
         It has keys of its own, and shares this one's connections, so make one for each request.
         With a `token` it calls slurmrestd as the token's user or, if the token may, as `user`.
@@ -83,34 +93,53 @@ class Client:
         if owner is ... and not labels and token is None and user is None:
             raise refusal("the scope has neither an owner nor a label", "give one, or use the client itself")
         view = copy(self)
-        view._scope = self._scope.narrowed(None if owner is ... else owner, labels or {})
-        view._is_view = True
+        view.context = self.context.narrowed(None if owner is ... else owner, labels or {})
         if token is not None or user is not None:
-            view._directory, view._destination = acting(
-                self._store, self._directory, self._destination, token, user
-            )
+            view.context = view.context.with_token(token, user)
         return view
 
+    def prepare(
+        self,
+        job: Submittable,
+        *,
+        key: str | None = None,
+        offline: bool = False,
+        **options: Unpack[SubmitOptions],
+    ) -> PreparedSubmission:
+        """Returns the job ready to be explained, checked or submitted, so that it is planned only once.
+
+        With `offline`, a scheduler that cannot be asked for its nodes is no error.
+        """
+        # Imported here, so that asking for a state loads neither lxml nor Jinja.
+        from .prepared import PreparedSubmission, make_request
+
+        request = make_request(self.context, job, key=key, **options)
+        return PreparedSubmission(self.context, request, self._describe, offline=offline)
+
     def explain(self, job: Submittable, **options: Unpack[PlanOptions]) -> Report:
-        """What would become of each element. Submits nothing, and needs no scheduler."""
-        return self._prepare(job, offline=True, **options).report()
+        """Returns what would become of each element. Submits nothing, and needs no scheduler."""
+        return self.prepare(job, offline=True, **options).report()
 
     def check(self, job: Submittable, **options: Unpack[PlanOptions]) -> str:
         """Asks the scheduler whether the job could ever run, and submits nothing.
 
         Returns the answer, for people to read, or raises `Refused` or `Unreachable`.
         """
-        return self._prepare(job, **options).check()
+        return self.prepare(job, **options).check()
 
     def script(self, job: Submittable, **options: Unpack[PlanOptions]) -> str:
-        """A script for the scheduler's own submit command, which runs with no store."""
-        return self._prepare(job, offline=True, **options).script()
+        """Returns a script for the scheduler's own submit command, which runs with no store."""
+        prepared = self.prepare(job, offline=True, **options)
+        scripts = list(prepared.scripts())
+        if len(scripts) > 1 and not prepared.drawing():
+            raise refusal("the sweep needs more than one script", "`jsdl submit --dry-run` prints them all")
+        return "".join(scripts)
 
     def submit(
         self, job: Submittable, *, key: str | None = None, **options: Unpack[SubmitOptions]
     ) -> Submission:
         """Queues a job, a sweep or a flow. The same `key` again returns the same submission."""
-        return self._submit(self._prepare(job, key=key, **options))
+        return self.prepare(job, key=key, **options).submit()
 
     def submit_many(
         self,
@@ -118,128 +147,115 @@ class Client:
         keys: Iterable[str | None] | None = None,
         **options: Unpack[SubmitOptions],
     ) -> list[Submission]:
-        """As `submit` for each, but like jobs go as arrays. If only some go in, raises `PartlySubmitted`."""
-        from .arrays.many import submit_many
+        """Queues each document, like jobs as arrays. If only some go in, raises `PartlySubmitted`."""
+        from .many import submit_many
 
-        submissions = submit_many(self, documents, keys, dict(options))
+        submissions = submit_many(self.context, self._describe, documents, keys, dict(options))
         _log.info("queued %d documents in one call", len(submissions))
         return submissions
 
     def submission(self, id: str) -> Submission:
-        """A submission from the store, by its id or one of its jobs', whichever process made it."""
-        return self._submission(self._directory.intent(id, self._scope))
+        """Returns a submission from the store, by its id or one of its jobs', whichever process made it."""
+        journal = self.context.find([id])[0].journal
+        return self._describe(journal, id if journal.record.is_batch else journal.record.id, ())
+
+    def job_ids(self, *ids: str) -> list[str]:
+        """Returns the ids of the jobs that these ids stand for. The scheduler is not asked."""
+        return [job.id for job in self.context.find(ids)]
 
     def status(self, *ids: str) -> list[Status]:
-        """One status for each job. If the scheduler does not answer, raises `Unreachable`."""
-        return ask(self._find(ids))
+        """Returns a status for each job. If the scheduler does not answer, raises `Unreachable`."""
+        jobs = self.context.find(ids)
+        statuses = self.context.statuses(jobs)
+        self.context.remove_late_arrivals(near=jobs)
+        return statuses
+
+    def stored_status(self, *ids: str) -> list[Status]:
+        """Returns what the store alone knows: each job's ending, or else whether it is known to be queued."""
+        natives = ((job, self.context.tracker_of(job).poller.receipt(job)) for job in self.context.find(ids))
+        return [job.ending or unasked(job, it, State.PENDING if it else State.UNKNOWN) for job, it in natives]
 
     def watch(self, *ids: str, timeout: float | None = None) -> Iterator[Status]:
         """Yields each job's status, and then each change, until all have ended or are `unknown`."""
-        return _changes(self._find(ids), timeout)
+        return self._changes(self.context.find(ids), timeout)
 
     def wait(self, *ids: str, timeout: float | None = None) -> list[Status]:
-        """The jobs' last statuses. After `timeout` seconds it raises `TimeoutError`, and the jobs go on."""
-        jobs = self._find(ids)
-        return in_order(_changes(jobs, timeout), jobs)
+        """Returns the jobs' last statuses. At the `timeout` it raises `TimeoutError`, and they go on."""
+        jobs = self.context.find(ids)
+        return in_order(self._changes(jobs, timeout), jobs)
 
     def cancel(self, *ids: str) -> None:
-        """A job that has ended keeps its ending."""
-        for tracker, jobs in by_tracker(self._find(ids)).items():
-            control.cancel(tracker, self._store, jobs)
+        """Cancels jobs, and what can no longer run without them. A job that has ended keeps its ending."""
+        found = self.context.find(ids)
+        for tracker, jobs in self.context.by_tracker(found).items():
+            control.cancel(tracker, self.context.store, jobs)
             _log.info("asked to cancel %d jobs, from %s", len(jobs), jobs[0].id)
+        self.context.remove_late_arrivals(near=found)
 
     def hold(self, *ids: str) -> None:
-        for tracker, jobs in by_tracker(self._find(ids)).items():
+        """Keeps waiting jobs from starting."""
+        for tracker, jobs in self.context.by_tracker(self.context.find(ids)).items():
             control.hold(tracker, jobs)
 
     def release(self, *ids: str) -> None:
-        for tracker, jobs in by_tracker(self._find(ids)).items():
+        """Lets held jobs start."""
+        for tracker, jobs in self.context.by_tracker(self.context.find(ids)).items():
             control.release(tracker, jobs)
 
     def resize(
         self, id: str, *, nodes: int | None = None, processes: int | None = None, notice: float = 10
     ) -> None:
         """Resizes a waiting job, or shrinks a running malleable one `notice` seconds after telling it."""
-        for tracker, job in self._find([id]):
-            resizing.resize(tracker, job, nodes, processes, notice)
+        for job in self.context.find([id]):
+            resize(self.context.tracker_of(job), job, nodes, processes, notice)
 
     def event(self, id: str, name: str) -> None:
         """Raises an event of the document's own. A job that waits hears of it when it starts."""
-        events.raise_event(self._find([id]), name)
+        events.raise_event(self.context, self.context.find([id]), name)
 
     def logs(self, id: str, *, stream: Stream = "stdout", follow: bool = False) -> Iterator[bytes]:
-        """A job's output so far, in pieces; with `follow`, until the job ends. A sweep's members in turn."""
+        """Yields a job's output so far, in pieces; with `follow`, until it ends. Members come in turn."""
         check_stream(stream)
-        return chain.from_iterable(self._logs([id], stream, follow).values())
+        jobs = self.context.find([id])
+        return chain.from_iterable(read_log(self.context.tracker_of(it), it, stream, follow) for it in jobs)
 
     def files(self, id: str) -> dict[str, int]:
-        """The size of each file in a submission's own directory, by name. Links are left out."""
-        return workspace.list_files(*self._workspace(id))
+        """Returns the size of each file in a submission's own directory, by name. Links are left out."""
+        return files.list_files(*self._workspace(id))
 
     def fetch(self, id: str, name: str) -> Iterator[bytes]:
-        """A file of a submission's own directory, in pieces. No link is followed."""
-        return workspace.read_file(*self._workspace(id), name)
+        """Yields a file of a submission's own directory, in pieces. No link is followed."""
+        return files.read_file(*self._workspace(id), name)
 
     def jobs(self) -> list[Status]:
-        """Every job in the store, oldest first. Those whose scheduler does not answer are `unknown`."""
-        return survey(self._directory.everything(self._scope), self._store)
+        """Returns every job in the store, oldest first. Those of a silent scheduler are `unknown`."""
+        statuses = self.context.statuses(self.context.everything(), may_be_unknown=True)
+        self.context.remove_late_arrivals()
+        return statuses
 
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
 
         Files that a document named stay. `force` also takes jobs whose state is unknown.
         """
-        jobs = self._find(ids) if ids else self._directory.everything(self._scope)
-        return cleaning.clean(jobs, self._store, named=bool(ids), older_than=older_than, force=force)
+        jobs = self.context.find(ids) if ids else self.context.everything()
+        self.context.remove_late_arrivals(near=jobs if ids else None)
+        return clean(self.context, jobs, named=bool(ids), older_than=older_than, force=force)
 
-    def _prepare(
-        self, job: Submittable, *, offline: bool = False, **options: Any
-    ) -> Prepared | PreparedSweep | PreparedFlow:
-        from .ordering import make_order, prepare
-
-        order = make_order(job, self._scope, **options)
-        return prepare(order, self._compiler, self._store, self._directory, offline)
-
-    def _submit(self, prepared: Prepared | PreparedSweep | PreparedFlow) -> Submission:
-        intent = prepared.submit()
-        _log.info("queued as %s", intent.id)
-        warnings = () if prepared.earlier else prepared.report().warnings
-        return self._submission(intent, warnings)
-
-    def _submission(self, intent: Intent, warnings: tuple[Fault, ...] = ()) -> Submission:
+    def _describe(self, journal: Journal, id: str, warnings: tuple[Fault, ...]) -> Submission:
+        record = journal.record
+        jobs = (
+            tuple(job.id for job in jobs_named(journal, id, with_cleaned=True)) if id == record.id else (id,)
+        )
         return Submission(
-            intent.id, intent.ids(), warnings, intent.scope.owner, dict(intent.scope.labels), self
+            id, jobs, warnings, record.scope.owner, dict(record.scope.labels), record.outline, self
         )
 
+    def _changes(self, jobs: Sequence[Task], timeout: float | None) -> Iterator[Status]:
+        return chain.from_iterable(watch(self.context.by_tracker(jobs), timeout))
+
     def _workspace(self, id: str) -> tuple[Transport, str]:
-        intent = self._directory.intent(id, self._scope)
-        return self._directory.tracker_for(intent).backend.transport, intent.folder
-
-    def _logs(self, ids: Sequence[str], stream: str, follow: bool) -> dict[str, Iterator[bytes]]:
-        return {job.id: read_log(tracker, job, stream, follow) for tracker, job in self._find(ids)}
-
-    def _job_ids(self, *ids: str) -> list[str]:
-        return [job.id for _, job in self._find(ids)]
-
-    def _as_submitted(self, id: str) -> list[Status]:
-        """For the command line, which must print an id even if the scheduler answers no query."""
-        try:
-            return self.status(id)
-        except Unreachable as error:
-            receipts = [(job, self._store.receipt(job)) for _, job in self._find([id])]
-            return [
-                unasked(job, native, State.PENDING if native else State.UNKNOWN, str(error))
-                for job, native in receipts
-            ]
-
-    def _find(self, ids: Sequence[str]) -> list[Found]:
-        """Every call by id comes through here, so that none reaches outside the scope."""
-        return self._directory.find(ids, self._scope)
-
-    @property
-    def _compiler(self) -> Compiler:
-        return self._destination.compiler()
-
-
-def _changes(jobs: Sequence[Found], timeout: float | None) -> Iterator[Status]:
-    return (status for changes in watch(by_tracker(jobs), timeout) for status in changes)
+        job = self.context.find([id])[0]
+        record = job.journal.record
+        folder = job.folder if record.is_batch and job.id == id else record.folder
+        return self.context.tracker_of(job).backend.transport, folder

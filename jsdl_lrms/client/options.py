@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict, get_args
 
+from ..compile.workspace import Content
 from ..model.errors import refusal
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.sweep import Sweep
-from .sending.workspace import Content
 
 Submittable = Job | Sweep | Flow
 Stream = Literal["stdout", "stderr", "scheduler"]
@@ -29,6 +29,8 @@ class SubmitOptions(PlanOptions, total=False):
     inherit_env: bool
     # The ids of submissions or jobs that must finish first.
     after: str | Sequence[str] | None
+    # Of those that must end first, in whatever way.
+    after_any: str | Sequence[str] | None
     # What a fresh directory starts with, by name. With None, the job runs in the caller's directory.
     files: Mapping[str, Content] | None
 

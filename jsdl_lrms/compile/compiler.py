@@ -10,7 +10,6 @@ from functools import cache
 
 from .. import plugins
 from ..backends.base import Backend, Request
-from ..client.sending.uploads import missing_uploads
 from ..model.checks import checked
 from ..model.cluster import Cluster, Identity
 from ..model.errors import Refused, Unreachable, refusal
@@ -29,6 +28,7 @@ from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
 from .sweeps.context import ArrayContext
+from .uploads import missing_uploads
 
 _log = logging.getLogger(__name__)
 _ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
@@ -92,14 +92,30 @@ class Compiler:
         report = make_report(source, summary, _joined(notes, request.notes), _options(request), strict)
         return Planned(job, plan, report)
 
-    def script(self, plan: Plan, params: SubmitParams | None) -> str:
-        context = self.backend.request(plan, params).context
-        return self._renderer.render(plan, self.backend.capabilities, context, params)
-
-    def array_script(self, plan: Plan, array: ArrayContext, size: int, params: SubmitParams | None) -> str:
-        context = {**self.backend.array_request(plan, params, size).context, "sweep": array}
-        script = self._renderer.render(plan, self.backend.capabilities, context, params)
-        if PLACEHOLDER.search(script):
+    def script(
+        self,
+        plan: Plan,
+        params: SubmitParams | None,
+        *,
+        array: ArrayContext | None = None,
+        flow: object = None,
+        is_control: bool = False,
+        is_retried: bool = False,
+    ) -> str:
+        """Returns the script of a job or of an array. `flow` tells it of the jobs that it depends on."""
+        backend = self.backend
+        request = backend.array_request(plan, params, array.size) if array else backend.request(plan, params)
+        context = {
+            **request.context,
+            **({"sweep": array} if array else {}),
+            **({"flow": flow} if flow else {}),
+        }
+        if is_retried:
+            # The scheduler must not run it again, but its script must leave what the retry needs.
+            plan = replace(plan, placement=replace(plan.placement, rerunnable=True))
+        template = "flow/gate.sh.j2" if is_control else "job/script.sh.j2"
+        script = self._renderer.render(plan, backend.capabilities, context, params, template)
+        if array and PLACEHOLDER.search(script):
             raise refusal("a template writes a swept value as code", "mend the site's templates")
         return script
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
-from ..client.storage.store import Store
+from ..client.client import Client
 from ..sites.finding import SiteName
 from ..testing.workspace import Workspace
 from . import ending_checks, parallel_checks, setting_checks
@@ -55,7 +55,7 @@ def examine(
     on_finding: Callable[[Finding], None],
 ) -> list[Finding]:
     """`on_finding` hears of each as it is made. Even an interrupted run clears up."""
-    workspace = Workspace(Store(None).home, "doctor", site, backend)
+    workspace = Workspace(Client().home, "doctor", site, backend)
     patient, run = Patient(workspace, choices), _Run(on_finding)
     inspection = Inspection(patient, site, backend)
     try:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import files
-from ..client.sending.job_folders import job_folders
 from ..model.errors import TryLater
 from ..model.job import Application
 from ..planner.notes import plural
@@ -173,7 +172,7 @@ class Inspection:
         if self._patient.site.remote_home:
             return _NO_FILES
         patient = self._patient
-        place, scratch = job_folders(patient.backend, patient.store), patient.workspace.scratch()
+        place, scratch = patient.client.job_folders, patient.workspace.scratch()
         reply = patient.backend.run("/bin/sh", "-c", _LINK_AND_RENAME, "sh", scratch.path)
         if reply.code or scratch.read("record") != "text\n":
             said = reply.stderr.strip()

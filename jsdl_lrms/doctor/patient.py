@@ -37,7 +37,7 @@ class Patient:
 
     @property
     def backend(self) -> Backend:
-        return self.client._compiler.backend
+        return self.client.backend
 
     @property
     def site(self) -> Site:

@@ -1,6 +1,6 @@
 """How a job stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -124,16 +124,17 @@ class Status:
 
     def as_dict(self) -> dict[str, object]:
         """The fields as `--json` prints them."""
-        history = [_with_plain_times(vars(each)) for each in self.history]
-        return _with_plain_times(vars(self)) | {
+        history = [_plain_fields(each) for each in self.history]
+        return _plain_fields(self) | {
             "history": history,
             "elapsed": self.elapsed,
             "bes_state": self.bes_state,
         }
 
 
-def _with_plain_times(fields: dict[str, object]) -> dict[str, object]:
+def _plain_fields(model: Status | Happening) -> dict[str, object]:
+    values = ((each.name, getattr(model, each.name)) for each in fields(model))
     return {
         name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-        for name, value in fields.items()
+        for name, value in values
     }

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import ceil
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import ClassVar
 
 from .rules import Rule
-
-if TYPE_CHECKING:
-    from .plan import Plan
 
 # The events that the product raises, as `event_name` spells them. The script does not outlive the first kind.
 FATAL = ("node failure", "out of memory", "preempted")
@@ -66,37 +63,6 @@ class FlowContext:
     follows: bool = False
     # Where other jobs' restarts give up.
     most_attempts: ClassVar[int] = USUAL_ATTEMPTS
-
-
-@dataclass(frozen=True, kw_only=True)
-class Terms:
-    """What the client keeps of a job's times and events."""
-
-    waiting: int | None
-    last_second: int | None
-    # The folders of the jobs from whose end the waiting counts.
-    predecessors: tuple[str, ...]
-    # Those that `jsdl event` can raise.
-    events: tuple[str, ...]
-    # Whether its handlers have work to do even if it is too late to run.
-    acts_when_late: bool
-
-    @classmethod
-    def of(cls, plan: Plan, submitted: datetime, predecessors: Sequence[str] = ()) -> Terms | None:
-        if not plan.supervised:
-            return None
-        return cls(
-            waiting=plan.timing.waiting,
-            last_second=plan.timing.last_second(submitted),
-            predecessors=tuple(predecessors) if plan.timing.waiting else (),
-            events=plan.outside_events,
-            acts_when_late=plan.acts_when_late,
-        )
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Terms:
-        lists: dict[str, Any] = {name: tuple(data[name]) for name in ("predecessors", "events")}
-        return cls(**data | lists)
 
 
 def most_attempts(rule: Rule) -> int:

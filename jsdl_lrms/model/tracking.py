@@ -37,19 +37,8 @@ class SubmitParams:
     members: int | None = None
     cpus: int = 1
     held: bool = False
-    # The job that must have ended first and, with `needs_success`, have succeeded.
-    after: NativeId | None = None
-    needs_success: bool = False
-    # For a back end that runs flows. All must be met.
+    # All must be met before it starts.
     dependencies: tuple[Dependency, ...] = ()
-
-    @property
-    def dependency(self) -> str | None:
-        """All that it waits for, as both Slurm and PBS write it."""
-        ids = {"afterok" if self.needs_success else "afterany": [self.after.id]} if self.after else {}
-        for each in self.dependencies:
-            ids.setdefault(each.kind, []).append(each.native.id)
-        return ",".join(":".join([kind, *its_ids]) for kind, its_ids in ids.items()) or None
 
 
 @dataclass(frozen=True, kw_only=True)

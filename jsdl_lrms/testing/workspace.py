@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 from ..client.client import Client
-from ..client.sending.job_folders import job_folders
 from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED
 from ..sites.finding import SiteName
@@ -26,10 +25,8 @@ class Workspace:
     def scratch(self, parent: str | None = None) -> Scratch:
         """By default beside the job folders, since the nodes are known to share those."""
         if self._scratch is None:
-            backend = self.client._compiler.backend
-            scratch = Scratch(
-                f"{parent or job_folders(backend, self.home)}/{self.home.name}", backend.transport
-            )
+            backend = self.client.backend
+            scratch = Scratch(f"{parent or self.client.job_folders}/{self.home.name}", backend.transport)
             scratch.write(".made")
             self._scratch = scratch
         return self._scratch
@@ -51,5 +48,5 @@ class Workspace:
         with self.client:
             self.client.clean(force=True)
             if self._scratch:
-                self.client._compiler.backend.transport.remove(self._scratch.path)
+                self.client.backend.transport.remove(self._scratch.path)
         shutil.rmtree(self.home, ignore_errors=True)

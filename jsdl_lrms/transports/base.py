@@ -1,7 +1,7 @@
 """What a back end and the client need of the machine that talks to the scheduler."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.cluster import Identity
@@ -60,6 +60,14 @@ class Transport(ABC):
     @abstractmethod
     def write(self, path: str, data: bytes) -> None:
         """Replaces a file atomically, making any folders, which only the user can enter."""
+
+    @abstractmethod
+    def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
+        """As `write`, for a file that may not fit in memory."""
+
+    @abstractmethod
+    def forget_absence(self, paths: Sequence[str]) -> None:
+        """Makes a file system that remembers missing files, as NFS does, look for these again."""
 
     @abstractmethod
     def remove(self, folder: str) -> None:

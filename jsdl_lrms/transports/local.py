@@ -5,7 +5,7 @@ import os
 import pwd
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE
 
@@ -67,6 +67,13 @@ class LocalTransport(Transport):
 
     def write(self, path: str, data: bytes) -> None:
         files.replace(Path(path), data)
+
+    def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
+        files.replace(Path(path), pieces, 0o700 if is_program else 0o600)
+
+    def forget_absence(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            files.forget_absence(Path(path))
 
     def remove(self, folder: str) -> None:
         files.remove(Path(folder))

@@ -62,14 +62,22 @@ read_part() {
         stat -L --printf '\n%s' -- "$1"
 }
 
-# write_file PATH BASE64
-write_file() {
-    local draft
+# append DRAFT BASE64 [PATH MODE]: adds a piece to a draft. The last piece comes with the file's name.
+append() {
     umask 077
-    mkdir -p -- "${1%/*}/" && draft=$(mktemp -- "${1%/*}/.draft-XXXXXXXX") || exit
-    printf %s "$2" | base64 -d >"$draft" && mv -fT -- "$draft" "$1" && return
-    rm -f -- "$draft"
+    mkdir -p -- "${1%/*}/" && printf %s "$2" | base64 -d >>"$1" &&
+        { [[ -z $3 ]] || { chmod "$4" -- "$1" && mv -fT -- "$1" "$3"; }; } && return
+    rm -f -- "$1"
     return 1
+}
+
+# forget_absence PATH...: NFS looks again when the folder is opened, and others when the name is to be made.
+forget_absence() {
+    local path
+    for path; do
+        [[ -e $path ]] || { : <"${path%/*}" && ! [[ -e $path ]] && link "${path%/*}" "$path"; }
+    done 2>/dev/null
+    return 0
 }
 
 remove() {

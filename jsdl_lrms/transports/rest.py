@@ -5,7 +5,7 @@ import hashlib
 import os
 import pwd
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import Template
 from typing import Any
 
@@ -118,6 +118,12 @@ class RemoteTransport(RestTransport):
         # The job puts its script in its folder itself.
         if not path.endswith("/job.sh"):
             raise refusal(f"writing {path} {NEEDS_FILES}")
+
+    def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
+        raise refusal(f"writing {path} {NEEDS_FILES}")
+
+    def forget_absence(self, paths: Sequence[str]) -> None:
+        """Nothing is read from a file system."""
 
     def remove(self, folder: str) -> None:
         """The folder stays on the cluster."""

@@ -6,7 +6,7 @@ import secrets
 import shlex
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from .session import Answer, Sessions
 # The far side stops a command that is late. We wait longer, to hear what it said and to know that it is gone.
 _EXTRA_SECONDS = 10
 _KILLED = 137
+# Each piece of a file is one request, which must fit in memory and in the time-out.
+_PIECE = 2**21
 
 
 class SshTransport(Transport):
@@ -69,7 +71,20 @@ class SshTransport(Transport):
         return data, int(size or 0)
 
     def write(self, path: str, data: bytes) -> None:
-        self._call(f"writing {path}", "write_file", path, base64.b64encode(data).decode())
+        self.write_pieces(path, [data])
+
+    def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
+        draft, data = f"{path.rpartition('/')[0]}/.draft-{secrets.token_hex(8)}", bytearray()
+        for piece in pieces:
+            if len(data) >= _PIECE:
+                self._call(f"writing {path}", "append", draft, base64.b64encode(data).decode())
+                data.clear()
+            data += piece
+        mode = "700" if is_program else "600"
+        self._call(f"writing {path}", "append", draft, base64.b64encode(data).decode(), path, mode)
+
+    def forget_absence(self, paths: Sequence[str]) -> None:
+        self._call("looking for files", "forget_absence", *paths)
 
     def remove(self, folder: str) -> None:
         self._call(f"removing {folder}", "remove", folder)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ..backends.pbs.live import SITE
-from ..support import User, until
+from ..support import User, stored_ids, until
 
 
 class Runner(User):
@@ -65,6 +65,6 @@ def runner(request, home):
     yield someone
     someone.write("go", "")
     if someone.queued():
-        ids = [path.parent.name for path in home.glob("store/submissions/*/intent.json")]
+        ids = stored_ids(home)
         someone.jsdl("cancel", *ids, expect=None)
         someone.drains()

@@ -27,10 +27,6 @@ def test_a_job_follows_all_the_members_of_a_sweep(runner, last, ending, exit_sta
 
     assert endings(runner, follower, exit_status) == {"all": ending}
     assert endings(runner, of_one, 0) == {"one": "finished"}
-    assert (
-        "cannot follow"
-        in runner.jsdl("submit", *runner.site, "--after", follower, runner.save(SWEEP), expect=2).stderr
-    )
 
 
 @pytest.mark.parametrize("runner", ["local", "slurm"], indirect=True)

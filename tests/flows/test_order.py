@@ -19,7 +19,7 @@ def test_a_failure_stops_all_that_follows_it_and_nothing_else(runner):
 def test_a_wide_stage_is_joined_by_a_gate_that_no_status_shows(runner):
     first, second = [f"a{n}" for n in range(6)], [f"b{n}" for n in range(5)]
     document = flow(f"({' || '.join(first)}) ; ({' || '.join(second)})", *first, *second)
-    assert "with 1 one-CPU gate job" in runner.jsdl("explain", *runner.site, runner.save(document)).stdout
+    assert "with 1 one-CPU control job" in runner.jsdl("explain", *runner.site, runner.save(document)).stdout
     id = runner.unattended(document)
 
     assert endings(runner, id, 0) == dict.fromkeys(first + second, "finished")
@@ -55,5 +55,5 @@ def test_check_asks_about_each_job_and_queues_nothing(runner):
     document = flow("a ; b", step("a", "", on("process failure", "c")), "b", "c")
     answer = runner.jsdl("explain", "--check", *runner.site, runner.save(document)).stdout.splitlines()[-1]
 
-    assert all(f" {name}: " in answer for name in ("a", "b", "c", "gate-choice-a"))
+    assert all(f" {name}: " in answer for name in ("a", "b", "c", "control-start-c"))
     assert not runner.queued()

@@ -8,7 +8,7 @@ import pytest
 
 from jsdl_lrms import Client, Flow, Refused
 from jsdl_lrms.backends.pbs.backend import Pbs
-from jsdl_lrms.flows.planning import MAX_PARENTS, Member, make_graph
+from jsdl_lrms.compile.graph import MAX_PARENTS, Part, make_graph
 
 from ..requirements import require
 from ..support import shell_job
@@ -36,14 +36,12 @@ def scripts(document, backend, **options):
 def test_two_stages_of_500_jobs_have_about_1000_edges():
     stages = [[f"{stage}{number}" for number in range(500)] for stage in "ab"]
     order = " ; ".join(f"({' || '.join(stage)})" for stage in stages)
-    graph = make_graph(
-        None, order, [Member(name, ()) for stage in stages for name in stage], Pbs.capabilities
-    )
+    nodes = make_graph(order, [Part(name) for stage in stages for name in stage], Pbs.capabilities)
 
-    assert sum(len(node.parents) for node in graph.nodes) < 1050
-    assert max(len(node.parents) for node in graph.nodes) <= MAX_PARENTS
+    assert sum(len(node.parents) for node in nodes) < 1050
+    assert max(len(node.parents) for node in nodes) <= MAX_PARENTS
     before = {}
-    for node in graph.nodes:
+    for node in nodes:
         before[node.key] = {key for parent in node.needs for key in (parent, *before[parent])}
     assert all(before[f"e{job}"] >= {f"e{n}" for n in range(500)} for job in range(500, 1000))
 
@@ -82,7 +80,9 @@ def test_the_project_is_the_account_of_the_jobs_that_name_none_and_of_their_gate
     document = replace(flow("a ; b", step("a", "", on("process failure", "c")), own, "c"), projects=["all"])
 
     accounts = re.findall(r"--job-name=(\S+)(?s:.*?)--account=(\S+)", Client("slurm").script(document))
-    assert dict(accounts) == dict.fromkeys(["a", "c", "gate-call-c", "gate-choice-a"], "all") | {"b": "own"}
+    assert dict(accounts) == dict.fromkeys(["a", "c", "control-start-c", "control-choice-a"], "all") | {
+        "b": "own"
+    }
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_explain_draws_the_tree_and_names_the_gates(laptop):
     document = flow("(a || b) ; c", "a", step("b", "", on("process failure", "d")), "c", "d")
 
     assert laptop.jsdl("explain", "--backend", "slurm", laptop.save(document)).stdout.splitlines()[:11] == [
-        "a flow of 4 jobs, with 2 one-CPU gate jobs",
+        "a flow of 4 jobs, with 2 one-CPU control jobs",
         "",
         "in order",
         "|- together",
@@ -116,8 +116,8 @@ def test_explain_draws_the_tree_and_names_the_gates(laptop):
         "|     `- or d",
         "`- c",
         "",
-        "gate 'is d needed?' after 'b'",
-        "gate 'may what follows b run?' after 'b', 'd'",
+        "control job 'is d needed?' after 'b'",
+        "control job 'may what follows b run?' after 'b', 'd'",
     ]
 
 

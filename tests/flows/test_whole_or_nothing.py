@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ..support import stored_ids
 from .support import WAIT, endings, flow, ran, statuses, step
 
 NAMES = [f"j{number}" for number in range(10)]
@@ -38,15 +39,23 @@ def test_when_job_7_of_10_is_refused_none_stays_and_the_key_is_free(runner):
 
 
 def test_a_flow_cannot_be_released_as_it_is_being_submitted(runner):
-    release = "(cd ~; JSDL_LRMS_HOME=store jsdl release $(ls store/submissions); echo $?) &>~/told </dev/null"
+    stored = "$(ls store/submissions | cut -d. -f1 | uniq)"
+    release = f"(cd ~; JSDL_LRMS_HOME=store jsdl release {stored}; echo $?) &>~/told </dev/null"
     id = runner.submit(flow("a ; b", "a", "b"), env=fault(runner, "submit", 2, release))
 
     assert (runner.home / "told").read_text().endswith("is not wholly queued yet; try again once it is\n2\n")
     assert set(endings(runner, id, 0).values()) == {"finished"}
 
 
-def test_when_a_reply_is_lost_the_whole_flow_is_withdrawn(runner):
-    runner.submit(TEN, env=fault(runner, "submit", 2, '"$real" "$@" >/dev/null; exit 0'), expect=3)
+def test_a_job_whose_reply_is_lost_is_found_and_the_flow_goes_on(runner):
+    id = runner.submit(TEN, env=fault(runner, "submit", 2, '"$real" "$@" >/dev/null; exit 0'))
+
+    assert set(endings(runner, id, 0).values()) == {"finished"}
+    assert sorted(ran(runner)) == NAMES
+
+
+def test_when_a_request_is_lost_the_whole_flow_is_withdrawn(runner):
+    runner.submit(TEN, env=fault(runner, "submit", 2, "exit 0"), expect=3)
     runner.drains()
 
     assert (ran(runner), runner.jsdl("list").stdout) == ([], "")
@@ -55,7 +64,7 @@ def test_when_a_reply_is_lost_the_whole_flow_is_withdrawn(runner):
 def test_when_the_client_dies_midway_nothing_runs_and_the_next_look_clears_the_queue(runner):
     runner.submit(TEN, env=fault(runner, "submit", 7, "kill -KILL $PPID; exit 1"), expect=-9)
     assert len(runner.queued()) == 6
-    (id,) = (path.name for path in runner.home.glob("store/submissions/*"))
+    (id,) = stored_ids(runner.home)
 
     assert {each["reason"] for each in statuses(runner, "status", id).values()} == {"setup"}
     runner.drains()

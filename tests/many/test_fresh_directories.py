@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from jsdl_lrms import Client, OutcomeUnknown, Refused
+from jsdl_lrms import Client, OutcomeUnknown, Refused, Unreachable
 from jsdl_lrms.backends.slurm.backend import Slurm
 
 from ..portal.conftest import profile, slurm  # noqa: F401
@@ -75,11 +75,10 @@ def test_a_batch_that_never_arrived_leaves_none_of_its_files(slurm, monkeypatch,
     with Client(site=slurm) as client:
         with monkeypatch.context() as faulty:
             faulty.setattr(Slurm, "submit", lost)
-            with pytest.raises(OutcomeUnknown):
+            with pytest.raises(Unreachable, match="withdrawn"):
                 client.submit_many(jobs, ["a", "b"], files=files)
-        (folder,) = tmp_path.glob("store/jobs/*/*")
+        assert list(tmp_path.glob("store/jobs/*")) == []
 
         ids = ids_of(client.submit_many(jobs, ["a", "b"], files=files))
 
         assert [each.state for each in client.wait(*ids, timeout=240)] == ["finished"] * 2
-    assert [each.name for each in folder.iterdir()] == ["gate"]

@@ -22,7 +22,7 @@ from jsdl_lrms.compile.sweeps.packing import is_packable
 from jsdl_lrms.model.tracking import NativeId
 
 from ..requirements import require
-from ..support import document, posix, shell_job
+from ..support import document, posix, shell_job, stored_ids
 from ..sweeps.support import counting
 from .batches import batches, marking
 
@@ -36,6 +36,7 @@ def sent(monkeypatch):
         return Accepted(NativeId(str(len(scripts))))
 
     monkeypatch.setattr(Slurm, "submit", submit)
+    monkeypatch.setattr(Slurm, "release", lambda *_: None)
     return scripts
 
 
@@ -70,7 +71,7 @@ def test_a_batch_is_one_record_and_one_script_that_passes_shellcheck(client, sen
 
     assert packed(client, jobs, map(str, range(50))) == [50]
 
-    assert len(list(tmp_path.glob("store/submissions/*/*"))) < 5
+    assert len(stored_ids(tmp_path)) == 1
     assert "jsdl_values=(o49 v49 in49 d49)" in sent[0]
     subprocess.run(["shellcheck", "-"], input=sent[0], text=True, check=True)
 

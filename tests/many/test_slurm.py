@@ -64,32 +64,27 @@ def test_a_batch_whose_reply_is_lost_is_found_by_its_token(user):
     assert exit_codes(user, submit_many(user, JOBS)) == ran(user) == list(range(6))
 
 
-def test_a_late_batch_is_followed_by_the_ids_that_were_in_doubt(user):
+def test_a_late_batch_with_no_keys_is_followed_by_the_ids_that_were_in_doubt(user):
     wrap(user, "sbatch", DELAYED)
-    told = submit_many(user, JOBS, KEYS)
+    told = submit_many(user, JOBS)
     assert [kind for kind, _ in told] == ["OutcomeUnknown"] * 3 + ["Unreachable"] * 3
     unwrap(user, "sbatch")
-
     user.run("sbatch", "delayed.sh")
 
-    ids = submit_many(user, JOBS, KEYS)
-    assert ids[:3] == [id for _, id in told[:3]]
-    assert exit_codes(user, ids) == ran(user) == list(range(6))
+    assert exit_codes(user, [id for _, id in told[:3]]) == ran(user) == [0, 1, 2]
 
 
 def test_a_key_queues_only_its_own_job_again_and_a_late_batch_then_runs_nothing(user):
     wrap(user, "sbatch", DELAYED)
-    submit_many(user, JOBS[:3], KEYS[:3])
+    assert submit_many(user, JOBS[:3], KEYS[:3]) == [["Unreachable", None]]
     unwrap(user, "sbatch")
-    (script,) = user.home.glob("store/jobs/*/*/job.sh")
     id = user.submit(JOBS[1], "--site", "./site.toml", "--key", "k1")
+    user.run("sbatch", "delayed.sh")
 
-    # As a caller that was thought dead would.
-    user.run("cp", "delayed.sh", script)
-    user.run("sbatch", script)
-
+    assert exit_codes(user, [id]) == [1]
+    user.jsdl("list")
     until(lambda: not queue(user))
-    assert exit_codes(user, [id]) == ran(user) == [1]
+    assert ran(user) == [1]
     ids = submit_many(user, JOBS[:3], KEYS[:3])
     assert (ids[1], exit_codes(user, ids), ran(user)) == (id, [0, 1, 2], [0, 1, 2])
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from ..support import User, exact, until
+from ..support import User, exact, stored_ids, until
 from .members import Members, sized
 from .support import counting, fill, shell, states, statuses, sweep, swept, values
 
@@ -16,7 +16,7 @@ CPUS = len(os.sched_getaffinity(0))
 def user(home):
     someone = User(home, {})
     yield someone
-    if ids := [path.name for path in home.glob("store/submissions/*")]:
+    if ids := stored_ids(home):
         someone.jsdl("cancel", *ids, expect=None)
 
 

@@ -3,8 +3,7 @@ import subprocess
 import pytest
 
 from jsdl_lrms import Client, Refused, loads
-from jsdl_lrms.client.order import Order
-from jsdl_lrms.model.overrides import Overrides
+from jsdl_lrms.compile.request import SubmitRequest
 
 from ..requirements import require
 from ..support import document, exact, posix
@@ -105,7 +104,7 @@ def test_scripts_pass_shellcheck(tmp_path):
 def test_a_key_does_not_depend_on_a_swept_password():
     def digest(second):
         job = loads(swept(staged(), sweep(assign(values("ftp://example.org/a", second), "//URI"))))
-        return Order(job=job, overrides=Overrides(), key="k", strict=False, inherit_env=False).digest
+        return SubmitRequest(job=job).digest
 
     assert digest("ftp://me:1@example.org/b") == digest("ftp://me:2@example.org/b")
     assert digest("ftp://me:1@example.org/b") != digest("ftp://me:1@example.org/c")
@@ -115,7 +114,7 @@ def test_a_key_does_not_depend_on_a_password_that_is_swept_as_a_part_of_a_uri():
     def digest(start, second):
         part = assign(values("a", second), f"substring(//URI, {start}, 1)")
         job = loads(swept(staged(source="ftp://me:P@example.org/F"), sweep(part)))
-        return Order(job=job, overrides=Overrides(), key="k", strict=False, inherit_env=False).digest
+        return SubmitRequest(job=job).digest
 
     assert digest(10, "b") == digest(10, "c")
     assert digest(24, "b") != digest(24, "c")

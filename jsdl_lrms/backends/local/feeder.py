@@ -16,15 +16,23 @@ from typing import IO
 from ...model.errors import Unreachable
 from . import keeper, records
 from .processes import MARK, Process
+from .turns import Turn
 
 _POLL = 0.02
 
 
-def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cpus: int) -> None:
+def feed(
+    folder: Path, grace: int, environment: dict[str, str], members: int, cpus: int, turn: Turn | None
+) -> None:
     os.setsid()
     # By this, the folder is found from the feeder's name.
     os.chdir(folder)
     if not keeper.announce(folder, records.Keeper.here(Process.current().name)):
+        return
+    if turn and (stopped_by := turn.wait(folder, (), lambda: _is_wanted(folder, members))):
+        records.create(
+            folder / records.ENDING, records.Ending(status=0, stopped_by=stopped_by, time=time.time())
+        )
         return
     tag, waiting = os.environ[MARK], deque(range(members))
     while waiting := deque(index for index in waiting if not _is_settled(folder / str(index))):
@@ -51,6 +59,10 @@ def feed(folder: Path, grace: int, environment: dict[str, str], members: int, cp
         if not folder.exists():
             break
     _reap(0)
+
+
+def _is_wanted(folder: Path, members: int) -> bool:
+    return folder.exists() and not all(_is_settled(folder / str(index)) for index in range(members))
 
 
 def _is_settled(place: Path) -> bool:
@@ -98,6 +110,7 @@ if __name__ == "__main__":
     order = json.load(sys.stdin)
     if os.fork() == 0:
         try:
-            feed(**order | {"folder": Path(order["folder"])})
+            turn = Turn(order.pop("after")) if "after" in order else None
+            feed(**order | {"folder": Path(order["folder"])}, turn=turn)
         except (OSError, Unreachable) as error:
             sys.exit(f"jsdl: {error}")

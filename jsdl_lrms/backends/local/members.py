@@ -9,7 +9,7 @@ from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
 from .keeper import CANCEL
 from .processes import Process
-from .records import Keeper
+from .records import Ending, Keeper
 from .sightings import sight
 
 
@@ -45,8 +45,14 @@ def sight_member(job: Handle, index: int, here: Keeper) -> SchedulerStatus | Non
 
     if keeper:
         return seen(State.CANCELLED, "cancelled", reason=Reason.USER)
-    if fed and (folder / records.HELD).exists():
+    if fed and any((each / records.HELD).exists() for each in (folder, folder.parent)):
         return seen(State.HELD, "held", "held by its owner")
+    if fed and (folder.parent / records.WAITING).exists():
+        return seen(State.PENDING, "waiting", "waiting for another job")
+    if (
+        ending := records.read(folder.parent / records.ENDING, Ending)
+    ) and ending.stopped_by == records.UNMET:
+        return seen(State.CANCELLED, "cancelled", reason=Reason.DEPENDENCY)
     if fed:
         return seen(State.PENDING, "waiting", "waiting for a free CPU")
     if in_view or feeder.is_from_before_restart(here):
@@ -71,8 +77,8 @@ def hold(native: NativeId) -> None:
 
 def release(native: NativeId) -> None:
     if folder := _folder(native):
-        with files.reaching(folder):
-            (folder / records.HELD).unlink(missing_ok=True)
+        # A member is also held by the hold that its array was submitted with.
+        files.unlink(folder / records.HELD, *([folder.parent / records.HELD] if is_waiting(native) else []))
 
 
 def _folder(native: NativeId) -> Path | None:

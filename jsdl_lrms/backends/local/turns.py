@@ -2,7 +2,7 @@
 
 import signal
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,8 +28,10 @@ class Turn:
     # Of each job before it: the kind of dependency, the keeper's name and the folder.
     after: Sequence[Sequence[str]]
 
-    def wait(self, folder: Path, stops: Collection[signal.Signals]) -> str | None:
-        """None when the job may start; else what stopped it."""
+    def wait(
+        self, folder: Path, stops: Collection[signal.Signals], is_wanted: Callable[[], bool] = lambda: True
+    ) -> str | None:
+        """Returns None when the job may start; else what stopped it."""
         ahead, pause = deque(self.after), _FIRST_PAUSE
         while ahead or (folder / records.HELD).exists():
             if ahead and _is_past(*ahead[0]):
@@ -37,6 +39,8 @@ class Turn:
                 if kind == "afterok" and _has_failed(Path(place)):
                     return records.UNMET
                 pause = _FIRST_PAUSE
+            elif not is_wanted():
+                return signal.SIGTERM.name
             elif received := signal.sigtimedwait(stops, pause):
                 return signal.Signals(received.si_signo).name
             else:

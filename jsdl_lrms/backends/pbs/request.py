@@ -10,6 +10,7 @@ from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import SubmitParams
 from ...planner.placement import usable_hosts
 from ..base import Directive, Request
+from ..dependencies import dependency_list
 from .chunks import Chunk, make_chunks, megabytes, on_candidates, select
 from .differences import differences, shrinks, takes_whole_hosts
 from .options import extra_directives, is_feature
@@ -29,7 +30,7 @@ _OF_EACH_HOST = "^(PBS_(NODENUM|TASKNUM|MOMPORT|JOBCOOKIE)|NCPUS|.*_VISIBLE_DEVI
 
 def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     name = re.sub(r"[^\w.+-]", "_", plan.name, flags=re.ASCII)[:_LONGEST_NAME]
-    chunks = planned_chunks(plan)
+    chunks, depend = planned_chunks(plan), dependency_list(params.dependencies if params else ())
     planned = (
         Directive("-N", name, ("JobName",)),
         *(_in_chunks(plan, chunks) if plan.site.resource_style == "chunks" else _job_wide(plan, chunks)),
@@ -40,7 +41,7 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
         # PBS can find a job by no comment, but it shows a job's variables. qsub runs in the job's folder.
         *((Directive("-o", "./"), Directive("-v", f"{TAG_VARIABLE}={params.tag}")) if params else ()),
         *((Directive("-h"),) if params and params.held else ()),
-        *((Directive("-W", f"depend={params.dependency}"),) if params and params.dependency else ()),
+        *((Directive("-W", f"depend={depend}"),) if depend else ()),
     )
     extra, refusals = extra_directives(plan, planned)
     named = (

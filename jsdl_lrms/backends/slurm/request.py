@@ -9,6 +9,7 @@ from ...model.report import Fate
 from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import SubmitParams
 from ..base import Directive, Request
+from ..dependencies import dependency_list
 from .options import extra_directives, refused_launcher_options
 from .srun import srun_context
 
@@ -166,8 +167,8 @@ def _tracking(params: SubmitParams) -> Iterator[Directive]:
     yield Directive("--open-mode", "append")
     if params.held:
         yield Directive("--hold")
-    if params.dependency:
-        yield Directive("--dependency", params.dependency)
+    if params.dependencies:
+        yield Directive("--dependency", dependency_list(params.dependencies))
         # Else it waits for ever for a job that has failed.
         yield Directive("--kill-on-invalid-dep", "yes")
 

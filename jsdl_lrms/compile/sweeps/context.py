@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ...model.plan import Plan
 from ...model.sweep import Sweep
 from ...script.quoting import Code, quote
-from .grouping import Values
 from .masking import Masker
 from .sharing import in_subfolder, is_staged
 
@@ -18,6 +17,7 @@ _MAX_TABLE_BYTES = 2**20
 class ArrayContext:
     # The branches of a `case` on the index.
     table: Code
+    size: int
     # What the names of the members' subfolders start with.
     subfolder: str | None = None
     program: str | None = None
@@ -57,10 +57,9 @@ def template_files(sweep: Sweep) -> list[str]:
 
 
 def array_context(
-    sweep: Sweep, values: Values, plan: Plan, members: Sequence[int], subfolder: str | None
+    sweep: Sweep, rows: Code, plan: Plan, members: Sequence[int], subfolder: str | None
 ) -> tuple[Plan, ArrayContext]:
     mask, files = Masker(sweep), template_files(sweep)
-    rows = table((member, values[member]) for member in members)
     # Longest first, since one token may be a part of another.
     slots = sorted(zip(sweep._slots, mask(members[0])[0], strict=True), key=lambda each: -len(each[0].name))
     templates = [
@@ -73,4 +72,4 @@ def array_context(
     ]
     plan, program = in_subfolder(plan, files) if subfolder else (plan, None)
     tokens = list(dict.fromkeys(slot.name for slot in sweep._slots if slot.file))
-    return plan, ArrayContext(rows, subfolder, program, templates, tokens)
+    return plan, ArrayContext(rows, len(members), subfolder, program, templates, tokens)

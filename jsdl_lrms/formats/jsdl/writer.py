@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from lxml import etree
 
 from ...model import vocabulary
-from ...model.checks import Checked, checked
+from ...model.checks import checked
 from ...model.flow import Flow
 from ...model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
 from ...model.ranges import Interval, Range
@@ -49,10 +49,6 @@ def dumps(job: Job | Sweep | Flow) -> str:
     etree.cleanup_namespaces(root, keep_ns_prefixes=kept)
     text = etree.tostring(root, encoding="unicode", pretty_print=True)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
-
-
-def read_back(job: Checked) -> Checked:
-    return checked(job)
 
 
 def _flow(parent: Xml, flow: Flow) -> None:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Bench:
     def __init__(self, client: Client, folder: str, patience: float) -> None:
         self.client, self.folder, self._patience = client, folder, patience
-        self._transport = client._compiler.backend.transport
+        self._transport = client.backend.transport
         scratch = Scratch(folder, self._transport)
         self.read, self.write = scratch.read, scratch.write
         self.submitted: list[str] = []
@@ -49,7 +49,7 @@ class Bench:
 
     def another_client(self) -> Client:
         """With the same store, and told nothing of the site."""
-        return Client(home=self.client._store.home)
+        return Client(home=self.client.home)
 
     def until(self, condition: Callable[[], T]) -> T:
         deadline = time.monotonic() + self._patience

@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from ... import files
-from ...client.tracking.folder import encoded
 from ...model.status import Reason, State
+from ...tracking.job_files import encoded
 from .ledger import Entry
 
 # These are a scheduler's verdicts, and the script does not live to record them.

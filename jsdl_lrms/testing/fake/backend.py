@@ -124,7 +124,7 @@ class Fake(Backend):
                 state=State.HELD if params.held else State.PENDING,
                 ending=ending,
                 is_gate=_is_gate(script),
-                dependencies=_dependencies(params),
+                dependencies=[(each.kind, each.native.id) for each in params.dependencies],
             )
 
     @contextmanager
@@ -176,11 +176,6 @@ def _take_turn(folder: Path, entry: Entry, runs_jobs: bool) -> None:
 
 def _is_gate(script: str) -> bool:
     return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-GATE")
-
-
-def _dependencies(params: SubmitParams) -> list[tuple[str, str]]:
-    groups = (group.split(":") for group in (params.dependency or "").split(",") if group)
-    return [(kind, id) for kind, *ids in groups for id in ids]
 
 
 def _named(ledger: Ledger, natives: Sequence[NativeId]) -> list[Entry]:

@@ -149,7 +149,7 @@ def test_a_signal_reaches_the_processes_and_not_the_script(paths, client, interf
     code = "trap 'echo told; exit 0' USR1; sleep 600 & touch ready; wait"
     submission = client.submit(shell_job(code, spmd=Spmd(variation="other", processes=1)))
     until((paths.home / "ready").exists)
-    backend, native = client._destination.compiler().backend, NativeId(submission.status()[0].native_id)
+    backend, native = client.backend, NativeId(submission.status()[0].native_id)
 
     if interface == "rest" and paths.release < (23, 11):
         with pytest.raises(Refused, match="job script too"):

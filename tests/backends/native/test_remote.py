@@ -38,7 +38,7 @@ def test_endings_are_exact(paths, own_home):
     assert [each.exit_code for each in statuses[:4]] == [case[3] for case in cases[:4]]
     assert (statuses[0].nodes, statuses[0].processes, statuses[0].message) == (1, 1, "")
     assert (own_home / "where").read_text() == f"{own_home} {own_home}\n"
-    assert not (client._store.home / "jobs").exists()
+    assert not (client.home / "jobs").exists()
 
 
 def test_members_of_a_sweep_end_each_their_own_way(paths, own_home):

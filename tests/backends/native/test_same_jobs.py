@@ -51,7 +51,7 @@ def comparable(paths, submission):
     shown = paths.shown(status.native_id)
     # Newer sbatch repeats CPUs/Task here, and pyslurm cannot leave OOMKillStep unset.
     shown["TresPerTask"] = re.sub(r"^cpu=\d+,?", "", shown.get("TresPerTask", ""))
-    if submission._client._destination.compiler().backend.site.interface == "pyslurm":
+    if submission._client.backend.site.interface == "pyslurm":
         assert shown.pop("OOMKillStep", "0") == "0"
     return {
         name: value.replace(submission.id, "ID").replace(f"-{status.native_id}.log", "")
@@ -151,7 +151,7 @@ def test_what_cannot_be_carried_is_refused_by_name_and_line(paths, client, optio
 def test_a_line_from_the_sites_own_template_is_carried_or_refused(paths, interface):
     header = paths.home / "templates/scheduler/header.sh.j2"
     header.parent.mkdir(parents=True)
-    own = (paths.client("commands")._destination.compiler().backend.templates / "header.sh.j2").read_text()
+    own = (paths.client("commands").backend.templates / "header.sh.j2").read_text()
 
     header.write_text(f"#SBATCH --nice 5\n{own}")
     submission = paths.client(interface, templates="templates").submit(waiting_job())
@@ -163,9 +163,9 @@ def test_a_line_from_the_sites_own_template_is_carried_or_refused(paths, interfa
 
 
 def test_the_cluster_looks_the_same(paths, client):
-    by_sinfo = paths.client("commands")._destination.compiler().backend.cluster()
+    by_sinfo = paths.client("commands").backend.cluster()
 
-    natively = client._destination.compiler().backend.cluster()
+    natively = client.backend.cluster()
 
     assert [replace(host, queues=sorted(host.queues)) for host in natively.hosts] == [
         replace(host, queues=sorted(host.queues)) for host in by_sinfo.hosts

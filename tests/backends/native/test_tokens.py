@@ -64,7 +64,7 @@ def test_a_token_is_in_no_file_log_or_job(paths, caplog):
 
     assert submission.wait(120)[0].state is State.FINISHED
     assert b"PATH=" in b"".join(client.logs(submission.id))
-    stored = [path.read_bytes() for path in client._store.home.rglob("*") if path.is_file()]
+    stored = [path.read_bytes() for path in client.home.rglob("*") if path.is_file()]
     assert secret.encode() not in b"".join(stored)
     assert "HTTP Request" in caplog.text
     assert secret not in caplog.text
@@ -111,7 +111,7 @@ def test_a_token_is_never_ignored(paths):
 @pytest.mark.parametrize("fault", [KeyError, bytes])
 def test_a_function_that_stops_giving_tokens_leaves_no_job_in_doubt(paths, fault):
     def token():
-        if not any(client._store.home.glob("jobs/*")):
+        if not any(client.home.glob("jobs/*")):
             return paths.sandbox.token()
         if fault is KeyError:
             raise KeyError("a secret")

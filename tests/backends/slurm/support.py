@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from ...support import until
+from ...support import receipt, until
 
 
 def submit_all(user, jobs, *argv, **options):
@@ -34,7 +34,7 @@ def await_output(user, id, text):
 
 
 def native_id(user, id):
-    return json.loads((user.home / f"store/submissions/{id}/{id}.receipt.json").read_text())["id"]
+    return receipt(user.home, id)
 
 
 def queue(user, fields="%i %T", *argv):

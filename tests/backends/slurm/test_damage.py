@@ -5,7 +5,7 @@ import pytest
 from jsdl_lrms import Unreachable
 from jsdl_lrms.backends.slurm.queries import read_sacct
 from jsdl_lrms.backends.slurm.sinfo import read_cluster
-from jsdl_lrms.client.tracking.folder import moment
+from jsdl_lrms.tracking.job_files import moment
 from jsdl_lrms.transports.base import Reply
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from jsdl_lrms import Resources
 
-from ...support import shell_job, until
+from ...support import shell_job, stored_ids, until
 from .support import calls, folder, native_id, queue, site, unwrap, wrap
 
 COUNTED = shell_job("echo ran >>runs")
@@ -167,7 +167,7 @@ def test_threads_and_processes_that_race_with_a_key_get_one_job(user):
 
     assert (len(ids), len(set(ids))) == (12, 1)
     assert len(queue(user)) == calls(user, "sbatch") == 1
-    assert [path.name for path in user.home.glob("store/submissions/*")] == ids[:1]
+    assert stored_ids(user.home) == ids[:1]
 
 
 def test_a_refusal_for_now_leaves_nothing_and_frees_the_key(user):

@@ -1,6 +1,5 @@
 """Times on real schedulers. A busy machine may make anything late, so only earliness fails a test."""
 
-import json
 import re
 import subprocess
 import time
@@ -10,7 +9,7 @@ import pytest
 
 from jsdl_lrms import Client, DataStaging, dumps, loads
 
-from ...support import until
+from ...support import receipt, until
 from .support import (
     FOR_EVER,
     ending,
@@ -99,7 +98,7 @@ def test_the_deadline_stops_a_stage_in(client, home):
 @pytest.mark.parametrize(("limit", "reason"), [("waiting_time", "waiting-time"), ("deadline", "deadline")])
 def test_a_job_that_starts_late_never_runs_with_no_client(client, backend, home, limit, reason):
     id = client.submit(job("touch ran", scheduler_options=[HOLD[backend]], **{limit: 1})).id
-    native = json.loads((home / f"store/submissions/{id}/{id}.receipt.json").read_text())["id"]
+    native = receipt(home, id)
     pass_the_time(2)
     subprocess.run([*{"slurm": ["scontrol", "release"], "pbs": ["qrls"]}[backend], native], check=True)
     until((home / f"store/jobs/{id}/record").exists, 180)

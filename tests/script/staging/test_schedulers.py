@@ -188,9 +188,8 @@ def test_hold_and_release_take_the_transfer_jobs_too(cluster):
         assert (status["state"], f"its stage-in job is {state}" in status["message"]) == (state, True)
 
 
-def test_a_chain_whose_reply_is_lost_is_withdrawn_and_can_be_repeated(cluster, far):
-    real = shutil.which("sbatch" if cluster.is_slurm else "qsub", path=cluster.user.environment["PATH"])
-    lose = f'touch ~/lost; {real} "$@" <<<"$script" >/dev/null; exit 99'
+def test_a_chain_whose_request_is_lost_is_withdrawn_and_can_be_repeated(cluster, far):
+    lose = "touch ~/lost; exit 99"
     wrap_submission(cluster, f"if [[ $script == *work-stage-out* && ! -e ~/lost ]]; then {lose}; fi")
     once = job(
         "printf 1 >>count", DataStaging(file_name="count", target=f"{cluster.public}/count"), name="work"

@@ -1,1 +1,0 @@
-"""What can be done with a job once it is submitted."""

@@ -1,1 +1,0 @@
-"""Sweeps and batches, which go to the scheduler as arrays."""

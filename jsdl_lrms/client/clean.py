@@ -1,0 +1,83 @@
+"""Forgetting jobs that have ended."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from ..model.errors import Fault, Refused, refusal
+from ..model.status import ENDED, LIVE, State, Status
+from ..store.journal import Journal
+from ..store.lease import new_lease
+from ..store.progress import Entry
+from ..store.task import Task, by_journal
+from ..tracking.recovery import is_rolled_back
+from .context import Context
+from .control import followers_of
+
+
+def clean(
+    context: Context, jobs: Sequence[Task], *, named: bool, older_than: timedelta | None, force: bool
+) -> list[str]:
+    """Returns the ids of those removed. A job that cannot be is passed over, unless the caller `named` it."""
+    statuses = context.statuses(jobs, may_be_unknown=True)
+    removable = ENDED | {State.UNKNOWN} if force else ENDED
+    if named and (kept := [status for status in statuses if status.state not in removable]):
+        raise Refused(*map(_not_ended, kept))
+    chosen = {status.id for status in statuses if status.state in removable and _is_older(status, older_than)}
+    for journal, taken in by_journal(job for job in jobs if job.id in chosen).items():
+        if not _remove(context, journal, taken, named=named):
+            chosen -= {job.id for job in taken}
+    context.store.remove_old_endings()
+    return [status.id for status in statuses if status.id in chosen]
+
+
+def _remove(context: Context, journal: Journal, jobs: Sequence[Task], *, named: bool) -> bool:
+    """Removes these jobs of one submission, or returns False."""
+    record, tracker = journal.record, context.tracker_of(jobs[0])
+    transport, is_whole = tracker.backend.transport, len(jobs) + len(journal.progress.cleaned) >= record.size
+    if is_rolled_back(record, journal.progress):
+        # Nothing of it has run, so its keys are free again.
+        with new_lease(0) as lease:
+            return is_whole and tracker.repairs.discard(journal, lease)
+    if not is_whole and record.outline:
+        return _declined(named, "the jobs of a flow are cleaned together", f"clean {record.id}")
+    # Their statuses cancel those that must not run, while the records still say so.
+    followers = context.statuses(followers_of(context.store, [journal]), may_be_unknown=True)
+    waiting = [status for status in followers if status.state in LIVE]
+    # A follower's script takes a submission that is wholly gone for one that finished.
+    if waiting and not (is_whole and all(job.ending for job in jobs)):
+        cause = f"{waiting[0].id} follows {record.id}, and may yet read its records"
+        return _declined(named, cause, "wait for that job, or cancel it")
+    if is_whole:
+        # A transport is quick with one wide folder.
+        for unit in record.units:
+            if len(unit.members or ()) > 1:
+                transport.remove(unit.folder)
+        transport.remove(record.folder)
+        context.store.remove(journal)
+        return True
+    # Unless they are named, a sweep's members stay until all can go.
+    if not (named or record.is_batch):
+        return False
+    if any(unit.is_control for unit in record.units):
+        return _declined(named, "a control job reads the records of this sweep", f"clean {record.id}")
+    journal.add(Entry(cleaned=tuple(job.id for job in jobs)))
+    # Without its claim, a late copy of a member would run.
+    sure = (job for job in jobs if not journal.progress.may_arrive(job.unit))
+    for task in (task for job in sure for task in job.with_transfers()):
+        transport.remove(task.folder)
+    return True
+
+
+def _declined(named: bool, cause: str, mend: str) -> bool:
+    if named:
+        raise refusal(cause, mend)
+    return False
+
+
+def _is_older(status: Status, age: timedelta | None) -> bool:
+    return age is None or datetime.now(UTC) - (status.ended or status.submitted) >= age
+
+
+def _not_ended(status: Status) -> Fault:
+    mend = "cancel it first" if status.state in LIVE else "if it surely is gone, add --force"
+    return Fault(cause=f"{status.id} is {status.state}, and only jobs that have ended are cleaned", mend=mend)

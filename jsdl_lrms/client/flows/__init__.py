@@ -1,1 +1,0 @@
-"""Submitting and following flows, and what is to run after another submission."""

@@ -1,0 +1,44 @@
+"""The schedulers that a client has spoken to, each with its one tracker."""
+
+import json
+import threading
+from collections.abc import Callable
+
+from ..backends.base import Backend
+from ..model.site import Site
+from ..sites import connection
+from ..sites.access import access_of
+from ..store.record import Record
+from ..store.store import Store
+from ..tracking.tracker import Tracker
+
+
+class SchedulerPool:
+    def __init__(self, store: Store, open_backend: Callable[[Site], Backend] | None = None) -> None:
+        self._store, self._open = store, open_backend or self._connect
+        self._trackers: dict[str, Tracker] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        with self._lock:
+            trackers = list(self._trackers.values())
+        for tracker in trackers:
+            tracker.backend.transport.close()
+
+    def tracker(self, site: Site) -> Tracker:
+        return self._tracker(access_of(site))
+
+    def tracker_for(self, record: Record) -> Tracker:
+        """Returns the tracker of the scheduler that a submission was sent to."""
+        return self._tracker(record.access)
+
+    def _tracker(self, access: dict[str, object]) -> Tracker:
+        key = json.dumps(access, sort_keys=True)
+        with self._lock:
+            if key not in self._trackers:
+                self._trackers[key] = Tracker(self._open(Site(**json.loads(key))), self._store)
+            return self._trackers[key]
+
+    def _connect(self, site: Site) -> Backend:
+        opened = (tracker.backend for tracker in self._trackers.values())
+        return connection.open_backend(site, connection.open_transport(site, opened))

@@ -1,1 +1,0 @@
-"""Getting a job queued exactly once."""

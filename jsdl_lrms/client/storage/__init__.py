@@ -1,1 +1,0 @@
-"""What the client keeps of each submission."""

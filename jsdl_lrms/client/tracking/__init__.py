@@ -1,1 +1,0 @@
-"""Learning how jobs stand."""

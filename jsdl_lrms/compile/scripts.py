@@ -1,0 +1,234 @@
+"""The plan, the submit parameters and the script of each unit of a submission."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from ..cached import cached
+from ..model.errors import Fault, JsdlError, Refused
+from ..model.flow_order import flow_name
+from ..model.graph import TRANSFERS, Role
+from ..model.overrides import Overrides
+from ..model.placeholders import placeholder
+from ..model.plan import Plan
+from ..model.timing import FlowContext
+from ..model.tracking import Dependency, NativeId, SubmitParams
+from ..model.vocabulary import MAX_SECONDS
+from ..store.record import Record, Unit
+from .graph import Part
+from .submission import PlannedSubmission
+from .sweeps.context import ArrayContext, array_context, table
+from .units import Predecessor
+from .workspace import workspace_in
+
+_CONTROL_SECONDS = 300
+_ORDERS = ("terminate", "complete", "restart")
+
+Error = TypeVar("Error", bound=JsdlError)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Another unit, as a script knows it."""
+
+    key: str
+    folder: str
+    members: int | None = None
+    cleaned: tuple[int, ...] = ()
+    cleaned_with: None = None
+
+
+class UnitScripts:
+    def __init__(
+        self,
+        planned: PlannedSubmission,
+        record: Record,
+        outside: Mapping[str, Predecessor],
+        directory: str | None = None,
+    ) -> None:
+        """`directory` is where the jobs count as submitted from, if not the workspace or the caller's."""
+        self._planned, self._record, self._outside, self._given = planned, record, outside, directory
+        self._compiler = planned.compiler.asking_once() if record.is_linked else planned.compiler
+        self.backend, self.workspace = self._compiler.backend, planned.request.workspace
+        self._plans: dict[str, Plan] = {}
+        self._idle_plans: dict[object, Plan] = {}
+
+    def plan(self, unit: Unit) -> Plan:
+        if unit.key not in self._plans:
+            self._plans[unit.key] = self._plan(unit)
+        return self._plans[unit.key]
+
+    def environment(self, unit: Unit) -> dict[str, str]:
+        return self._compiler.job_environment(self._planned.request.inherit_env and not unit.is_control)
+
+    def params(self, unit: Unit, natives: Mapping[str, NativeId | None]) -> SubmitParams:
+        """`natives` has the scheduler's ids of the units before it."""
+
+        def on(kind: Any, key: str) -> list[Dependency]:
+            if other := self._outside.get(key):
+                kind = kind if other.is_exact else "afterany"
+                return [Dependency(kind, native, other.cleaned_with) for native in other.natives]
+            return [Dependency(kind, it, self._record.by_key[key].folder) for it in [natives[key]] if it]
+
+        edges = [("afterany" if unit.always_starts else "afterok", key) for key in unit.needs]
+        edges += [("afterany", key) for key in unit.follows]
+        edges += [("after", unit.starts_with)] if unit.starts_with else []
+        return SubmitParams(
+            tag=unit.tag,
+            folder=unit.folder,
+            directory=self._directory(unit),
+            submitted=self._record.created,
+            members=len(unit.members) if unit.members else None,
+            cpus=self.plan(unit).shape.total_cpus,
+            held=self._record.atomic and self._record.is_root(unit),
+            dependencies=tuple(dict.fromkeys(each for edge in edges for each in on(*edge))),
+        )
+
+    def script(self, unit: Unit, params: SubmitParams | None) -> str:
+        """With no `params`, the script runs by itself, with no store."""
+        plan, array = self.plan(unit), None
+        if unit.members:
+            plan, array = self._array(unit, unit.members)
+        flow = self._flow(unit) if params and (unit.is_control or unit.needs) else None
+        is_retried = unit.role in (Role.MAIN, Role.RETRY) and self._record.serving(
+            self._main(unit), Role.RETRY
+        )
+        return self._compiler.script(
+            plan,
+            params,
+            array=array,
+            flow=flow,
+            is_control=unit.is_control,
+            is_retried=bool(params and is_retried),
+        )
+
+    def sample(self, unit: Unit) -> str:
+        """Returns a script that asks for what one job of the unit does, and depends on nothing."""
+        if not unit.members:
+            return self._compiler.script(self.plan(unit), None)
+        plan, array = self._array(unit, unit.members[:1])
+        return self._compiler.script(plan, None, array=array)
+
+    def about(self, error: Error, unit: Unit) -> Error:
+        """Says which of several jobs the scheduler refused."""
+        if not (isinstance(error, Refused) and self._record.atomic and len(self._record.units) > 1):
+            return error
+        mend = (
+            "control jobs go to the profile's default queue, which must take a job of one CPU"
+            * unit.is_control
+        )
+        name = self.plan(unit).name if not unit.members else unit.name
+        return type(error)(*(Fault(cause=f"{name}: {it.cause}", mend=it.mend or mend) for it in error.faults))
+
+    def _plan(self, unit: Unit) -> Plan:
+        main = self._main(unit)
+        plan = self._planned.stages[main.stage].plan_of(main.members)
+        if unit.role in TRANSFERS:
+            return self._transfer_plan(unit, plan)
+        if unit.is_control:
+            return self._control_plan(unit, plan)
+        flow = FlowContext(follows=bool(unit.parents))
+        if self._planned.flow:
+            part = self._part(main)
+            named = part.named_by(*_ORDERS, "start", "replace")
+            folders = {name: self._mains[name].folder for name in named}
+            flow = replace(flow, folders=folders, ordered=part.name in self._ordered)
+        return replace(plan, name=unit.name or plan.name, flow=flow)
+
+    def _transfer_plan(self, unit: Unit, main: Plan) -> Plan:
+        queue = main.site.queues.get(main.transfer_queue or "")
+        limit = main.wall_time and min(main.wall_time, (queue and queue.max_wall_time) or main.wall_time)
+        job = next(each for each in main.transfer_jobs if each.side == unit.role)
+        plan = self._idle_plan(main, main.transfer_queue, limit)
+        name = f"{unit.name}-stage-{job.side}"
+        flow = FlowContext(follows=bool(unit.parents))
+        return replace(
+            plan, name=name, transfers=job.transfers, uploads=job.uploads, side=job.side, flow=flow
+        )
+
+    def _control_plan(self, unit: Unit, main: Plan) -> Plan:
+        site = self.backend.site
+        queue = self._planned.request.overrides.queue or site.defaults.queue or main.placement.queue
+        # One that waits for a job's turn in the queue may take any time.
+        seconds = None if unit.watches else _CONTROL_SECONDS
+        if unit.role is Role.TIMER:
+            seconds = min((main.timing.waiting or 0) + _CONTROL_SECONDS, MAX_SECONDS)
+        most = limits.max_wall_time if (limits := site.queues.get(queue or "")) else None
+        cap = min(site.untrusted.max_wall_time + _CONTROL_SECONDS, MAX_SECONDS) if site.untrusted else None
+        plan = self._idle_plan(main, queue, min(filter(None, (seconds, most, cap)), default=None))
+        return replace(plan, name=f"control-{unit.role}" + (f"-{self._main(unit).name}" if unit.main else ""))
+
+    def _idle_plan(self, served: Plan, queue: str | None, seconds: int | None) -> Plan:
+        if (key := (served.placement, queue, seconds)) not in self._idle_plans:
+            overrides = Overrides(queue=queue, account=served.placement.account, wall_time=seconds)
+            self._idle_plans[key] = self._compiler.idle_plan("job", overrides, offline=True)
+        return self._idle_plans[key]
+
+    def _directory(self, unit: Unit) -> str:
+        if unit.role in TRANSFERS:
+            return self._own_folder(unit)
+        if self._given or not self.workspace:
+            return self._given or self.backend.transport.directory()
+        return workspace_in(self._own_folder(unit) if self._record.is_batch else self._record.folder)
+
+    def _own_folder(self, unit: Unit) -> str:
+        """A member's is named by its index, which is its last value."""
+        if not unit.members:
+            return unit.folder
+        values = self._planned.stages[unit.stage].values[unit.members[0]]
+        return f"{unit.folder}/{placeholder(len(values))}"
+
+    def _array(self, unit: Unit, members: tuple[int, ...]) -> tuple[Plan, ArrayContext]:
+        stage, plan = self._planned.stages[unit.stage], self.plan(unit)
+        has_folder = unit.role in TRANSFERS or (self.workspace and self._record.is_batch)
+        values = ([*stage.values[it], *[str(at)] * bool(has_folder)] for at, it in enumerate(members))
+        rows = table(zip(members, values, strict=True))
+        if unit.role in TRANSFERS or not stage.sweep:
+            return plan, ArrayContext(rows, len(members))
+        subfolder = self._main(unit).job if stage.in_subfolders else None
+        return array_context(stage.sweep, rows, plan, members, subfolder)
+
+    def _flow(self, unit: Unit) -> dict[str, object]:
+        """What a script is told of the units that it depends on."""
+        old = {"main": "job", "retry": "spare", "handler": "judge", "start": "call"}
+        needs = [self._outside.get(key) or self._place(key) for key in unit.needs]
+        told: dict[str, object] = {"role": old.get(unit.role, unit.role), "needs": needs, "watches": {}}
+        if not (unit.is_control and unit.main):
+            return told
+        record, main = self._record, self._main(unit)
+        fallbacks = {name: self._mains[name] for name in self._part(main).named_by("replace")}
+        last = record.serving(main, Role.HANDLER)
+        return told | {
+            "ids": f"{record.folder}/ids",
+            "folder": main.folder,
+            "plan": self.plan(main),
+            "watches": {key: self._place(key) for key in unit.watches},
+            "stand_ins": {
+                name: self._place((record.serving(it, Role.CHOICE) or it).key)
+                for name, it in fallbacks.items()
+            },
+            "key": main.key,
+            "last": (last or main).key,
+            "attempt": unit.follows[0] if unit.role is Role.HANDLER else None,
+            "has_spare": unit is not last,
+        }
+
+    def _place(self, key: str) -> _Place:
+        unit = self._record.by_key[key]
+        return _Place(key, unit.folder, len(unit.members) if unit.members else None)
+
+    def _main(self, unit: Unit) -> Unit:
+        """The main unit that it serves. A join takes after the first."""
+        return self._record.by_key[unit.main] if unit.main else self._record.mains[0]
+
+    def _part(self, main: Unit) -> Part:
+        return self._planned.parts[main.stage]
+
+    @cached
+    def _mains(self) -> dict[str, Unit]:
+        return {flow_name(self._planned.stages[unit.stage].name): unit for unit in self._record.mains}
+
+    @cached
+    def _ordered(self) -> set[str]:
+        """The names of the jobs that another's handler may terminate, complete or restart."""
+        return {name for part in self._planned.parts for name in part.named_by(*_ORDERS)}

@@ -1,0 +1,70 @@
+"""A job, a sweep or a batch of like jobs, once it is planned."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..cached import cached
+from ..model.job import Job
+from ..model.placeholders import restored
+from ..model.plan import Plan
+from ..model.report import Report
+from ..model.sweep import Sweep
+from .sweeps.context import in_arrays
+from .sweeps.grouping import Values
+
+
+@dataclass(frozen=True)
+class Group:
+    """A job, or the members that one script serves. Their plan has placeholders for their values."""
+
+    plan: Plan
+    members: Sequence[int] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """One with faults in its report may lack groups."""
+
+    # The job or, as an example of them all, the first member.
+    job: Job
+    report: Report
+    groups: Sequence[Group] = ()
+    # As a flow knows it.
+    name: str = ""
+    sweep: Sweep | None = None
+    # By member. A batch's have their own names.
+    values: Values = field(default_factory=Values)
+    names: Sequence[str] = ()
+    in_subfolders: bool = False
+
+    @property
+    def has_members(self) -> bool:
+        return self.sweep is not None or bool(self.names)
+
+    def split(self, limit: int) -> Iterator[Group]:
+        """The groups, in parts that the scheduler takes at once."""
+        for group in self.groups:
+            if group.members is None:
+                yield group
+                continue
+            for part in in_arrays(map(self.values.__getitem__, group.members), limit):
+                yield replace(group, members=group.members[part])
+
+    def plan_of(self, members: Sequence[int] | None) -> Plan:
+        """The plan of the job, or of the group that these members are in."""
+        return self._plans[members[0]] if members else self.groups[0].plan
+
+    def name_of(self, plan: Plan, member: int) -> str:
+        if self.names:
+            return unicodedata.normalize("NFC", self.names[member])
+        return restored(plan.name, self.values[member]).strip() or "job"
+
+    @cached
+    def _plans(self) -> list[Plan]:
+        """By member."""
+        plans = [self.groups[0].plan] * sum(len(group.members or ()) for group in self.groups)
+        for group in self.groups[1:]:
+            for member in group.members or ():
+                plans[member] = group.plan
+        return plans

@@ -1,0 +1,149 @@
+"""From a sweep to a plan for each group of its members, and one report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..model.errors import MAX_FAULTS, Fault, Refused, by_line
+from ..model.overrides import Overrides
+from ..model.placeholders import restored
+from ..model.report import Entry, Fate, Report
+from ..model.sweep import Sweep
+from .compiler import Compiler, Planned
+from .stage import Group, Stage
+from .sweeps.clashes import Sent, Written, shared_file, shared_target
+from .sweeps.context import template_files
+from .sweeps.grouping import group_members, sweep_fault
+from .sweeps.sharing import keeps_a_file, unfilled_template
+
+
+def plan_sweep(
+    compiler: Compiler, sweep: Sweep, overrides: Overrides, *, strict: bool, offline: bool
+) -> Stage:
+    """Plans each group of members that differ only in data, and checks the members that stand out."""
+    compiler = compiler.asking_once()
+
+    def plan(texts: Sequence[str]) -> Planned:
+        return compiler.plan(sweep._read(texts), overrides, strict=strict, offline=offline)
+
+    def refused(faults: Sequence[Fault]) -> Stage:
+        report = Report(summary="a sweep that is refused", entries=(), warnings=(), faults=())
+        return Stage(job=sweep[0], sweep=sweep, report=_with_own(report, sweep, "", faults, []))
+
+    if sweep._source.faults:
+        return refused(())
+    try:
+        found, values = group_members(sweep)
+    except Refused as error:
+        return refused(error.faults)
+    first = plan(sweep._texts(0))
+    faults, warnings = _Findings(first.report.faults), _Findings(first.report.warnings)
+    # Reading is much quicker than planning, so a bad value is found before the groups that come ahead of it.
+    for member in (member for group in found[1:] for member in group.samples.values()):
+        if len(faults.all) < MAX_FAULTS and (source := sweep[member]._source):
+            faults.add(source.faults, member)
+    groups = list[Group]()
+    for group in () if len(faults.all) > len(first.report.faults) else found:
+        if len(faults.all) >= MAX_FAULTS:
+            break
+        reports = {member: plan(sweep._texts(member)).report for member in sorted({*group.samples.values()})}
+        for member, report in reports.items():
+            faults.add(report.faults, member)
+            warnings.add(report.warnings, member)
+        if any(report.faults for report in reports.values()):
+            continue
+        masked = plan(group.texts)
+        if masked.plan and not masked.report.faults:
+            groups.append(Group(masked.plan, group.members))
+        else:
+            faults.add([_not_as_data(masked.report.faults[0], values[group.members[0]])], group.members[0])
+
+    plans, backend = [(each.plan, each.members or ()) for each in groups], compiler.backend
+    # Over ssh it takes a connection to know, and submission looks again.
+    start = "/$HOME" if offline and backend.site.ssh else backend.transport.directory()
+    shared, target = shared_file(values, plans, start, inside=True), shared_target(values, plans)
+    outside = shared and shared_file(values, plans, start, inside=False)
+    in_subfolders = bool(template_files(sweep) or shared)
+    refusals = [*faults.all, *_refusals(compiler, sweep, outside, target)]
+    remarks = [*warnings.all]
+    if in_subfolders and not outside:
+        remarks += _subfolder_remarks(sweep, groups, shared)
+    if target and not target.at_risk:
+        cause = "members stage out to the same Target, where only one's file will stay"
+        remarks.append(sweep_fault(sweep, cause, "sweep a part of the URI"))
+    how = f"{len(sweep):,} members in {len(found):,} group{'s' * (len(found) != 1)}"
+    how += ", each in a subfolder named by its id" if in_subfolders else ""
+    report = replace(first.report, summary=f"{how}; the first: {first.report.summary}")
+    return Stage(
+        job=first.job,
+        sweep=sweep,
+        report=_with_own(report, sweep, how, refusals, remarks),
+        groups=groups,
+        values=values,
+        in_subfolders=in_subfolders,
+    )
+
+
+class _Findings:
+    """Each is told once. One that the first member lacks names a member that has it."""
+
+    def __init__(self, of_the_first: Sequence[Fault]) -> None:
+        self.all, self._seen = list(of_the_first), set(of_the_first)
+
+    def add(self, findings: Sequence[Fault], member: int) -> None:
+        for each in findings:
+            if each not in self._seen:
+                self._seen.add(each)
+                self.all.append(replace(each, cause=f"in member {member}, {each.cause}"))
+
+
+def _not_as_data(found: Fault, values: Sequence[str]) -> Fault:
+    """For a document that is right only while a swept text has one value, as where it repeats a variable."""
+    return replace(found, cause=f"cannot be swept as it stands: {restored(found.cause, values)}")
+
+
+def _refusals(
+    compiler: Compiler, sweep: Sweep, outside: Written | None, target: Sent | None
+) -> Iterator[Fault]:
+    if not compiler.backend.capabilities.array_size:
+        yield sweep_fault(sweep, "this back end has no arrays", "submit the members one by one")
+    if outside:
+        cause = f"members would overwrite each other's {outside.element} {outside.path}"
+        yield sweep_fault(sweep, cause, "sweep a part of the name, or put it in the working directory")
+    if target and target.at_risk:
+        cause = "members stage out to the same Target and delete their files, so all but one would be lost"
+        yield sweep_fault(sweep, cause, "sweep a part of the URI, or remove DeleteOnTermination")
+
+
+def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: Written | None) -> Iterator[Fault]:
+    what, templates = shared.path if shared else "a template file", template_files(sweep)
+    cause = f"members would share {what}, so each runs in a subfolder named by its id"
+    yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
+    if any(keeps_a_file(each.plan) for each in groups):
+        cause = "dontOverwrite and append look in the new subfolder, and miss a file in the working directory"
+        yield sweep_fault(sweep, cause, "to start from such a file, make it the Source")
+    if found := next(filter(None, (unfilled_template(each.plan, templates) for each in groups)), None):
+        cause = f"the {found[0]} names a {found[1]} outside the member's subfolder, which is not filled in"
+        yield sweep_fault(
+            sweep, cause, f"for the member's copy write just {found[1]}, with no filesystemName"
+        )
+
+
+def _with_own(
+    report: Report, sweep: Sweep, how: str, faults: Sequence[Fault], warnings: Sequence[Fault]
+) -> Report:
+    """With the Sweep elements' own entries and findings."""
+    source = sweep._source
+    details = {"Sweep": (Fate.SCHEDULER, how), "FileSweep": (Fate.SCRIPT, "filled in for each member")}
+    entries = list(report.entries)
+    for each in source.elements:
+        fate, detail = details.get(each.name, (Fate.SCRIPT, "each member gets its own value"))
+        if each.refused or each.unused or source.faults:
+            fate = Fate.REFUSED if each.refused else Fate.INFORMATIONAL if each.unused else Fate.UNCHECKED
+            detail = each.refused.cause if each.refused else each.unused or "not planned"
+        entries.append(Entry(element=each.name, line=each.line, value=each.value, fate=fate, detail=detail))
+    return replace(
+        report,
+        entries=tuple(sorted(entries, key=lambda entry: entry.line or 0)),
+        faults=by_line([*source.faults, *faults]),
+        warnings=by_line([*source.warnings, *warnings]),
+    )

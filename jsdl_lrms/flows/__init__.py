@@ -1,1 +1,0 @@
-"""Flows as graphs of jobs and gates. All of it is pure."""

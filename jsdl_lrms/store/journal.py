@@ -1,0 +1,119 @@
+"""A submission's record, and the entries that follow it, in files that several hosts can share.
+
+Entry N is the file `ID.N.json`, which can be created only once. So whoever writes an entry has seen all
+before it, and two callers never decide differently, with no lock. When all its jobs have ended, the entries
+move into the record's own file, as its further lines.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from .. import files
+from ..model.errors import Unreachable
+from .encoding import decoded, encoded
+from .progress import Entry, Progress
+from .record import Record
+
+
+class Journal:
+    def __init__(self, path: Path, record: Record, content: bytes) -> None:
+        """`content` is that of the file at `path`, whose first line is the record."""
+        self.path, self.record, self.progress = path, record, Progress()
+        # Whether it has been cleaned or withdrawn since it was opened.
+        self.is_removed = False
+        self._lock = threading.RLock()
+        self._size = 0
+        # Of each entry so far. By these a caller knows whether the entry of a number is its own.
+        self._hashes: list[int] = []
+        self._take_lines(content)
+
+    def refresh(self) -> bool:
+        """Reads what others have added. Returns whether there was anything."""
+        with self._lock:
+            before = len(self._hashes)
+            while not self.is_removed:
+                while (line := files.read(path := self._entry_path(len(self._hashes) + 1))) is not None:
+                    # Only while the record's file is unchanged can this not be a late caller's mistake.
+                    if files.size(self.path) != self._size:
+                        break
+                    self._take(line, path)
+                if files.size(self.path) == self._size:
+                    break
+                if (content := files.read(self.path)) is None:
+                    self._note_removal()
+                else:
+                    self._take_lines(content)
+            return len(self._hashes) > before
+
+    def add(self, entry: Entry) -> bool:
+        """Adds an entry that holds whatever others have added. False if the submission has been removed."""
+        return self.update(lambda _: entry)
+
+    def update(self, decide: Callable[[Progress], Entry | None]) -> bool:
+        """Adds the entry that `decide` makes of the latest progress. Returns whether it made one."""
+        with self._lock:
+            while not self.is_removed:
+                if (entry := decide(self.progress)) is None:
+                    if not self.refresh():
+                        break
+                elif self._append(encoded(entry)):
+                    return True
+            return False
+
+    def compact(self) -> None:
+        """Moves the entries into the record's file. Only one caller in a submission's life may do that."""
+        with self._lock, suppress(Unreachable):
+            content = files.read(self.path) or b""
+            paths = list(map(self._entry_path, range(content.count(b"\n"), len(self._hashes) + 1)))
+            lines = [line for line in map(files.read, paths) if line]
+            if content and len(lines) == len(paths):
+                files.replace(self.path, content := b"".join([content, *lines]))
+                self._size = len(content)
+                files.unlink(*paths)
+
+    def remove(self) -> None:
+        with self._lock:
+            # The record goes first, so that a removal that is cut short leaves no half a submission.
+            files.unlink(self.path)
+            self.is_removed = True
+            files.unlink(*map(self._entry_path, range(1, len(self._hashes) + 1)))
+            number = len(self._hashes) + 1
+            while self._entry_path(number).exists():
+                files.unlink(self._entry_path(number))
+                number += 1
+
+    @property
+    def endings_path(self) -> Path:
+        """Where the latest endings stay for a while after a clean, for whoever still waits for them."""
+        return self.path.parent.with_name("cleaned") / self.path.name
+
+    def _append(self, line: bytes) -> bool:
+        number = len(self._hashes) + 1
+        is_created = files.create(self._entry_path(number), line)
+        self.refresh()
+        if is_created and self._hashes[number - 1 : number] != [hash(line)]:
+            # The number was free only since the entries had been moved, or removed.
+            files.unlink(self._entry_path(number))
+            return False
+        if not (is_created or self.is_removed or len(self._hashes) >= number):
+            files.forget_absence(self._entry_path(number))
+        return is_created
+
+    def _take_lines(self, content: bytes) -> None:
+        for line in content.splitlines(keepends=True)[1 + len(self._hashes) :]:
+            self._take(line, self.path)
+        self._size = len(content)
+
+    def _take(self, line: bytes, path: Path) -> None:
+        self.progress.add(decoded(line, Entry, path))
+        self._hashes.append(hash(line))
+
+    def _note_removal(self) -> None:
+        self.is_removed = True
+        if line := files.read(self.endings_path):
+            self.progress.add(decoded(line, Entry, self.endings_path))
+
+    def _entry_path(self, number: int) -> Path:
+        return self.path.with_name(f"{self.record.id}.{number}.json")

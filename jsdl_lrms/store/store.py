@@ -1,0 +1,143 @@
+"""The store's folders: submissions, keys, and what is kept for a while of those that are gone."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import platformdirs
+
+from .. import files
+from ..model.errors import Unreachable
+from . import format_1
+from .encoding import decoded, encoded
+from .journal import Journal
+from .progress import Entry
+from .record import ID_PATTERN, Record
+from .scope import Scope
+
+# For so long a wait may not yet have noticed the ending of a job that is cleaned.
+_NOTICE = timedelta(hours=1)
+# File systems limit the names of one file, some to about a thousand.
+_MAX_LINKS = 500
+
+
+@dataclass(frozen=True)
+class _KeyFile:
+    submission: str
+
+
+class Store:
+    """Nothing is written until a job is submitted."""
+
+    def __init__(self, home: str | os.PathLike[str] | None) -> None:
+        place = home or os.environ.get("JSDL_LRMS_HOME") or platformdirs.user_state_dir("jsdl-lrms")
+        with files.reaching(place):
+            self.home = Path(place).expanduser().absolute()
+        self._open = WeakValueDictionary[str, Journal]()
+        # Keeps one open between calls, since the members of a batch are asked for one after the other.
+        self._last: Journal | None = None
+
+    def add(self, record: Record, first: Entry) -> Journal:
+        path, content = self._path(record.id), encoded(record) + encoded(first)
+        files.replace(path, content)
+        self._open[record.id] = self._last = journal = Journal(path, record, content)
+        return journal
+
+    def open(self, id: str, *, refresh: bool = True) -> Journal | None:
+        """Returns a submission's journal, or None. With no `refresh`, one that is open is not read again."""
+        if not ID_PATTERN.fullmatch(id):
+            return None
+        if not (journal := self._open.get(id)):
+            path = self._path(id)
+            if (content := files.read(path) or format_1.migrate(self.home, id, path)) is None:
+                return None
+            record = decoded(content.partition(b"\n")[0], Record, path)
+            journal = self._open.setdefault(id, Journal(path, record, content))
+            refresh = True
+        if refresh:
+            journal.refresh()
+        self._last = journal
+        return None if journal.is_removed else journal
+
+    def ids(self) -> list[str]:
+        names = {path.name.removesuffix(".json") for path in self._listed("submissions")}
+        return list(filter(ID_PATTERN.fullmatch, names))
+
+    def remove(self, journal: Journal) -> None:
+        """Forgets a submission. Its keys stay used."""
+        since = datetime.now(UTC) - _NOTICE
+        endings = {id: it for id, it in journal.progress.endings.items() if (it.ended or since) > since}
+        with suppress(Unreachable):
+            if endings:
+                files.replace(journal.endings_path, encoded(Entry(endings=endings)))
+        journal.remove()
+
+    def remove_old_endings(self) -> None:
+        files.unlink(*(path for path in self._listed("cleaned") if _age(path) > _NOTICE.total_seconds()))
+
+    def bind_keys(self, journal: Journal) -> bool:
+        """Gives a submission its keys. Stops, and returns False, at the first that is taken.
+
+        Concurrent callers go in the same order, so that one of them gets all.
+        """
+        record = journal.record
+        paths, written = iter(sorted(self._key_path(record.scope, key.name) for key in record.keys)), []
+        # Many keys are names of one file, so that one write to the disk serves them all.
+        for path in paths:
+            written.append(path)
+            if not files.create(path, encoded(_KeyFile(record.id))):
+                return False
+            if not all(files.link(path, other) for other in islice(paths, _MAX_LINKS - 1)):
+                return False
+        if written:
+            # A key that a power cut took back would let its job run twice.
+            files.flush(journal.path, journal.path.parent, *written, self.home / "keys", self.home)
+        return True
+
+    def free_keys(self, record: Record) -> None:
+        """Only for the caller that has the submission's lease."""
+        own = (key.name for key in record.keys if self.key_holder(record.scope, key.name) == record.id)
+        files.unlink(*(self._key_path(record.scope, name) for name in own))
+
+    def key_holder(self, scope: Scope, key: str) -> str | None:
+        """The id of the record that has a key, even if that has been cleaned."""
+        content = files.read(path := self._key_path(scope, key))
+        return None if content is None else format_1.record_id(decoded(content, _KeyFile, path).submission)
+
+    def keep_withdrawn(self, journal: Journal) -> None:
+        """Remembers a submission that will never run, but of which something may be, or get, in the queue."""
+        path = self.home / "withdrawn" / journal.path.name
+        with files.reaching(path), suppress(FileNotFoundError):
+            files.make_private(path.parent)
+            # A link needs no free space.
+            if files.link(journal.path, path):
+                os.utime(path)
+
+    def withdrawn(self) -> Iterator[tuple[Journal, float]]:
+        """Those that `keep_withdrawn` has kept, each with the seconds since."""
+        for path in self._listed("withdrawn"):
+            if content := files.read(path):
+                yield Journal(path, decoded(content.partition(b"\n")[0], Record, path), content), _age(path)
+
+    def _listed(self, name: str) -> list[Path]:
+        folder = self.home / name
+        with files.reaching(folder):
+            return list(folder.iterdir()) if folder.exists() else []
+
+    def _path(self, id: str) -> Path:
+        return self.home.joinpath(f"submissions/{id}.json")
+
+    def _key_path(self, scope: Scope, key: str) -> Path:
+        return self.home.joinpath(f"keys/{scope.key_name(key)}.json")
+
+
+def _age(path: Path) -> float:
+    with files.reaching(path), suppress(FileNotFoundError):
+        return time.time() - path.stat().st_mtime
+    return 0

@@ -1,0 +1,85 @@
+"""One job of the scheduler's: a unit, or one member of a unit that is an array."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..model.graph import Role
+from ..model.status import Status
+from ..model.tracking import member_tag
+from .journal import Journal
+from .record import Unit
+
+
+class Task:
+    """The tasks of main units are the user's jobs. A retry has none, since it runs those of its main unit."""
+
+    __slots__ = ("id", "index", "journal", "unit")
+
+    def __init__(self, journal: Journal, unit: Unit, index: int | None = None) -> None:
+        self.journal, self.unit, self.index = journal, unit, index
+        self.id = unit.job or unit.tag
+        if unit.members and index is not None:
+            self.id += f".{unit.members[index]}"
+
+    @property
+    def tag(self) -> str:
+        return self.unit.tag if self.index is None else member_tag(self.unit.tag, self.index)
+
+    @property
+    def folder(self) -> str:
+        return self.unit.folder if self.index is None else f"{self.unit.folder}/{self.index}"
+
+    @property
+    def name(self) -> str | None:
+        return self.unit.names[self.index or 0] if self.unit.names else self.unit.name
+
+    @property
+    def submission(self) -> str:
+        """The id of the submission that its caller was given."""
+        return self.id if self.journal.record.is_batch else self.journal.record.id
+
+    @property
+    def ending(self) -> Status | None:
+        """The ending that is stored for it."""
+        return self.journal.progress.endings.get(self.id)
+
+    def transfer(self, role: Role) -> "Task | None":
+        """The transfer job that serves this job."""
+        unit = self.journal.record.serving(self.unit, role)
+        return Task(self.journal, unit, self.index) if unit else None
+
+    def with_transfers(self) -> list["Task"]:
+        """This job and its transfer jobs, last to first, so that cancelling one does not start the next."""
+        return list(filter(None, (self.transfer(Role.STAGE_OUT), self, self.transfer(Role.STAGE_IN))))
+
+
+def tasks_of(journal: Journal, units: Iterable[Unit]) -> list[Task]:
+    return [
+        Task(journal, unit, index)
+        for unit in units
+        if unit.role is not Role.RETRY
+        for index in (range(len(unit.members)) if unit.members else [None])
+    ]
+
+
+def jobs_named(journal: Journal, id: str, *, with_cleaned: bool = False) -> list[Task]:
+    """Returns the jobs that a user's id stands for, in order: a submission's, a stage's, or one."""
+    record, (start, _, number) = journal.record, id.rpartition(".")
+    units = record.mains if id == record.id else record.by_job.get(id, [])
+    jobs = sorted(tasks_of(journal, units), key=_place)
+    for unit in record.by_job.get(start, []) if number.isdecimal() and len(number) < 10 else []:
+        if unit.members and (index := bisect_left(unit.members, int(number))) < len(unit.members):
+            jobs += [job for job in [Task(journal, unit, index)] if job.id == id]
+    return [job for job in jobs if with_cleaned or job.id not in journal.progress.cleaned]
+
+
+def by_journal(tasks: Iterable[Task]) -> dict[Journal, list[Task]]:
+    groups = defaultdict(list)
+    for task in tasks:
+        groups[task.journal].append(task)
+    return groups
+
+
+def _place(job: Task) -> tuple[int, int]:
+    return job.unit.stage, job.unit.members[job.index or 0] if job.unit.members else 0

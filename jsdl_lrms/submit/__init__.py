@@ -1,0 +1,1 @@
+"""Getting a submission queued exactly once."""

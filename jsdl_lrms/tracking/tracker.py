@@ -1,0 +1,232 @@
+"""Tells how the jobs of one scheduler stand, whatever kind of submission they belong to."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..backends.base import Backend
+from ..model.errors import JsdlError
+from ..model.graph import TRANSFERS, Role
+from ..model.status import ENDED, LIVE, Reason, State, Status
+from ..model.tracking import SchedulerStatus, WaitReason
+from ..store.journal import Journal
+from ..store.record import Outside
+from ..store.store import Store
+from ..store.task import Task, by_journal, tasks_of
+from .job_files import NO_FILES
+from .lateness import expiry_of, if_late
+from .poller import Look, Poller
+from .recovery import Step
+from .repairs import Repairs
+from .rollup import roll_up
+from .transfers import with_transfers
+from .verdict import Evidence, judge, own_copy, unasked
+
+_log = logging.getLogger(__name__)
+
+
+class Tracker:
+    def __init__(self, backend: Backend, store: Store) -> None:
+        self.backend, self._store = backend, store
+        self.poller = Poller(backend)
+        self.repairs = Repairs(self.poller, store)
+        # By id, the monotonic time from which a waiting job is too late to start.
+        self._overdue: dict[str, float] = {}
+
+    def statuses(self, jobs: Sequence[Task], max_age: float = 0) -> list[Status]:
+        """Returns the jobs' statuses, from an answer of the scheduler's at most `max_age` seconds old.
+
+        It also finishes what a dead caller has left, removes what can no longer run, and stores endings.
+        """
+        since = time.monotonic() - max_age
+        wanted = self._with_all_that_bears_on([job for job in jobs if not job.ending])
+        unqueued: dict[str, Status] = {}
+        for journal, tasks in wanted.items():
+            step = self.repairs.recover(journal)
+            unqueued |= {task.id: status for task in tasks if (status := _unqueued(task, step))}
+        asked = [task for tasks in wanted.values() for task in tasks if task.id not in unqueued]
+        looks = self.poller.look([task for task in asked if not _own_ending(task)], since)
+        statuses: dict[str, Status] = {}
+        for journal, tasks in wanted.items():
+            if any(task.id not in looks or looks[task.id].files is not NO_FILES for task in tasks):
+                # After the query, since a cancel is noted before the scheduler hears of it.
+                journal.refresh()
+            statuses |= self._settle(journal, tasks, unqueued, looks, statuses)
+        return [job.ending or statuses[job.id] for job in jobs]
+
+    def next_overdue(self, jobs: Iterable[Task], since: float) -> float:
+        """Returns when, after `since`, the first of these that still waits will be too late to start."""
+        moments = (self._overdue.get(job.id, since) for job in jobs)
+        return min((moment for moment in moments if moment > since), default=float("inf"))
+
+    def _with_all_that_bears_on(self, jobs: Sequence[Task]) -> dict[Journal, list[Task]]:
+        """The open tasks that these jobs' statuses rest on, each submission after those that it follows."""
+        wanted, queue = dict[Journal, dict[str, Task]](), list(by_journal(jobs).items())
+        for journal, tasks in queue:
+            if journal.record.is_linked and journal in wanted:
+                continue
+            if journal.record.is_linked:
+                tasks = [task for task in tasks_of(journal, journal.record.units) if not task.ending]
+                outside = (self._outside(each) for each in journal.record.outside.values())
+                queue += by_journal(task for own in outside for task in own if not task.ending).items()
+            wanted.setdefault(journal, {}).update({task.id: task for task in tasks})
+        return {it: list(wanted[it].values()) for it in sorted(wanted, key=lambda it: it.record.created)}
+
+    def _outside(self, outside: Outside) -> list[Task]:
+        """The jobs or the control job whose statuses count for another submission. Not the cleaned."""
+        journal = self._store.open(outside.submission, refresh=False)
+        if not (journal and (unit := journal.record.by_key.get(outside.key))):
+            return []
+        unit = journal.record.by_key[unit.main or ""] if unit.role in TRANSFERS else unit
+        tasks = tasks_of(journal, [unit]) if outside.index is None else [Task(journal, unit, outside.index)]
+        return [task for task in tasks if task.id not in journal.progress.cleaned]
+
+    def _settle(
+        self,
+        journal: Journal,
+        tasks: Sequence[Task],
+        unqueued: Mapping[str, Status],
+        looks: Mapping[str, Look],
+        earlier: Mapping[str, Status],
+    ) -> dict[str, Status]:
+        """The statuses of one submission's tasks, by id, with what follows from them done."""
+        own, waits = {}, dict[str, WaitReason | None]()
+        for task in tasks:
+            if known := _own_ending(task) or unqueued.get(task.id):
+                own[task.id] = known
+            else:
+                own[task.id], waits[task.id] = self._own_status(task, looks[task.id])
+        is_linked = journal.record.is_linked and not any(task.id in unqueued for task in tasks)
+        statuses = self._rolled_up(journal, own, waits, earlier) if is_linked else own
+        ended = [task for task in tasks if statuses[task.id].state in ENDED and not task.ending]
+        self._remove_from_queue(ended, own, looks)
+        # An ending that says that a job never started must stay true.
+        for id in self.repairs.bar(task for task in ended if not statuses[task.id].started):
+            if id in looks and not looks[id].files.claim:
+                statuses[id] = replace(
+                    statuses[id], state=State.RUNNING, reason=None, message="it is starting"
+                )
+        ended = [task for task in ended if statuses[task.id].state in ENDED]
+        endings = {task.id: statuses[task.id] for task in ended}
+        # The scheduler may forget how a job ended while its transfer job still waits.
+        endings |= {
+            _own_id(task): own[task.id]
+            for task in tasks
+            if own[task.id].state in ENDED and _has_own_ending(task) and task.id not in endings
+        }
+        if endings:
+            self.repairs.store_endings(journal, ended, endings)
+        return {task.id: task.ending or statuses[task.id] for task in tasks}
+
+    def _own_status(self, task: Task, look: Look) -> tuple[Status, WaitReason | None]:
+        """The task's status as if no other bore on it, and why it waits."""
+        answer, files, handle = look.answer, look.files, self.poller.handle(task, look.files)
+        has_retries = task.unit.role is Role.MAIN and bool(task.journal.record.serving(task.unit, Role.RETRY))
+        listed = own_copy(answer.copies, files, handle.native, has_retries=has_retries)
+        by_user = task.id in task.journal.progress.cancelled
+        last_sign = max(answer.alive, listed.ended.timestamp() if listed and listed.ended else 0)
+        evidence = Evidence(
+            native=listed.native if listed and listed.native.id else handle.native,
+            files=files,
+            listed=listed,
+            recalled=None
+            if _is_explained(listed) or (listed and not files.claim and by_user)
+            else self.backend.recall(handle),
+            cancelled_here=by_user,
+            recent=time.time() - last_sign < self.backend.site.file_lag,
+        )
+        status = judge(task, evidence)
+        if expiry := expiry_of(self.backend.transport, task, files):
+            overdue = self._overdue[task.id] = time.monotonic() + expiry.seconds_left()
+            status = if_late(status, evidence, expiry, is_past=answer.asked >= overdue)
+        if status.state in ENDED or not expiry:
+            self._overdue.pop(task.id, None)
+        if status.state in ENDED and self.poller.is_outrun(task, look):
+            status = unasked(task, handle.native, State.RUNNING, "it is ending")
+        if task.journal.is_removed and not files.record:
+            status = unasked(task, handle.native, State.UNKNOWN, "it is no longer in the store")
+        return status, listed.wait_reason if listed else None
+
+    def _rolled_up(
+        self,
+        journal: Journal,
+        own: Mapping[str, Status],
+        waits: Mapping[str, WaitReason | None],
+        earlier: Mapping[str, Status],
+    ) -> dict[str, Status]:
+        def alone(task: Task | None) -> Status | None:
+            return task.ending or own[task.id] if task else None
+
+        def whole(task: Task) -> Status:
+            if task.ending or task.unit.role is not Role.MAIN:
+                return task.ending or own[task.id]
+            return with_transfers(own[task.id], *(alone(task.transfer(role)) for role in TRANSFERS))
+
+        record, progress = journal.record, journal.progress
+        units = [unit for unit in record.units if unit.role is Role.MAIN or unit.is_control]
+        seen = {unit.key: list(map(whole, tasks_of(journal, [unit]))) for unit in units}
+        for key, outside in record.outside.items():
+            seen[key] = list(filter(None, (it.ending or earlier.get(it.id) for it in self._outside(outside))))
+        rolled = roll_up(
+            record.units, seen, final=progress.endings, cancelled=progress.cancelled, waits=waits
+        )
+        return dict(own) | {each.id: each for unit in units for each in rolled[unit.key] if each.id in own}
+
+    def _remove_from_queue(
+        self, ended: Sequence[Task], own: Mapping[str, Status], looks: Mapping[str, Look]
+    ) -> None:
+        """Cancels what is still queued of jobs that have ended without it, for it would wait in vain."""
+        stale = []
+        for task in ended[::-1]:
+            parts = task.with_transfers() if task.unit.role is Role.MAIN else [task]
+            is_late = (
+                own[task.id].reason in (Reason.WAITING_TIME, Reason.DEADLINE) and not own[task.id].started
+            )
+            stale += [it for it in parts if it.id in looks and (is_late or own[it.id].state in LIVE)]
+        try:
+            if natives := [each.native for task in stale for each in looks[task.id].answer.live]:
+                self.backend.cancel(natives)
+                self.poller.expire(stale)
+        except JsdlError as error:
+            if any(own[task.id].state in LIVE for task in stale):
+                raise
+            _log.warning("%s; a job that is too late to run stays in the queue", error)
+
+
+def _unqueued(task: Task, step: Step) -> Status | None:
+    """The status of a task that the scheduler has surely not been given, or that it will never run."""
+    journal = task.journal
+    record, progress = journal.record, journal.progress
+    if withdrawal := progress.withdrawn.get(task.unit.key):
+        reason = withdrawal.reason
+        if reason is Reason.DEPENDENCY and record.serving(task.unit, Role.START):
+            reason = Reason.NOT_NEEDED
+        state = State.FAILED if reason is Reason.SETUP else State.CANCELLED
+        return replace(unasked(task, None, state, withdrawal.message), reason=reason)
+    if not progress.released if record.atomic else step is Step.WAIT and progress.is_missing(task.unit):
+        return unasked(task, None, State.PENDING, "it is being submitted")
+    if progress.is_unsent(task.unit) and not record.atomic:
+        advice = "repeat the call with its key, or cancel the submission"
+        return unasked(task, None, State.UNKNOWN, f"it was never queued; {advice}")
+    return None
+
+
+def _has_own_ending(task: Task) -> bool:
+    """Whether the application's ending is stored apart from the job's, as a transfer job comes after it."""
+    return task.unit.role is Role.MAIN and bool(task.transfer(Role.STAGE_OUT))
+
+
+def _own_id(task: Task) -> str:
+    return f"{task.id}:main"
+
+
+def _own_ending(task: Task) -> Status | None:
+    return task.ending or task.journal.progress.endings.get(_own_id(task))
+
+
+def _is_explained(listed: SchedulerStatus | None) -> bool:
+    """Whether the scheduler's log can add nothing to what it lists."""
+    if listed is None or listed.state not in (State.FAILED, State.CANCELLED):
+        return listed is not None
+    return listed.reason not in (None, Reason.SIGNAL)

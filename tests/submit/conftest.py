@@ -1,0 +1,8 @@
+import pytest
+
+from ..tracking.support import Scripted
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    return Scripted(tmp_path)
