@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import median
 
 from jsdl_lrms.testing import Sandbox
+from tests.compile.sweeps.support import arguments, assign, loop, sweep, swept
 from tests.support import document, posix
-from tests.sweeps.support import arguments, assign, loop, sweep, swept
 
 _SUBMIT = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--site=./site.toml")
 _SMALL, _LARGE, _MAX_BYTES = 25_000, 100_000, 100 * 10**6

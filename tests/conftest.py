@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -12,7 +13,9 @@ from jsdl_lrms.testing import Sandbox
 
 from .backends.pbs.live import PBS_VARIABLES, SITE
 from .requirements import require
-from .support import PROJECT, User, until
+from .script.staging import servers
+from .support import PROJECT, PbsUser, User, stored_ids, until
+from .transports.server import Server
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -123,3 +126,78 @@ def hello(public_folder):
     for mpi, program in programs.items():
         subprocess.run([f"mpicc.{mpi}", "-fopenmp", PROJECT / "examples/hello.c", "-o", program], check=True)
     return programs
+
+
+@pytest.fixture(scope="session")
+def rest_sandbox():
+    require("sbatch", "slurmctld", "slurmd", "munged", "slurmrestd")
+    # Each user sees only their own jobs, as on many clusters.
+    with Sandbox.start(gpus=2, rest=True, settings=["PrivateData=jobs", "Licenses=seat:4"]) as running:
+        yield running
+
+
+@pytest.fixture
+def pbs_user(real_pbs, home):
+    """A user of the PBS that JSDL_TEST_PBS_SITE names. Only the test's own jobs are deleted afterwards."""
+    someone = PbsUser(home, real_pbs)
+    someone.environment["PATH"] += f":{os.environ['PATH']}"
+    yield someone
+    if ids := [json.loads(line)["id"] for line in someone.jsdl("list", "--json").stdout.splitlines()]:
+        someone.jsdl("cancel", *ids)
+        someone.jsdl("wait", *ids, expect=None)
+
+
+@pytest.fixture
+def local_user(home):
+    """A user of the local back end, whose jobs are cancelled afterwards."""
+    someone = User(home, {})
+    yield someone
+    if ids := stored_ids(home):
+        someone.jsdl("cancel", *ids, expect=None)
+
+
+@pytest.fixture
+def sockets(monkeypatch):
+    """A short path of our own, for the sockets of shared connections."""
+    with tempfile.TemporaryDirectory(prefix="jsdl-") as folder:
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.delenv("SSH_ASKPASS", raising=False)
+        yield folder
+
+
+@pytest.fixture
+def server(request, public_folder, sockets):
+    """An sshd on loopback."""
+    running = Server(public_folder, getattr(request, "param", "bash"))
+    yield running
+    running.stop()
+    shutil.rmtree(running.folder)
+
+
+@pytest.fixture
+def traveller(laptop, server, sandbox, sockets):
+    """A user who reaches the sandbox only over ssh."""
+    (laptop.home / "bin").mkdir()
+    (laptop.home / "bin/ssh").symlink_to(shutil.which("ssh"))
+    os.chown(sockets, laptop.account.pw_uid, laptop.account.pw_gid)
+    laptop.environment |= {
+        "PATH": f"{laptop.environment['PATH']}:{laptop.home}/bin",
+        "XDG_RUNTIME_DIR": sockets,
+    }
+    server.log_in_with(**sandbox.environment)
+    return laptop
+
+
+@pytest.fixture
+def far(home):
+    """What the servers serve."""
+    home.chmod(0o755)
+    (home / "far").mkdir()
+    (home / "far").chmod(0o777)
+    return home / "far"
+
+
+@pytest.fixture
+def web(far):
+    with servers.web(far) as running:
+        yield running

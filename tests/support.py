@@ -170,3 +170,10 @@ class User:
         return status | {
             name: path.read_text(errors="replace") if path.exists() else "" for name, path in paths.items()
         }
+
+
+class PbsUser(User):
+    def outcome(self, job, *argv, **options):
+        """Wherever the site keeps its job folders."""
+        status = super().outcome(job, *argv, **options)
+        return status | {"stdout": self.jsdl("logs", status["id"]).stdout}

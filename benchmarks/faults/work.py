@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jsdl_lrms import Job, Sweep, loads
-from tests.sweeps.support import ZERO, assign, shell, sweep, swept, values
+from tests.compile.sweeps.support import ZERO, assign, shell, sweep, swept, values
 
 Kind = Literal["single", "sweep", "many"]
 KINDS: tuple[Kind, ...] = ("single", "sweep", "many")

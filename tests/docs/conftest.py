@@ -3,12 +3,9 @@ import shutil
 
 import pytest
 
-from ..script.staging.conftest import far, web  # noqa: F401
-from ..transports.conftest import server, sockets  # noqa: F401
-
 
 @pytest.fixture
-def login(user, server, sandbox, sockets):  # noqa: F811
+def login(user, server, sandbox, sockets):
     """A login node of the sandbox. Whatever host the user names, ssh and sftp go there."""
     server.log_in_with(**sandbox.environment)
     server.write("ssh_config", server.config.read_text().replace("Host cluster", "Host *"))

@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from ..backends.native.conftest import rest_sandbox  # noqa: F401
 from ..backends.native.relay import relay
 from ..requirements import require
 from ..support import User, shell_job
@@ -63,7 +62,7 @@ def test_the_doctors_table(user):
     assert [words for line in printed.splitlines() if (words := line.split()) in shown] == shown
 
 
-def test_a_profile_for_slurmrestd(rest_sandbox, home):  # noqa: F811
+def test_a_profile_for_slurmrestd(rest_sandbox, home):
     user = User(home, {})
     user.environment["SLURM_JWT"] = rest_sandbox.token(user.account.pw_name)
     with relay(rest_sandbox) as server:

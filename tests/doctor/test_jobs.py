@@ -9,7 +9,6 @@ from jsdl_lrms.doctor.examination import JOB_CHECKS
 from ..requirements import require
 from ..support import shell_job, until
 from ..testing.sandbox.support import call, slurm
-from ..transports.conftest import server, sockets  # noqa: F401
 from .support import assert_found, doctor, having, left_in_store, queued, wrap
 
 ON_ONE_NODE = """for word; do shift
@@ -140,7 +139,7 @@ def test_a_sound_site_passes_and_other_jobs_are_left_alone(user):
     assert user.status(mine)["state"] in ("pending", "running")
 
 
-def test_a_site_is_checked_over_ssh(user, sandbox, server):  # noqa: F811
+def test_a_site_is_checked_over_ssh(user, sandbox, server):
     server.log_in_with(**sandbox.environment)
     user.environment["XDG_RUNTIME_DIR"] = str(user.home)
 

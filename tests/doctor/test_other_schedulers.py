@@ -5,7 +5,6 @@ import pytest
 from jsdl_lrms.doctor.examination import JOB_CHECKS
 from jsdl_lrms.testing import Sandbox
 
-from ..backends.pbs.conftest import user as pbs_user  # noqa: F401
 from ..backends.pbs.live import ON_SITE, needs_chunks
 from ..requirements import require
 from ..support import User
@@ -85,7 +84,7 @@ def test_a_broken_pbs_is_found(laptop, reply, sound, broken, check, outcome, sai
 
 
 @needs_chunks
-def test_a_live_pbs_passes(pbs_user):  # noqa: F811
+def test_a_live_pbs_passes(pbs_user):
     findings = doctor(pbs_user, "--run", *ON_SITE)
 
     assert having(findings, "failed", "never-started") == {}

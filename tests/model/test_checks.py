@@ -21,7 +21,7 @@ from jsdl_lrms.model.checks import checked
 from jsdl_lrms.model.overrides import Overrides, overrides_from
 from jsdl_lrms.model.source import Element, Source
 
-from ..formats.jsdl.test_writer import LAUNCHES, launched
+from ..formats.jsdl.support import LAUNCHES, launched
 
 TRUE = Application(executable="true")
 

@@ -20,7 +20,7 @@ from jsdl_lrms import (
     loads,
 )
 
-from ..formats.jsdl.test_writer import schema
+from ..formats.jsdl.support import schema
 from ..support import PROJECT, reference
 
 STUDY = Job(

@@ -5,6 +5,7 @@ from functools import reduce
 from math import ceil, prod
 from operator import or_
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +13,8 @@ from jsdl_lrms import Application, Job, Level, Parallel, Range, Resources
 from jsdl_lrms.model.cluster import Capabilities
 
 from .support import cluster, planned, serial, spmd
+
+pytestmark = pytest.mark.slow
 
 # Every range has a top below this, so a search up to it misses nothing.
 MOST = 25

@@ -9,7 +9,6 @@ from jsdl_lrms.sites.drafting import draft
 from jsdl_lrms.sites.loading import load_site
 
 from ..support import shell_job
-from ..transports.conftest import server, sockets  # noqa: F401 (fixtures)
 
 
 def test_the_draft_is_true_of_the_sandbox(jsdl, on_sandbox, monkeypatch, tmp_path):
@@ -26,7 +25,7 @@ def test_the_draft_is_true_of_the_sandbox(jsdl, on_sandbox, monkeypatch, tmp_pat
         Client().script(shell_job("true"), queue="short", wall_time=601)
 
 
-def test_a_draft_over_ssh_reaches_the_cluster_again(jsdl, sandbox, server):  # noqa: F811
+def test_a_draft_over_ssh_reaches_the_cluster_again(jsdl, sandbox, server):
     server.log_in_with(SLURM_CONF=sandbox.environment["SLURM_CONF"])
     jsdl("site", "init", "far", "--ssh", "cluster", *(f"--ssh-option={word}" for word in server.options))
     site = load_site("far")

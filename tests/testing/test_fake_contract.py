@@ -3,6 +3,8 @@ import pytest
 from jsdl_lrms.testing import FakeCluster
 from jsdl_lrms.testing.contract import Contract
 
+pytestmark = pytest.mark.slow
+
 
 class TestFake(Contract):
     launcher, postponement = "other", "--postpone"

@@ -8,7 +8,6 @@ import pytest
 
 from ..docs.pages import example
 from ..support import PROJECT, shell_job
-from ..transports.conftest import server, sockets  # noqa: F401
 
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q")
 UNTIDY = """
@@ -50,7 +49,7 @@ def test_the_example_runs_on_a_sandbox_of_its_own_whatever_site_is_set(user, exa
     )
 
 
-def test_the_example_runs_on_a_site_over_ssh_and_leaves_nothing_there(user, examples, sandbox, server):  # noqa: F811
+def test_the_example_runs_on_a_site_over_ssh_and_leaves_nothing_there(user, examples, sandbox, server):
     server.log_in_with(**sandbox.environment)
 
     done = user.run(

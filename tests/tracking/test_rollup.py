@@ -11,7 +11,7 @@ from jsdl_lrms.model.rules import rules_of
 from jsdl_lrms.model.tracking import WaitReason
 from jsdl_lrms.tracking.rollup import roll_up
 
-from ..flows.support import on, step
+from ..compile.flows.support import on, step
 
 NOW = datetime.now(UTC)
 GONE = {"state": State.UNKNOWN}

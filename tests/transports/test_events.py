@@ -1,9 +1,8 @@
 from ..script.events.support import FOR_EVER, job, on
 from ..support import until
-from .test_laptop import traveller  # noqa: F401
 
 
-def test_an_event_and_a_waiting_time_work_over_ssh(traveller, server):  # noqa: F811
+def test_an_event_and_a_waiting_time_work_over_ssh(traveller, server):
     site = ("--site", server.profile(backend="slurm"))
     late = traveller.submit(job(waiting_time=1, scheduler_options=["--hold"]), *site)
     id = traveller.submit(job(FOR_EVER, on("it's enough", "complete")), *site)

@@ -1,9 +1,8 @@
-from ..flows.support import endings
+from ..compile.flows.support import endings
 from ..support import PROJECT, shell_job
-from .test_laptop import traveller  # noqa: F401
 
 
-def test_a_flow_and_what_follows_it_run_over_ssh(traveller, server):  # noqa: F811
+def test_a_flow_and_what_follows_it_run_over_ssh(traveller, server):
     site = ("--site", server.profile(backend="slurm"))
     id = traveller.submit((PROJECT / "examples/flow.jsdl").read_text(), *site)
     follower = traveller.submit(shell_job("cat ground.txt"), *site, "--after", id)

@@ -1,27 +1,11 @@
 """The commands of someone whose machine has ssh and no Slurm."""
 
 import json
-import os
 import shutil
-
-import pytest
 
 from ..support import PROJECT, shell_job, until
 
 GATED = "echo first; until [[ -e go ]]; do sleep 0.1; done; echo second"
-
-
-@pytest.fixture
-def traveller(laptop, server, sandbox, sockets):
-    (laptop.home / "bin").mkdir()
-    (laptop.home / "bin/ssh").symlink_to(shutil.which("ssh"))
-    os.chown(sockets, laptop.account.pw_uid, laptop.account.pw_gid)
-    laptop.environment |= {
-        "PATH": f"{laptop.environment['PATH']}:{laptop.home}/bin",
-        "XDG_RUNTIME_DIR": sockets,
-    }
-    server.log_in_with(**sandbox.environment)
-    return laptop
 
 
 def test_the_cases_run_unchanged_over_one_connection(traveller, server, hello):

@@ -7,8 +7,9 @@ from jsdl_lrms import Client
 from jsdl_lrms.testing.contract import Contract
 
 from ...requirements import require
-from ...transports.conftest import server, sockets  # noqa: F401
 from ..pbs.live import SITE
+
+pytestmark = pytest.mark.slow
 
 
 class TestLocal(Contract):
@@ -42,13 +43,13 @@ class TestSlurm(Contract):
 
 class TestSlurmOverSsh(TestSlurm):
     @pytest.fixture
-    def client(self, sandbox, server):  # noqa: F811
+    def client(self, sandbox, server):
         server.log_in_with(**sandbox.environment)
         with Client(site=server.profile(backend="slurm")) as client:
             yield client
 
     @pytest.fixture
-    def work_folder(self, server):  # noqa: F811
+    def work_folder(self, server):
         return server.home
 
 

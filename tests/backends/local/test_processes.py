@@ -16,6 +16,8 @@ from jsdl_lrms.sites.connection import open_backend
 from ...script.events.support import UNTIL_WAITED_FOR
 from ...support import PROGRAMS, shell_job, until
 
+pytestmark = pytest.mark.slow
+
 # It leaves its parent, its session and its environment, and ignores TERM.
 FUGITIVE = """(setsid env -i bash -c 'trap "" TERM; echo $$ >fugitive; exec sleep 600' &)
 until [[ -s fugitive ]]; do sleep 0.05; done

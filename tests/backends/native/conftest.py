@@ -5,19 +5,9 @@ from importlib.util import find_spec
 import pytest
 
 from jsdl_lrms import Client
-from jsdl_lrms.testing import Sandbox
 
-from ...requirements import require
 from ...support import until
 from .support import Paths
-
-
-@pytest.fixture(scope="session")
-def rest_sandbox():
-    require("sbatch", "slurmctld", "slurmd", "munged", "slurmrestd")
-    # Each user sees only their own jobs, as on many clusters.
-    with Sandbox.start(gpus=2, rest=True, settings=["PrivateData=jobs", "Licenses=seat:4"]) as running:
-        yield running
 
 
 @pytest.fixture

@@ -19,8 +19,8 @@ from jsdl_lrms import (
 from jsdl_lrms.model.tracking import NativeId
 from jsdl_lrms.testing import Sandbox
 
+from ...compile.sweeps.support import counting
 from ...support import shell_job, until
-from ...sweeps.support import counting
 from .support import LATER, Paths, waiting_job
 
 POSTPONED = f"<lrms:SchedulerOption>{LATER}</lrms:SchedulerOption>"

@@ -10,10 +10,10 @@ import pytest
 
 from jsdl_lrms import Client, DataStaging, Event, Flow, Job, Reason, Refused, Resources, State, dumps, loads
 
-from ...portal.support import app, untrusted
+from ...client.portal.support import app, untrusted
+from ...compile.sweeps.support import counting
 from ...requirements import require
 from ...support import PROGRAMS, shell_job, until
-from ...sweeps.support import counting
 
 
 @pytest.fixture

@@ -5,7 +5,9 @@ import re
 import shlex
 import shutil
 
-from ...support import receipt, until
+from jsdl_lrms import Resources
+
+from ...support import receipt, shell_job, until
 
 
 def submit_all(user, jobs, *argv, **options):
@@ -68,3 +70,17 @@ def calls(user, program):
 def site(user, settings):
     """The arguments that choose a profile."""
     return "--site", user.write("site.toml", f'backend = "slurm"\n{settings}\n')
+
+
+LATER = shell_job("echo ran >>runs", Resources(scheduler_options=["--begin=now+1hour"]))
+TIMED_OUT = (
+    "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
+)
+# Keeps the script, as a slow controller keeps a request in its backlog.
+DELAYED = f"cat >delayed.sh; {TIMED_OUT}"
+
+
+def stored(user):
+    return [
+        path.name for place in ("submissions", "jobs", "keys") for path in user.home.glob(f"store/{place}/*")
+    ]

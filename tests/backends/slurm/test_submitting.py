@@ -10,25 +10,13 @@ import pytest
 from jsdl_lrms import Resources
 
 from ...support import shell_job, stored_ids, until
-from .support import calls, folder, native_id, queue, site, unwrap, wrap
+from .support import DELAYED, LATER, TIMED_OUT, calls, folder, native_id, queue, site, stored, unwrap, wrap
 
 COUNTED = shell_job("echo ran >>runs")
-LATER = shell_job("echo ran >>runs", Resources(scheduler_options=["--begin=now+1hour"]))
-TIMED_OUT = (
-    "echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1"
-)
-# Keeps the script, as a slow controller keeps a request in its backlog.
-DELAYED = f"cat >delayed.sh; {TIMED_OUT}"
 
 
 def runs(user):
     return (user.home / "runs").read_text().count("ran")
-
-
-def stored(user):
-    return [
-        path.name for place in ("submissions", "jobs", "keys") for path in user.home.glob(f"store/{place}/*")
-    ]
 
 
 def test_banners_and_errors_around_an_id_are_only_notices(user):

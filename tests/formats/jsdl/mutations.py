@@ -5,7 +5,7 @@ from copy import deepcopy
 from lxml import etree
 
 from ...support import PROJECT, document, exact, posix
-from .test_vendors import MPI, QUEUE, job, request, staging, wallclock
+from .vendors import MPI, QUEUE, job, request, staging, wallclock
 
 _RANGE = "<Range><LowerBound>1</LowerBound><UpperBound exclusiveBound='true'>9</UpperBound></Range>"
 SAMPLES = [

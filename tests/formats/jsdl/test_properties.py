@@ -8,6 +8,8 @@ from jsdl_lrms import Refused, loads
 from .mutations import SAMPLES, broken, respelled
 from .planning import compiler, planned
 
+pytestmark = pytest.mark.slow
+
 # These are reported through what they hold.
 CONTAINERS = {
     *("JobDefinition", "JobDescription", "JobIdentification", "Application", "Resources", "CandidateHosts"),

@@ -5,6 +5,7 @@ import re
 import subprocess
 from math import isqrt, prod
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,8 @@ from jsdl_lrms import Client, Level, Range, Refused
 from ...requirements import require
 from .grants import NODES, describe_cluster, grants, install_stand_ins, launch
 from .support import level_job, spmd_job
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("ARITHMETIC_EXAMPLES", 120))
 MAX_CHECKED_SCRIPTS = 15

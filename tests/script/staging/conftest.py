@@ -2,7 +2,6 @@ import pytest
 
 from jsdl_lrms import Client
 
-from ...transports.conftest import server, sockets  # noqa: F401
 from . import servers
 from .support import put_on_path
 
@@ -14,15 +13,6 @@ def work(home, monkeypatch):
     (home / "work").mkdir()
     monkeypatch.chdir(home / "work")
     return home / "work"
-
-
-@pytest.fixture
-def far(home):
-    """What the servers serve."""
-    home.chmod(0o755)
-    (home / "far").mkdir()
-    (home / "far").chmod(0o777)
-    return home / "far"
 
 
 @pytest.fixture
@@ -47,12 +37,6 @@ def client_with(work, tmp_path):
 @pytest.fixture
 def run(client_with):
     return lambda job, settings="": client_with(settings).submit(job).wait(timeout=120)[0]
-
-
-@pytest.fixture
-def web(far):
-    with servers.web(far) as running:
-        yield running
 
 
 @pytest.fixture

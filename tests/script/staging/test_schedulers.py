@@ -10,7 +10,6 @@ import pytest
 
 from jsdl_lrms import DataStaging, Resources, Spmd
 
-from ...backends.pbs.conftest import user as pbs_user  # noqa: F401
 from ...backends.pbs.live import SITE
 from ...support import User, until
 from . import servers

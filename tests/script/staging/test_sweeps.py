@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jsdl_lrms import loads
 
+from ...compile.sweeps.support import assign, sweep, swept, values
 from ...support import document, posix
-from ...sweeps.support import assign, sweep, swept, values
 from .servers import LOGIN
 from .support import contents, fill
 

@@ -4,8 +4,8 @@ import pytest
 
 from jsdl_lrms import Reason, State, loads
 
+from ...compile.sweeps.support import counting
 from ...support import until
-from ...sweeps.support import counting
 from .support import PATIENCE, POSTPONED, ending, until_forgotten
 
 
