@@ -24,7 +24,7 @@ _PIECE = 2**21
 
 
 class SshTransport(Transport):
-    """`close` leaves the shared connection to time out, so that the next command needs no second factor."""
+    """`close` ends its sessions. The connection lasts, so that the next command needs no second factor."""
 
     poll_interval = 0.5
 
@@ -88,6 +88,10 @@ class SshTransport(Transport):
 
     def remove(self, folder: str) -> None:
         self._call(f"removing {folder}", "remove", folder)
+
+    def close(self) -> None:
+        if sessions := vars(self).get("_sessions"):
+            sessions.close()
 
     @cached_property
     def _login_environment(self) -> dict[str, str]:

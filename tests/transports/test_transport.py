@@ -1,6 +1,7 @@
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,8 @@ def transport_to(server, *options):
 
 @pytest.fixture
 def ssh(server):
-    return transport_to(server)
+    with closing(transport_to(server)) as transport:
+        yield transport
 
 
 @every_shell
@@ -111,6 +113,24 @@ def test_many_files_take_one_round_trip(ssh, server):
 
     assert ssh.read(paths) == [b"%d" % number for number in range(1000)]
     assert (server.home / "sessions").read_text() == "\n"
+
+
+def test_requests_share_a_session_and_one_that_has_ended_is_replaced(ssh, server):
+    server.write("home/.bashrc", "echo >>~/sessions\n")
+
+    assert [ssh.run(["cat"], PATH, 60, text).stdout for text in TEXTS] == TEXTS
+    assert (server.home / "sessions").read_text() == "\n"
+    server.cut()
+    assert ssh.run(["echo", "again"], PATH, 60).stdout == "again\n"
+
+
+def test_a_large_file_goes_in_pieces(ssh, server):
+    pieces = [os.urandom(2**20) for _ in range(5)]
+
+    ssh.write_pieces(f"{server.home}/new/program", iter(pieces), is_program=True)
+
+    (path,) = (server.home / "new").iterdir()
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"".join(pieces), 0o700)
 
 
 def test_many_threads_share_one_connection(ssh, server):
