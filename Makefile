@@ -31,6 +31,7 @@ lint: venv
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 # Brings the generated parts of the reference up to date, and builds the site in build/site.
 docs: venv
