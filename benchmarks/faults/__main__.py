@@ -57,10 +57,10 @@ def _furnish(timeout: int, without_claims: bool) -> None:
     DISK.mkdir()
     Path(LEDGER).touch()
     Path("site.toml").write_text(f"{_SITE}command_timeout = {timeout}\n")
-    Path("templates/job").mkdir(parents=True)
+    Path("templates/runtime").mkdir(parents=True)
     if without_claims:
-        claim = Path(jsdl_lrms.__file__).with_name("templates").joinpath("job/claim.sh.j2").read_text()
-        Path("templates/job/claim.sh.j2").write_text(claim.replace("exit 75", ""))
+        claim = Path(jsdl_lrms.__file__).with_name("templates").joinpath("runtime/record.sh").read_text()
+        Path("templates/runtime/record.sh").write_text(claim.replace("exit 75", ""))
     write_stand_ins()
 
 

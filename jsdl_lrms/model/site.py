@@ -223,8 +223,8 @@ class Site:
     or its tracking is refused.
     """
     templates: str | None = None
-    """A folder, relative to the profile, whose `job/NAME` and `scheduler/NAME` replace those parts of the job
-    script. The parts can change with any release.
+    """A folder, relative to the profile, whose files replace the parts of the job script that have the same
+    names, such as `scheduler/header.sh.j2`. The parts can change with any release.
     """
     cpu_time_is_wall_time: bool = False
     """Whether IndividualCPUTime, and TotalCPUTime divided by the CPUs, are read as wall time."""

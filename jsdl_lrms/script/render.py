@@ -1,32 +1,31 @@
-"""Renders the templates."""
+"""Joins a job's script from its templates and the run-time's files."""
 
-import re
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from ..model.cluster import Capabilities
-from ..model.counts import Counts
-from ..model.errors import refusal
-from ..model.job import InFileSystem, Text
-from ..model.launcher import Launcher
+from ..model.errors import Refused, refusal
 from ..model.plan import Plan
 from ..model.tracking import SubmitParams
-from ..planner.launch import option_words, started_by_scheduler
+from ..planner.launch import started_by_scheduler
 from .cache import template_cache
+from .filters import FILTERS, own_starter, starter_words, word
 from .quoting import Code, quote
+from .runtime import runtime_files
+from .settings import job_settings, thread_variables
+from .size import counts_cpus, needs_hostfile, size_steps
 
 _SHARED = Path(__file__).parents[1] / "templates"
-_PLACEHOLDERS = {
-    "{processes}": '"$JSDL_PROCESSES"',
-    "{nodes}": '"$JSDL_NODES"',
-    "{threads}": '"$JSDL_THREADS"',
-    "{hostfile}": '"$jsdl_folder/hosts"',
-    "{slotfile}": '"$jsdl_folder/slots"',
-    "{remote_shell}": '"$jsdl_folder/remote-shell"',
-}
+_SCHEDULER = "scheduler/functions.sh"
+# In a site's templates, these folders can only replace files of ours.
+_OUR_FOLDERS = ("job", "flow", "sweep", "runtime", "scheduler")
+# What shellcheck says of a run-time of which each job uses only a part.
+_UNCHECKED = Code("SC2030,SC2031,SC2034,SC2119,SC2120,SC2154,SC2317,SC2329")
 
 
 class _Environment(jinja2.Environment):
@@ -36,21 +35,24 @@ class _Environment(jinja2.Environment):
 
 
 class Renderer:
-    """`job/NAME` is a shared part and `scheduler/NAME` the back end's; a site's folder overrides both."""
+    """Renders one back end's scripts. Its files are `scheduler/NAME`; a site's folder overrides any file."""
 
     def __init__(self, scheduler_templates: Path, site_templates: str | None) -> None:
-        loaders = [
-            jinja2.FileSystemLoader([site_templates] if site_templates else [], encoding="utf-8-sig"),
-            jinja2.PrefixLoader({"scheduler": jinja2.FileSystemLoader(scheduler_templates)}),
-            jinja2.FileSystemLoader(_SHARED),
-        ]
+        self._folders = scheduler_templates, site_templates
+        self._loader = jinja2.ChoiceLoader(
+            [
+                jinja2.FileSystemLoader([site_templates] if site_templates else [], encoding="utf-8-sig"),
+                jinja2.PrefixLoader({"scheduler": jinja2.FileSystemLoader(scheduler_templates)}),
+                jinja2.FileSystemLoader(_SHARED),
+            ]
+        )
         self._jinja = _Environment(
-            loader=jinja2.ChoiceLoader(loaders),
+            loader=self._loader,
             undefined=jinja2.StrictUndefined,
             # Nothing is evaluated while compiling, so only this file decides what a template compiles to.
             finalize=jinja2.pass_context(lambda _, value: quote(value)),
             optimized=False,
-            bytecode_cache=template_cache(Path(__file__).read_bytes()),
+            bytecode_cache=template_cache(Path(__file__).read_bytes() + _version().encode()),
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
@@ -60,15 +62,8 @@ class Renderer:
             comment_start_string="{##",
             comment_end_string="##}",
         )
-        self._jinja.filters |= {
-            "code": Code,
-            "quote": quote,
-            "option_words": option_words,
-            "runs": _runs,
-            "words": _words,
-            "starter": _starter,
-            "patterns": _patterns,
-        }
+        self._jinja.filters |= FILTERS
+        self._runtime, self._check = cache(self._join), cache(self._check_folders)
 
     def render(
         self,
@@ -78,36 +73,22 @@ class Renderer:
         params: SubmitParams | None,
         template: str = "job/script.sh.j2",
     ) -> str:
-        mounts = {
-            mount.name: f'"${{jsdl_mounts[{place}]}}"' for place, mount in enumerate(plan.command.mounts)
-        }
-
-        def word(text: Text) -> Code:
-            if isinstance(text, InFileSystem):
-                inside = text.path.lstrip("/")
-                return Code(mounts[text.file_system] + (quote(f"/{inside}") if inside else ""))
-            return quote(text)
-
-        def path(text: Text) -> Code:
-            # With ./ in front, no name is an option or one of cd's shortcuts.
-            return word(f"./{text}" if isinstance(text, str) and not text.startswith(("/", "./")) else text)
-
-        launchers = plan.launch.launchers
-        scheduled = {name for name, launcher in launchers.items() if started_by_scheduler(launcher, can)}
         try:
+            self._check()
             return self._jinja.get_template(template).render(
-                context,
+                {**context, **self._of_job(plan, can, context, params)},
                 plan=plan,
                 shape=plan.shape,
                 command=plan.command,
                 launch=plan.launch,
                 site=plan.site,
                 params=params,
-                word=word,
-                path=path,
-                started_by_scheduler=scheduled,
-                own_starters={name: each for name, each in launchers.items() if name not in scheduled},
+                runtime=self._runtime,
+                version=_version(),
+                unchecked=_UNCHECKED,
             )
+        except Refused:
+            raise
         # A site's template is code, and may raise anything.
         except Exception as error:
             where = (
@@ -117,26 +98,70 @@ class Renderer:
                 f"{where}a template cannot be used: {error!r}", "mend the site's templates"
             ) from None
 
+    def _of_job(
+        self, plan: Plan, can: Capabilities, context: Mapping[str, Any], params: SubmitParams | None
+    ) -> dict[str, object]:
+        """What the templates of a job that runs an application are told."""
+        shape, launch, sweep = plan.shape, plan.launch, context.get("sweep")
+        own = {name: each for name, each in launch.launchers.items() if not started_by_scheduler(each, can)}
+        starters = {
+            name: context["starter"](each)
+            if name not in own
+            else [name]
+            if each.template
+            else own_starter(each, launch.options)
+            for name, each in launch.launchers.items()
+        }
+        hostfile = needs_hostfile(plan, bool(own))
+        features = {
+            "array": sweep,
+            "fill": sweep and sweep.templates,
+            "follows": "flow" in context,
+            "shrinks": context.get("shrinks"),
+            "sizes": shape.moldable or counts_cpus(shape),
+            "hostfile": hostfile,
+        }
+        used = [name for name, value in features.items() if value]
+        settings = job_settings(plan, params) | {
+            "is_array": bool(sweep),
+            "shrinks": "shrinks" in used,
+            "file_lag": plan.site.file_lag if "follows" in used else None,
+            "needs_hosts": hostfile or counts_cpus(shape) or bool(starters and plan.placement.exclusive),
+        }
+        return {
+            "settings": {**settings, **context.get("settings", {})},
+            "size_steps": size_steps(shape, hostfile=hostfile),
+            "thread_variables": list(thread_variables(plan)),
+            "environment": [
+                Code(f"{name}={word(plan, value)}")
+                for name, value in plan.command.environment.items()
+                if not (launch.parallel and name == "OMP_NUM_THREADS")
+            ],
+            "own_starters": own,
+            "starters": {name: starter_words(each) for name, each in starters.items()},
+            "uploads": {upload.name: upload for upload in plan.uploads},
+            "runtime_files": runtime_files(plan, stored=bool(params), own_starter=bool(own), features=used),
+        }
 
-def _runs(counts: Counts) -> Code:
-    return Code(" ".join(str(low) if low == high else f"{low}-{high}" for low, high in counts.runs))
+    def _join(self, *names: str) -> Code:
+        """The run-time's files of these names, as they are. `scheduler` is the back end's."""
+        paths = (_SCHEDULER if name == "scheduler" else f"runtime/{name}.sh" for name in names)
+        texts = {path: self._loader.get_source(self._jinja, path)[0].rstrip() for path in paths}
+        return Code("\n".join(f"# ---- {path} ----\n{text}\n" for path, text in texts.items()))
+
+    def _check_folders(self) -> None:
+        """Refuses templates that would be passed over, as those of an earlier release would."""
+        scheduler, site = self._folders
+        mend = "the changelog of 0.2.0 says what has taken its place"
+        if not (scheduler / "functions.sh").is_file():
+            raise refusal(f"the back end has no functions.sh in {scheduler}", f"upgrade its plugin; {mend}")
+        for folder in _OUR_FOLDERS if site else ():
+            theirs, ours = Path(site or "", folder), scheduler if folder == "scheduler" else _SHARED / folder
+            for path in sorted((*theirs.rglob("*.sh.j2"), *theirs.rglob("*.sh"))):
+                if not (ours / path.relative_to(theirs)).is_file():
+                    raise refusal(f"the template {path} replaces no part of the job script", mend)
 
 
-def _words(values: Iterable[object]) -> Code:
-    return Code(" ".join(map(quote, values)))
-
-
-def _patterns(alternatives: str) -> Code:
-    """A case pattern for text that contains any of `a|b`."""
-    return Code(" | ".join(f"*{quote(text)}*" for text in alternatives.split("|")))
-
-
-def _starter(launcher: Launcher) -> Code:
-    """The arguments of a launcher's own command."""
-    placeholder = f"({'|'.join(map(re.escape, _PLACEHOLDERS))})"
-    words = (
-        "".join(_PLACEHOLDERS.get(part) or quote(part) for part in re.split(placeholder, argument) if part)
-        or "''"
-        for argument in launcher.command[1:]
-    )
-    return Code(" ".join(words))
+@cache
+def _version() -> str:
+    return version("jsdl-lrms")

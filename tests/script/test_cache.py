@@ -45,7 +45,7 @@ def test_a_second_run_compiles_nothing(cache, compiled):
 
 
 def test_an_edit_counts_even_with_the_same_size_and_time(cache, tmp_path):
-    site, part = tmp_path / "site.toml", tmp_path / "parts/job/streams.sh.j2"
+    site, part = tmp_path / "site.toml", tmp_path / "parts/job/main.sh.j2"
     site.write_text(f'templates = "{tmp_path}/parts"')
     part.parent.mkdir(parents=True)
     for text in ("echo before\n", "echo after!\n"):

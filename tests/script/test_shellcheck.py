@@ -1,6 +1,5 @@
 """Each part of the script, alone and with the others, tracked and not."""
 
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -24,7 +23,7 @@ from jsdl_lrms.model.site import Site
 from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
-from ..requirements import require
+from .support import shellcheck
 from .test_text import TRAPS
 
 PLAIN = Job(application=Application(executable="a"))
@@ -66,18 +65,12 @@ LAUNCHES = [
 @pytest.mark.parametrize(
     "params", [None, SubmitParams(tag="t", folder="/a b/t", directory="/c")], ids=["standalone", "tracked"]
 )
-def test_rendered_scripts_pass_shellcheck(params, tmp_path):
-    require("shellcheck")
+def test_rendered_scripts_pass_shellcheck(params):
     compiler = Compiler(Slurm(Site(), LocalTransport()))
     jobs = [
         replace(job, application=replace(job.application, **launch))
         for job in (PLAIN, FULL)
         for launch in LAUNCHES
     ]
-    for number, job in enumerate(jobs):
-        plan = compiler.plan(job, Overrides(), strict=False, offline=True).accepted()
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, params))
-    done = subprocess.run(
-        ["shellcheck", "--format=gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
-    )
-    assert (done.stdout, done.returncode) == ("", 0)
+    plans = [compiler.plan(job, Overrides(), strict=False, offline=True).accepted() for job in jobs]
+    assert shellcheck(compiler.script(plan, params) for plan in plans) == ""

@@ -8,7 +8,7 @@ import tomli_w
 
 from jsdl_lrms import Application, InFileSystem, Job, Level, Parallel, Resources, Spmd
 
-from ..support import shell_job, until
+from ..support import PROJECT, shell_job, until
 
 AWKWARD = "a  'b' \"$(touch ran)\" `touch ran` \\ * ;\n#é"
 
@@ -97,8 +97,9 @@ def test_the_sites_launcher_starts_the_processes(user):
 
 
 def test_a_template_of_the_site_replaces_ours_and_binding_has_its_default(user):
-    (user.home / "parts/job").mkdir(parents=True)
-    user.write("parts/job/setup.sh.j2", "export FROM={{ plan.name }}\n")
+    (user.home / "parts/scheduler").mkdir(parents=True)
+    header = (PROJECT / "templates/slurm/header.sh.j2").read_text()
+    user.write("parts/scheduler/header.sh.j2", header + "export FROM={{ plan.name }}\n")
     job = shell_job(
         "echo $FROM $OMP_PLACES", name="mine", parallel=Parallel(type="openmp", levels=[Level(parallelism=2)])
     )

@@ -54,7 +54,7 @@ class Pbs(Backend):
             kept = [each for each in request.directives if each.option != "-r"]
             array = (Directive("-r", "y"), Directive("-J", f"0-{size - 1}", ("Sweep",)))
             request = replace(request, directives=(*kept, *array))
-        return _with_lines(replace(request, context={**request.context, "is_array": size > 1}))
+        return _with_lines(request)
 
     def array_limit(self) -> int:
         return max(1, arrays.read_limit(self.run(*arrays.SERVER_COMMAND)))

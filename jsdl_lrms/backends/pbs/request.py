@@ -24,8 +24,6 @@ _MEMORY = ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit")
 _GPUS = ("IndividualGPUCount", "GPUsPerProcess", "GPUType")
 _FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName")
 _LONGEST_NAME = 230
-# Variables that PBS sets anew on each host, and that a launcher must not carry there.
-_OF_EACH_HOST = "^(PBS_(NODENUM|TASKNUM|MOMPORT|JOBCOOKIE)|NCPUS|.*_VISIBLE_DEVICES|ZE_AFFINITY_MASK)$"
 
 
 def make_request(plan: Plan, params: SubmitParams | None) -> Request:
@@ -51,9 +49,7 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     )
     notes = (named, *differences(plan, chunks), *refusals)
     context = {
-        "chunks": chunks,
-        "own_variables": _OF_EACH_HOST,
-        "signaller": "pbs_mom",
+        "settings": {"chunks": [f"{each.count}x{each.cpus}" for each in chunks]},
         "shrinks": shrinks(plan),
     }
     return Request(directives=(*planned, *extra), notes=notes, context=context)

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
+from ...model.launcher import Launcher
 from ...model.plan import Plan
-from ...script.quoting import Code
+from ...script.quoting import Code, quote
 
 
 def srun_context(plan: Plan) -> dict[str, object]:
-    return {
-        "srun_options": list(_options(plan)),
-        "own_variables": "^(SLURM|PMIX?_)",
-        "signaller": "slurmstepd",
-        "shrinks": _shrinks(plan),
-    }
+    def starter(launcher: Launcher) -> list[str]:
+        return ["srun", "--quiet", Code(f"--mpi={quote(launcher.pmi)}"), Code("--input=0"), *_options(plan)]
+
+    return {"starter": starter, "shrinks": _shrinks(plan)}
 
 
 def _shrinks(plan: Plan) -> bool:
@@ -28,12 +27,17 @@ def _needs_hostfile(plan: Plan) -> bool:
 
 def _options(plan: Plan) -> Iterator[str]:
     shape, launch = plan.shape, plan.launch
-    yield Code('--ntasks="$JSDL_PROCESSES"')
+    yield Code(
+        '--ntasks="$JSDL_PROCESSES"'
+        if shape.moldable or shape.actual
+        else f"--ntasks={shape.least_processes}"
+    )
     if _needs_hostfile(plan):
         yield Code('--distribution=arbitrary --nodelist="$jsdl_folder/hosts"')
     elif shape.nodes:
-        idle = shape.least_processes < shape.nodes.least
-        yield Code(f"--nodes={shape.least_processes}" if idle else '--nodes="$JSDL_NODES"')
+        used = min(shape.least_processes, shape.nodes.least)
+        all_granted = shape.moldable and used == shape.nodes.least
+        yield Code('--nodes="$JSDL_NODES"' if all_granted else f"--nodes={used}")
         if shape.per_node:
             yield Code(f"--ntasks-per-node={shape.per_node}")
     yield from _cpus(plan)

@@ -119,7 +119,8 @@ def test_the_job_has_the_environment_of_its_submission_and_not_the_login_shells(
     assert (got["PATH"], got["HOME"]) == (user.environment["PATH"], str(user.home))
     assert got.get("AWKWARD") == (AWKWARD if inherit else None)
     assert got["PBS_JOBID"] == status["native_id"]
-    assert not {"LOGNAME", "JSDL_TOKEN"} & got.keys()
+    # pbs_mom sets the first, and PBS's own part of the login profile the second.
+    assert {"LOGNAME", "MANPATH", "JSDL_TOKEN"} & got.keys() == {"LOGNAME"}
 
 
 @pytest.mark.parametrize("variation", ["OpenMPI", "MPICH", "other"])

@@ -1,7 +1,6 @@
 """What PBS is asked for. In the recorded cluster node1 has two GPUs, and 4 of its CPUs are busy."""
 
 import re
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -9,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jsdl_lrms import Application, Fate, Job, Range, Refused, Resources, Spmd, load
+from jsdl_lrms.backends.pbs.request import planned_chunks
 from jsdl_lrms.model.site import Defaults, NodeFacts
 from jsdl_lrms.model.tracking import SubmitParams
 
-from ...requirements import require
+from ...script.support import shellcheck
 from ...support import shell_job
 from .live import CASES, copies
 from .replay import Planned, backend, error
@@ -91,7 +91,7 @@ def test_the_chunks_add_up_to_the_plan(processes, per_host, threads, nodes, cpus
     if planned.faults:
         assert "cannot hold" in planned.faults
         return
-    shape, chunks = planned.plan.shape, planned.backend.request(planned.plan, None).context["chunks"]
+    shape, chunks = planned.plan.shape, planned_chunks(planned.plan)
     hosts = [chunk for chunk in chunks for _ in range(chunk.count)]
 
     assert (len(hosts), sum(host.cpus for host in hosts)) == (shape.nodes.least, shape.total_cpus)
@@ -331,8 +331,7 @@ def test_output_is_redirected_by_the_script_since_pbs_copies_its_own_late():
     assert "result.txt" in script
 
 
-def test_scripts_pass_shellcheck(tmp_path):
-    require("shellcheck")
+def test_scripts_pass_shellcheck():
     jobs = [
         plain(rerunnable=True),
         load(CASES / "hybrid-spmd.jsdl"),
@@ -340,10 +339,4 @@ def test_scripts_pass_shellcheck(tmp_path):
         spmd("actual", total_cpu_count=Range.between(2, 8)),
         copies("true", malleable=True),
     ]
-    for number, planned in enumerate(map(Planned, jobs)):
-        (tmp_path / f"{number}-stored.sh").write_text(planned.script(TICKET))
-        (tmp_path / f"{number}-alone.sh").write_text(planned.script())
-
-    done = subprocess.run(["shellcheck", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False)
-
-    assert (done.returncode, done.stdout) == (0, "")
+    assert shellcheck(Planned(job).script(params) for job in jobs for params in (TICKET, None)) == ""

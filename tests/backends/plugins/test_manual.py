@@ -15,10 +15,13 @@ def test_every_capability_and_class_attribute_is_named():
     assert [name for name in names if f"`{name}`" not in MANUAL] == []
 
 
-def test_every_template_that_the_shared_parts_ask_for_is_named():
-    folders = [PROJECT / "jsdl_lrms/templates" / name for name in ("job", "flow", "launchers", "sweep")]
-    text = "".join(path.read_text() for folder in folders for path in folder.rglob("*.j2"))
-    names = set(re.findall(r'"scheduler/([^"]+)"', text))
+def test_every_function_that_the_run_time_asks_of_a_back_end_is_named():
+    def defined(*files):
+        return {name for file in files for name in re.findall(r"(?m)^(\w+)\(\)", file.read_text())}
 
-    assert "header.sh.j2" in names
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    runtime = list((PROJECT / "templates/runtime").rglob("*.sh"))
+    called = set(re.findall(r"\w+", "".join(file.read_text() for file in runtime)))
+    names = called & defined(*(PROJECT / "templates").glob("*/functions.sh"))
+
+    assert {"jsdl_identify", "jsdl_fate"} <= names
+    assert [name for name in names if not re.search(rf"`{name}\b", MANUAL)] == []

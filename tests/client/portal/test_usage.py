@@ -54,10 +54,10 @@ def test_pbs_tells_it_of_a_job_that_has_ended(state, used, peak):
 )
 def test_slurm_tells_it_by_the_control_group_of_a_job_on_one_node(slurm, profile, tmp_path, line, file):
     """The sandbox has no control groups, so the script is pointed at a likeness of the kernel's files."""
-    part = (PROJECT / "jsdl_lrms/templates/slurm/peak-memory.sh.j2").read_text()
+    part = (PROJECT / "templates/slurm/functions.sh").read_text()
     part = part.replace("/proc/self/cgroup", f"{tmp_path}/list").replace("/sys/fs/cgroup", f"{tmp_path}/tree")
     for name, text in {
-        "parts/scheduler/peak-memory.sh.j2": part,
+        "parts/scheduler/functions.sh": part,
         "list": f"5:cpuset:/slurm/job_7/step_batch\n{line}\n",
         f"tree/{file}": f"{2**40}\n",
     }.items():

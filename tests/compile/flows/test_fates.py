@@ -52,7 +52,7 @@ def test_the_fate_of_a_job_on_pbs(tmp_path, code, history, files, fate):
         "bash",
         "-c",
         '. "$0"; jsdl_fate 7.head "$1"',
-        PROJECT / "jsdl_lrms/templates/pbs/fate.sh.j2",
+        PROJECT / "templates/pbs/functions.sh",
         tmp_path,
     ]
     variables = {"PATH": "/usr/bin:/bin", "PBS_CONF_FILE": str(tmp_path / "conf")}

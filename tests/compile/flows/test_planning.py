@@ -66,8 +66,8 @@ def test_every_script_passes_shellcheck(backend, tmp_path):
     # Spares and judges repeat, but for their numbers.
     kinds = {re.sub(r"\d+", "", script): script for script in scripts(EVERY_GATE, backend)}
     for number, script in enumerate(kinds.values()):
-        if "# A gate" in script or "/restart\n" in script:
-            (tmp_path / f"{number}.sh").write_text(script)
+        if "A control job" in script or "jsdl_count_retry /" in script:
+            (tmp_path / f"{number}.sh").write_text(script.partition("# ---- runtime/")[0])
     done = subprocess.run(
         ["shellcheck", "-fgcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
     )

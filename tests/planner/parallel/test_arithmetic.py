@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from math import isqrt, prod
 
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 
 from jsdl_lrms import Client, Level, Range, Refused
 
-from ...requirements import require
+from ...script.support import shellcheck
 from .grants import NODES, describe_cluster, grants, install_stand_ins, launch
 from .support import level_job, spmd_job
 
@@ -112,7 +111,6 @@ def check(job, got, warnings):
 
 
 def test_every_grant_satisfies_the_document(tmp_path, monkeypatch):
-    require("shellcheck")
     install_stand_ins(tmp_path)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     client, script_file, kinds, launches = Client(backend="slurm"), tmp_path / "job.sh", {}, []
@@ -148,7 +146,4 @@ def test_every_grant_satisfies_the_document(tmp_path, monkeypatch):
     # The longest and the shortest, and others evenly between.
     scripts = sorted(kinds.values(), key=len, reverse=True)
     chosen = [*scripts[:: 1 + len(scripts) // MAX_CHECKED_SCRIPTS], scripts[-1]]
-    for number, script in enumerate(chosen):
-        (tmp_path / f"{number}.checked").write_text(script)
-    checked = subprocess.run(["shellcheck", *tmp_path.glob("*.checked")], capture_output=True, text=True)
-    assert (checked.returncode, checked.stdout) == (0, "")
+    assert shellcheck(chosen) == ""

@@ -1,6 +1,5 @@
 """The parts for times and events, alone and together."""
 
-import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -18,7 +17,7 @@ from jsdl_lrms.model.timing import FlowContext
 from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
-from ...requirements import require
+from ..support import shellcheck
 from .support import job, on, steps, times
 
 NOW = datetime.now(UTC)
@@ -51,18 +50,12 @@ ON_OTHERS = Rule(("a",), (), (Handler("replace", "it's b"), Handler("terminate",
 @pytest.mark.parametrize(
     ("backend", "tracked"), [(Slurm, True), (Slurm, False), (Pbs, True), (Pbs, False), (Local, False)]
 )
-def test_scripts_pass_shellcheck(backend, tracked, tmp_path):
-    require("shellcheck")
+def test_scripts_pass_shellcheck(backend, tracked):
     compiler, overrides = Compiler(backend(Site(), LocalTransport())), Overrides(time_policy="backfill")
     plans = [compiler.plan(each, overrides, strict=False, offline=True).accepted() for each in (job(), *JOBS)]
     params = SubmitParams(tag="t", folder="/a b/t", directory="/c", submitted=NOW) if tracked else None
     if tracked:
         plans.append(replace(plans[0], flow=FlowContext(ordered=True)))
         plans.append(replace(plans[0], flow=FlowContext(folders={"it's b": "/b"}), rules=(ON_OTHERS,)))
-    for number, plan in enumerate(plans[1:]):
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, params))
-    done = subprocess.run(
-        ["shellcheck", "--format=gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True, check=False
-    )
-    assert (done.stdout, done.returncode) == ("", 0)
+    assert shellcheck(compiler.script(plan, params) for plan in plans[1:]) == ""
     assert "jsdl_raise" not in compiler.script(plans[0], params)

@@ -1,6 +1,5 @@
 """Reading, writing and planning, with no job run."""
 
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -15,8 +14,8 @@ from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
 from ...formats.jsdl.support import schema
-from ...requirements import require
 from ...support import document, posix, reference
+from ..support import shellcheck
 from .support import AWKWARD, job
 
 FULL = DataStaging(
@@ -123,7 +122,6 @@ def test_a_profile_that_cannot_work_is_refused(profile, cause, tmp_path):
 
 
 def test_the_scripts_pass_shellcheck(tmp_path):
-    require("shellcheck")
     remote = [f"{scheme}://u:p@example.org/a/b" for scheme in ("https", "ftp", "sftp", "rsync")]
     uris = ["file:///a", "s3://a/b", "", "sftp://example.org/a", *remote]
     sources = [DataStaging(file_name=AWKWARD, source=uri) for uri in (*uris, b"x")]
@@ -140,11 +138,9 @@ def test_the_scripts_pass_shellcheck(tmp_path):
     cases += [(site, job("true", *some, output="o"), params) for some in (sources[:1], targets[:2], [FULL])]
     cases += [(site, job("true", *sources[:4], sources[-1], *targets[:4]), None)]
     cases += [(replace(site, network=False, transfer_queue="q"), everything, params)]
-    for number, (its_site, each, its_params) in enumerate(cases):
+    scripts = []
+    for its_site, each, its_params in cases:
         compiler = Compiler(Slurm(its_site, LocalTransport()))
         plan = compiler.plan(each, Overrides(), strict=False, offline=True).accepted()
-        (tmp_path / f"{number}.sh").write_text(compiler.script(plan, its_params))
-    checked = subprocess.run(
-        ["shellcheck", "-f", "gcc", *tmp_path.glob("*.sh")], capture_output=True, text=True
-    )
-    assert (checked.returncode, checked.stdout) == (0, "")
+        scripts.append(compiler.script(plan, its_params))
+    assert shellcheck(scripts) == ""

@@ -1,0 +1,94 @@
+"""The values that a script gives its run-time. Each that is not empty becomes the variable `jsdl_NAME`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from math import ceil
+
+from ..model.plan import Plan
+from ..model.tracking import SubmitParams
+from .quoting import Code
+
+
+def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
+    placement, site = plan.placement, plan.site
+    settings: dict[str, object] = {
+        # Always set, since a script that no store knows removes the folder that it made.
+        "folder": params.folder if params else Code("''"),
+        "grace": site.grace,
+        "total_cpus": plan.shape.total_cpus,
+        "rerunnable": placement.rerunnable,
+        "exclusive": placement.exclusive,
+        "threads_per_core": placement.threads_per_core if placement.exclusive else None,
+        "untrusted": bool(site.untrusted),
+        # Only then is it worth asking the scheduler whether its own clock ran out first.
+        "has_last_steps": bool(plan.kept_wall_time and (plan.rules or plan.transfers)),
+    }
+    if params and any(
+        end and end.method == "transit" for t in plan.transfers for end in (t.source, t.target)
+    ):
+        settings |= {f"transit_{side}": f"{params.folder}/{params.tag}{side}" for side in ("in", "out")}
+    if plan.launch.launchers:
+        settings |= _of_launchers(plan)
+    if plan.supervised:
+        settings |= _of_times(plan, params)
+    return settings
+
+
+def thread_variables(plan: Plan) -> Iterator[str]:
+    """What tells the application of its threads and its size. The document's Environment outranks it."""
+    launch, levels = plan.launch, len(plan.shape.threads)
+    if launch.parallel:
+        yield Code('OMP_NUM_THREADS="$jsdl_levels"')
+        if levels > 1:
+            yield Code(f"OMP_MAX_ACTIVE_LEVELS={levels}")
+    if launch.malleable_threads:
+        yield Code("OMP_DYNAMIC=true")
+    if launch.malleable_processes:
+        yield Code('JSDL_SIZE_FILE="$jsdl_folder/size"')
+    if launch.binding and not launch.launchers:
+        bound = f"OMP_PLACES={launch.binding} OMP_PROC_BIND=close"
+        yield Code("OMP_PROC_BIND=false" if launch.binding == "none" else bound)
+
+
+def _of_launchers(plan: Plan) -> dict[str, object]:
+    launch = plan.launch
+    launchers, several = launch.launchers, len(launch.launchers) > 1
+    settings: dict[str, object] = {
+        "launcher": None if several else next(iter(launchers)),
+        "threads_by_node": plan.shape.actual == "threads",
+        "malleable": launch.malleable_processes,
+    }
+    if several or launch.rivals:
+        known = {**launchers, **launch.rivals}.items()
+        settings |= {
+            "launchers": list(launchers),
+            "launcher_names": " or ".join(launchers),
+            "rivals": list(launch.rivals),
+            "libraries": [word for name, each in known if each.libraries for word in (name, each.libraries)],
+            "signatures": [
+                w for name, each in launchers.items() if each.signature for w in (name, each.signature)
+            ],
+        }
+    return settings
+
+
+def _of_times(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
+    timing, deadline = plan.timing, plan.timing.deadline
+    settings: dict[str, object] = {
+        "job_name": plan.name if plan.flow.folders else None,
+        "handles_failure": "process failure" in plan.events,
+        "max_ordered_attempts": plan.flow.most_attempts if plan.flow.ordered else None,
+        "submitted": params and params.submitted,
+        "waiting_time": timing.waiting,
+        "deadline": ceil(deadline.timestamp()) if isinstance(deadline, datetime) else None,
+        "deadline_after": deadline if isinstance(deadline, int) else None,
+        "repair_time": timing.repair or None,
+        "asked_time": plan.wall_time,
+        "worst_time": timing.worst,
+        "marks": [f"{seconds} {event}" for seconds, event in timing.marks],
+    }
+    if steps := timing.steps:
+        settings |= {"first_step": steps.start, "step_length": steps.step, "step_count": len(steps)}
+    if plan.reads_grant:
+        settings |= {"least_grant": timing.least_wall_time or plan.wall_time, "reserve": timing.reserve}
+    return settings

@@ -1,0 +1,133 @@
+jsdl_daemon=pbs_mom jsdl_signs_of_a_job=(PBS_NODEFILE)
+jsdl_host_variables='^(PBS_(NODENUM|TASKNUM|MOMPORT|JOBCOOKIE)|NCPUS|.*_VISIBLE_DEVICES|ZE_AFFINITY_MASK)$'
+
+jsdl_identify() {
+    # PBS has no array of one.
+    jsdl_job=$PBS_JOBID jsdl_index=${PBS_ARRAY_INDEX:-0}
+    if [[ -z $jsdl_home ]]; then
+        # PBS starts a job in the home directory, with the PATH of a login shell.
+        cd "$PBS_O_WORKDIR" || exit 78
+        PATH=${PBS_O_PATH:-$PATH}
+    elif [[ $jsdl_rerunnable ]]; then
+        # PBS does not tell a job that it has run before.
+        while [[ -e $jsdl_home/attempt-$jsdl_job-$jsdl_attempt ]]; do jsdl_attempt=$((jsdl_attempt + 1)); done
+        : >"$jsdl_home/attempt-$jsdl_job-$jsdl_attempt"
+    fi
+}
+
+# A login shell ran first. The job keeps the variables that pbs_mom and its hooks gave that shell, and not those that
+# its profile added. It gets the ones that it was submitted with, unless they are for the node to set.
+jsdl_prepare_node() {
+    local jsdl_file=$jsdl_home/environment jsdl_variable jsdl_name
+    local jsdl_of_node='^(PBS_.*|NCPUS|TMPDIR|ENVIRONMENT|KRB5CCNAME|.*_VISIBLE_DEVICES|ZE_AFFINITY_MASK)$'
+    local -A jsdl_given=([OMP_NUM_THREADS]=yes [PWD]=yes)
+    [[ $jsdl_home ]] || return 0
+    [[ -r $jsdl_file ]] || jsdl_fail "cannot read $jsdl_file"
+    while IFS= read -rd '' jsdl_variable; do
+        [[ $jsdl_variable != [A-Za-z_]*=* ]] || jsdl_given[${jsdl_variable%%=*}]=yes
+    done 2>/dev/null <"/proc/$PPID/environ"
+    # It marks this job, and must not pass to one that the application submits.
+    unset -v JSDL_TOKEN
+    for jsdl_name in $(compgen -e); do
+        [[ ${jsdl_given[$jsdl_name]} || $jsdl_name =~ $jsdl_of_node ]] || unset -v "$jsdl_name"
+    done
+    for jsdl_name in $(compgen -A function); do
+        [[ $jsdl_name == jsdl_* || $jsdl_name == main ]] || unset -f "$jsdl_name"
+    done
+    while IFS= read -rd '' jsdl_variable; do
+        jsdl_name=${jsdl_variable%%=*}
+        [[ $jsdl_name =~ $jsdl_of_node && -v $jsdl_name ]] || export "${jsdl_variable?}"
+    done <"$jsdl_file"
+    : "${PATH:=/usr/bin:/bin}"
+    # It may hold secrets.
+    [[ $jsdl_rerunnable$jsdl_is_array ]] || command -p rm -f -- "$jsdl_file"
+}
+
+jsdl_list_hosts() {
+    local -A listed=()
+    local host chunk count
+    # The node file has a line for each process.
+    while read -r host; do
+        [[ -z $host || ${listed[$host]} ]] || { listed[$host]=yes && jsdl_hosts+=("$host"); }
+    done <"$PBS_NODEFILE"
+    # PBS does not tell a job its CPUs, but it grants just the chunks that were asked for, each written HOSTSxCPUS.
+    for chunk in "${jsdl_chunks[@]}"; do
+        for ((count = ${chunk%x*}; count > 0; count--)); do jsdl_cpus+=("${chunk#*x}"); done
+    done
+    while ((${#jsdl_cpus[@]} < ${#jsdl_hosts[@]})); do jsdl_cpus+=("${chunk#*x}"); done
+    jsdl_cpus=("${jsdl_cpus[@]:0:${#jsdl_hosts[@]}}")
+}
+
+jsdl_give_back_nodes() {
+    echo "jsdl: the job was given $1 hosts, and can use only $JSDL_NODES" >&2
+}
+
+jsdl_print_remote_shell() {
+    command -p cat <<'END'
+#!/bin/sh
+host=$1
+shift
+# Open MPI asks this to learn the syntax.
+[ "$*" != 'echo $SHELL' ] || exec echo /bin/sh
+# By its full path, since launchers also run this on hosts where PBS's commands are not on PATH.
+. "${PBS_CONF_FILE:-/etc/pbs.conf}"
+exec "$PBS_EXEC/bin/pbs_tmrsh" "$host" /usr/bin/env -u JSDL_TOKEN "PATH=${JSDL_TASK_PATH:-$PATH}" \
+    ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} /bin/sh -c "$*"
+END
+}
+
+# pbs_tmrsh waits for ever for a copy that went with its host, so the script must see when the others are done.
+jsdl_watch_processes() {
+    # PBS stops what is left on the other hosts once the script has ended.
+    trap 'kill -KILL -- "-$jsdl_application"; jsdl_wake' PWR
+    {
+        until [[ -s $jsdl_folder/first-failure ]] || jsdl_remaining_are_done; do
+            sleep 1 && kill -0 "$jsdl_pid" || exit
+        done
+        # Time for their last output to arrive.
+        sleep 2
+        kill -PWR "$jsdl_pid"
+    } </dev/null &>/dev/null &
+    jsdl_watcher=$!
+}
+
+# PBS says so only in the job's log.
+jsdl_has_timed_out() {
+    [[ -f /proc/$$/fd/2 && $(trap '' TERM && command -p tail -c 4096 "/proc/$$/fd/2") == *'PBS: job killed: walltime'* ]]
+}
+
+jsdl_qstat() {
+    # shellcheck disable=SC1090,SC2153
+    "$(source "${PBS_CONF_FILE:-/etc/pbs.conf}" && echo "$PBS_EXEC")/bin/qstat" "$@"
+}
+
+# Only a single job can be granted less than it asked for.
+jsdl_granted_time() {
+    if [[ $jsdl_is_array || $jsdl_least_grant == "$jsdl_asked_time" ]]; then
+        echo "$jsdl_asked_time"
+    elif [[ $(jsdl_qstat -f -w "$jsdl_job") =~ $'\n    Resource_List.walltime = '([0-9]+):([0-9]+):([0-9]+) ]]; then
+        echo $((10#${BASH_REMATCH[1]} * 3600 + 10#${BASH_REMATCH[2]} * 60 + 10#${BASH_REMATCH[3]}))
+    fi
+}
+
+jsdl_submission_time() {
+    [[ ! $(jsdl_qstat -f -w "$jsdl_job") =~ $'\n    ctime = '([^$'\n']+) ]] || command -p date +%s --date="${BASH_REMATCH[1]}"
+}
+
+jsdl_fate() {
+    jsdl_qstat "$1" &>/dev/null
+    # Any other status is of a job that PBS still has, or of a server that does not answer.
+    case $? in
+        35 | 153) ;;
+        *) echo live && return ;;
+    esac
+    case $(jsdl_qstat -f -x "$1" 2>/dev/null; tail -c 4096 -- "$2/$1.OU" 2>/dev/null)$'\n' in
+        *'  Exit_status = -'[4-7]$'\n'* | *'  Exit_status = -14'* | *'  Exit_status = -20'*) echo 'node failure' ;;
+        *'PBS: job killed: node '*) echo 'node failure' ;;
+        *'  Exit_status = -2'[67]* | *'PBS: job killed: mem '* | *'PBS: job killed: vmem '*) echo 'out of memory' ;;
+        *'  Exit_status = -'* | *'  substate = 91'* | *'PBS: job killed: '*) echo stopped ;;
+        *'  substate = '*) ;;
+        # With no history: only a job whose first host is lost ends with neither its record nor its log.
+        *) [[ ! -e $2/claim || -e $2/record || -e $2/$1.OU ]] || echo 'node failure' ;;
+    esac
+}

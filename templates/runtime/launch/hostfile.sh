@@ -1,0 +1,32 @@
+# jsdl_fill_hosts COUNT: writes the hostfile, with a line for each process. Each host but the last takes so many.
+jsdl_fill_hosts() {
+    local rank
+    for ((rank = 0; rank < JSDL_PROCESSES; rank++)); do
+        echo "${jsdl_hosts[rank / $1]}"
+    done >"$jsdl_folder/hosts" || jsdl_fail "cannot write in $jsdl_folder"
+}
+
+# jsdl_spread_over_hosts CPUS: writes the hostfile. The hosts take turns, while they have so many CPUs for a process.
+jsdl_spread_over_hosts() {
+    local counts=() left round node rank
+    for ((left = JSDL_PROCESSES, round = 1; left > 0; round++)); do
+        ((round <= JSDL_PROCESSES)) || jsdl_fail 'the job was given too few CPUs for its processes'
+        for node in "${!jsdl_hosts[@]}"; do
+            if ((left > 0 && round * $1 <= jsdl_cpus[node])); then
+                counts[node]=$round left=$((left - 1))
+            fi
+        done
+    done
+    for node in "${!counts[@]}"; do
+        for ((rank = 0; rank < counts[node]; rank++)); do
+            echo "${jsdl_hosts[node]}"
+        done
+    done >"$jsdl_folder/hosts" || jsdl_fail "cannot write in $jsdl_folder"
+}
+
+jsdl_write_slotfile() {
+    local count host
+    command -p uniq -c "$jsdl_folder/hosts" | while read -r count host; do
+        echo "$host slots=$count"
+    done >"$jsdl_folder/slots" || jsdl_fail "cannot write in $jsdl_folder"
+}

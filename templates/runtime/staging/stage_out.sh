@@ -1,0 +1,85 @@
+# By where each file went: the numbers of those that this job sent there.
+declare -A jsdl_sent=()
+jsdl_is_sending='' jsdl_was_late=''
+
+# Replaced where a Target may lead back to a file that is to be deleted.
+jsdl_before_sending() { :; }
+jsdl_after_sending() { :; }
+
+# jsdl_stage_out NAME FLAG METHOD ADDRESS MORE...
+jsdl_stage_out() {
+    [[ $jsdl_is_sending ]] || jsdl_begin_stage_out
+    jsdl_select_file "$1"
+    [[ ! -d $jsdl_file ]] || jsdl_drop_draft
+    # Another login or query may lead elsewhere.
+    local jsdl_target="$5 ${4%/}"
+    [[ $4 != */ || -d $jsdl_file ]] || jsdl_target+=/${jsdl_file##*/}
+    [[ $3 != file ]] || jsdl_find_target "$jsdl_file" "$4"
+    jsdl_move "send $jsdl_name" jsdl_send "$jsdl_file" "${@:2}" || return
+    jsdl_sent[${jsdl_target%/}/]+=" $jsdl_number"
+    if [[ $3 == transit ]]; then
+        jsdl_in_transit+=("$jsdl_number")
+    # Another member's directory may be merged over this one's, so the member's own copy stays.
+    elif [[ $3 != stay && ! ($jsdl_is_array && $4 == */ && -d $jsdl_file) ]]; then
+        jsdl_unsent[jsdl_number]=$((jsdl_unsent[jsdl_number] - 1))
+    fi
+}
+
+jsdl_begin_stage_out() {
+    jsdl_is_sending=yes
+    if [[ $jsdl_stopped == time-limit ]]; then
+        # What the application left is still worth having, and gets a grace period of its own.
+        jsdl_set_timer "$jsdl_grace"
+        jsdl_was_late=yes jsdl_stopped=
+    fi
+    jsdl_before_sending
+}
+
+jsdl_end_stage_out() {
+    jsdl_drop_draft
+    [[ -z $jsdl_was_late ]] || jsdl_stopped=time-limit
+    jsdl_after_sending
+    [[ -z $jsdl_failure || $jsdl_stopped || $jsdl_status != 0 ]] || jsdl_end 74 stage-out '' 0
+}
+
+# jsdl_send FILE FLAG METHOD ADDRESS MORE...
+jsdl_send() {
+    local jsdl_folders=() jsdl_leaves=()
+    jsdl_walk "$1" ''
+    [[ $3 != stay ]] || return 0
+    [[ $2 == append ]] || jsdl_spare_own_results "$1"
+    "jsdl_send_$3" "$1" "$2" "${@:4}"
+}
+
+# jsdl_walk TOP BELOW: notes each folder and file by its path below the top.
+jsdl_walk() {
+    local entry
+    [[ $2 && ! -L $1$2 ]] || jsdl_confine "$1$2"
+    [[ ! ($jsdl_home && $1$2 -ef $jsdl_home/credentials) ]] || jsdl_give_up "$1$2 holds this job's credentials"
+    if [[ -f $1$2 ]]; then
+        jsdl_leaves+=("$2")
+    elif [[ -d $1$2 && -r $1$2 && -x $1$2 ]]; then
+        jsdl_folders+=("$2")
+        for entry in "$1$2"/*; do
+            jsdl_walk "$1" "$2/${entry##*/}"
+        done
+    else
+        jsdl_give_up "there is no file or readable directory $1$2"
+    fi
+}
+
+# jsdl_spare_own_results FILE: gives up rather than replace another file that this job has sent.
+jsdl_spare_own_results() {
+    local leaf place above number other
+    ((${#jsdl_sent[@]})) || return 0
+    for leaf in "${jsdl_leaves[@]}"; do
+        place=${jsdl_target%/}$leaf above=$place/
+        while [[ $above == */* ]]; do
+            above=${above%/*}
+            for number in ${jsdl_sent[$above/]}; do
+                other=${jsdl_files[number]}${place#"$above"}
+                [[ ! -f $other || $other -ef $1$leaf ]] || jsdl_give_up "$1$leaf would replace $other at the target"
+            done
+        done
+    done
+}

@@ -1,0 +1,190 @@
+jsdl_daemon=slurmstepd jsdl_host_variables='^(SLURM|PMIX?_)' jsdl_signs_of_a_job=(SLURM_NODELIST)
+
+jsdl_identify() {
+    jsdl_job=$SLURM_JOB_ID jsdl_attempt=$((${SLURM_RESTART_COUNT:-0} + 1))
+    # One member's SLURM_JOB_ID is also the id of the whole array.
+    [[ -z $jsdl_is_array ]] || jsdl_index=$SLURM_ARRAY_TASK_ID jsdl_job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+    [[ $jsdl_remote_tag ]] || return 0
+    # The client reaches no file here. So the job makes its own folder, and tells its record in its comment.
+    (umask 077 && mkdir -p -- "$jsdl_home" && { [[ -f $jsdl_home/job.sh ]] || cp -- "$0" "$jsdl_home/job.sh"; })
+    exec >>"$jsdl_home/scheduler-$jsdl_job.log" 2>&1 || exit 73
+    jsdl_scontrol=$(command -v scontrol)
+}
+
+jsdl_tell() {
+    local name comment=jsdl-$jsdl_remote_tag
+    [[ $jsdl_remote_tag ]] || return 0
+    for name in claim size record; do
+        [[ ! -f $jsdl_folder/$name ]] ||
+            comment+=" $name:$(command -p head -c 480 -- "$jsdl_folder/$name" | command -p base64 -w 0)"
+    done
+    "$jsdl_scontrol" update "JobId=$jsdl_job" "Comment=$comment" || :
+}
+
+# jsdl_squeue FORMAT: about this job.
+jsdl_squeue() {
+    SLURM_TIME_FORMAT=%s squeue --jobs="$jsdl_job" --noheader --format="$1"
+}
+
+jsdl_count_nodes() {
+    JSDL_NODES=$SLURM_JOB_NUM_NODES
+}
+
+jsdl_list_hosts() {
+    local group count node smt first_smt
+    mapfile -t jsdl_hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+    for group in ${SLURM_JOB_CPUS_PER_NODE//,/ }; do
+        [[ $group =~ ^([0-9]+)(\(x([0-9]+)\))?$ ]]
+        for ((count = ${BASH_REMATCH[3]:-1}; count > 0; count--)); do
+            jsdl_cpus+=("${BASH_REMATCH[1]}")
+        done
+    done
+    # Slurm 22.05 miscounts the CPUs of whole nodes that differ in threads a core, and srun then waits for ever.
+    [[ $jsdl_exclusive && $SLURM_JOB_CPUS_PER_NODE == *,* ]] || return 0
+    for node in "${!jsdl_hosts[@]}"; do
+        read -r count smt < <(sinfo --all --noheader --nodes="${jsdl_hosts[node]}" --format='%c %Z')
+        [[ $smt == "${first_smt:=$smt}" ]] || export SLURM_OVERCOMMIT=1
+        jsdl_cpus[node]=$((count * jsdl_threads_per_core / smt))
+    done
+}
+
+jsdl_give_back_nodes() {
+    # shellcheck disable=SC1090
+    (cd "$jsdl_folder" && scontrol update JobId="$jsdl_job" NumNodes="$JSDL_NODES" >/dev/null) &&
+        source "$jsdl_folder/slurm_job_${jsdl_job}_resize.sh" ||
+        echo 'jsdl: Slurm did not take back the nodes that the job cannot use' >&2
+}
+
+jsdl_print_remote_shell() {
+    command -p cat <<'END'
+#!/bin/sh
+# Since 23.11 Slurm makes MPICH put this first, in the belief that it calls srun.
+[ "$1" != --external-launcher ] || shift
+host=$1
+shift
+# Open MPI asks this to learn the syntax.
+[ "$*" != 'echo $SHELL' ] || exec echo /bin/sh
+# srun would read the job's own counts as options.
+unset SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK
+exec "$(PATH=${JSDL_TASK_PATH:-$PATH} command -v srun)" --quiet --mpi=none --export=ALL --overlap --whole \
+    --cpu-bind=none --nodes=1 --ntasks=1 --nodelist="$host" /bin/sh -c "$*"
+END
+}
+
+jsdl_prepare_starter() {
+    jsdl_starter[0]=$(type -P srun) || jsdl_fail 'cannot find srun'
+    [[ $1 == none || $("${jsdl_starter[0]}" --mpi=list 2>&1) == *"$1"* ]] ||
+        jsdl_fail "this Slurm has no $1 plugin, which $jsdl_launcher needs: give the launcher a command and no pmi in the site profile"
+    # srun would read the job's own counts as options, and its export mode too.
+    unset SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK
+    export SLURM_EXPORT_ENV=ALL
+    ! jsdl_children_are_untold || export JSDL_TASK_PASSES_SIGNALS=yes
+}
+
+jsdl_number_process() {
+    JSDL_RANK=$SLURM_PROCID jsdl_node=$SLURM_NODEID
+}
+
+# Sent TERM, srun kills the processes at once. Killed itself, it would leave them running.
+jsdl_signal_starter() {
+    if [[ $1 == KILL ]]; then
+        kill -TERM -- "-$jsdl_application"
+    else
+        "${jsdl_starter[0]%/*}/scancel" --signal="$1" "$jsdl_job"
+    fi
+}
+
+# Where Slurm tracks processes by cgroup, it signals only those that it started itself, and not their children.
+jsdl_children_are_untold() {
+    local settings
+    [[ $(</proc/self/cgroup) == */step_batch* ]] 2>/dev/null && settings=$(scontrol show config) &&
+        [[ ${settings// /} == *ProctrackType=proctrack/cgroup* && ${settings// /} != *SignalChildrenProcesses=yes* ]]
+}
+
+# scancel --batch and --full, and sbatch --signal=B:, reach only the script. When Slurm ends a job, it signals each step too.
+jsdl_forward() {
+    if [[ $jsdl_launcher && -z $jsdl_own_starter ]]; then
+        [[ $1 == TERM && $(jsdl_squeue %T) != RUNNING ]] || jsdl_signal_starter "$1"
+    elif [[ $1 != TERM || $(jsdl_squeue %T) == RUNNING ]] || jsdl_children_are_untold; then
+        kill -s "$1" -- "-$jsdl_application"
+    fi
+}
+
+# srun is told to outlive processes that go with their nodes, so it is for the script to act on a real failure.
+jsdl_watch_processes() {
+    {
+        until [[ -s $jsdl_folder/first-failure ]]; do
+            sleep 1 && kill -0 "$jsdl_pid" || exit
+        done
+        jsdl_signal_steps TERM
+        sleep "$jsdl_grace"
+        jsdl_signal_steps KILL
+    } </dev/null &>/dev/null &
+    jsdl_watcher=$!
+}
+
+# Sent to the job as a whole, KILL would cancel it.
+jsdl_signal_steps() {
+    local step
+    for step in $(squeue --steps --jobs="$jsdl_job" --noheader --format=%i); do
+        [[ $step != *.[0-9]* ]] || scancel --signal="$1" "$step"
+    done
+}
+
+jsdl_is_ending() {
+    [[ ! $(jsdl_squeue %T) =~ ^(RUNNING)?$ ]]
+}
+
+jsdl_has_timed_out() {
+    [[ ($jsdl_stopped == signal || $jsdl_status -gt 128) && $(trap '' TERM && jsdl_squeue %r) == TimeLimit ]]
+}
+
+# Slurm marks only srun's step as out of memory, not the job, and says so among the application's errors.
+jsdl_ran_out_of_memory() {
+    local said
+    [[ $jsdl_launcher && -f $jsdl_err ]] && said=$(command -p tail -c 65536 -- "$jsdl_err" | command -p tr -d '\0') &&
+        [[ $said == *oom[-_]'kill event'*" in StepId=$SLURM_JOB_ID."* || $said == *"StepId=$SLURM_JOB_ID."*' exceeded memory limit'* ]]
+}
+
+# Where Slurm keeps the job in a control group, the kernel knows its peak on this node.
+jsdl_measure_memory() {
+    local kind group
+    [[ $JSDL_NODES != 1 ]] || while IFS=: read -r _ kind group; do
+        case $kind:$group in
+            :*/step_batch*) read -r jsdl_peak_memory <"/sys/fs/cgroup${group%/step_batch*}/memory.peak" ;;
+            memory:*/step_batch*) read -r jsdl_peak_memory <"/sys/fs/cgroup/memory${group%/step_batch*}/memory.max_usage_in_bytes" ;;
+        esac
+    done 2>/dev/null </proc/self/cgroup
+}
+
+jsdl_granted_time() {
+    [[ ! $(jsdl_squeue %e-%S) =~ ^([0-9]+)-([0-9]+)$ ]] || echo $((BASH_REMATCH[1] - BASH_REMATCH[2]))
+}
+
+jsdl_submission_time() {
+    jsdl_squeue %V
+}
+
+jsdl_dequeue() {
+    scancel --state=PENDING "$1"
+}
+
+jsdl_fate() {
+    local state
+    if ! state=$(squeue --all --noheader --states=all --jobs="$1" --format=%T 2>&1); then
+        # While Slurm does not answer, the job may be running.
+        [[ $state == *'Invalid job id'* ]] && state= || state=RUNNING
+    fi
+    [[ $state ]] || state=$(sacct --allocations --noheader --parsable2 --jobs="$1" --format=State 2>/dev/null)
+    state=${state##*squeue: warning*$'\n'}
+    # Without cgroups, a job that is killed for its memory has merely FAILED, and only its log says why.
+    [[ $state && $state != FAILED ]] || state=LOG$(tail -c 4096 -- "$2/scheduler-$1.log" 2>/dev/null)
+    case $state in
+        NODE_FAIL* | BOOT_FAIL* | RECONFIG_FAIL* | LOG*'DUE TO NODE FAILURE'*) echo 'node failure' ;;
+        OUT_OF_MEMORY* | LOG*oom[-_]'kill event'* | LOG*[Ee]'xceeded '*'memory limit'*) echo 'out of memory' ;;
+        PREEMPTED* | LOG*'DUE TO PREEMPTION'*) echo preempted ;;
+        CANCELLED* | TIMEOUT* | DEADLINE* | LAUNCH_FAILED* | LOG*' CANCELLED AT '*) echo stopped ;;
+        COMPLETED* | LOG*) ;;
+        *) echo live ;;
+    esac
+}

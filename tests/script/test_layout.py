@@ -1,0 +1,84 @@
+"""A script's first screen tells what the job does, and its run-time can be used as it is."""
+
+import re
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from jsdl_lrms import Application, Client, DataStaging, Job, Refused, Resources, Spmd
+from jsdl_lrms.backends.pbs.backend import Pbs
+from jsdl_lrms.backends.slurm.backend import Slurm
+from jsdl_lrms.compile.compiler import Compiler
+from jsdl_lrms.model.overrides import Overrides
+from jsdl_lrms.model.site import Site
+from jsdl_lrms.model.tracking import SubmitParams
+from jsdl_lrms.transports.local import LocalTransport
+
+from ..docs.pages import example
+from ..requirements import require
+from ..support import PROJECT
+
+TEMPLATES = PROJECT / "templates"
+
+
+def solver(variation, **more):
+    spmd = Spmd(variation=variation, processes=8, processes_per_host=4)
+    application = Application(executable="./solver", arguments=["input.dat"], spmd=spmd, **more)
+    return Job(application=application, resources=Resources(wall_time=3600))
+
+
+@pytest.mark.parametrize(("backend", "starter"), [(Slurm, "srun .*--ntasks=8"), (Pbs, "mpiexec -n")])
+@pytest.mark.parametrize("variation", ["MPI", "OpenMPI"])
+def test_the_launch_line_is_on_the_first_screen(backend, starter, variation):
+    job = solver(variation, output="out", environment={"A": "1"})
+    job = replace(
+        job,
+        resources=replace(job.resources, modules=["gcc", "mpi"], queue="q", individual_physical_memory=2**30),
+        data_staging=[DataStaging(file_name="input.dat", source="https://example.org/input.dat")],
+    )
+    compiler = Compiler(backend(Site(), LocalTransport()))
+    plan = compiler.plan(job, Overrides(), strict=False, offline=True).accepted()
+
+    script = compiler.script(plan, SubmitParams(tag="t", folder="/jobs/t", directory="/run"))
+
+    assert re.search(rf"{starter} .* -- \./solver input\.dat", "\n".join(script.splitlines()[:40]))
+
+
+def test_the_manual_shows_a_true_main():
+    assert example("docs/contributing/job-script.md", "main()") in Client("slurm").script(solver("OpenMPI"))
+
+
+def test_the_shell_files_pass_shellcheck_as_they_are():
+    require("shellcheck")
+    done = subprocess.run(
+        ["shellcheck", "--format=gcc", *TEMPLATES.rglob("*.sh")], capture_output=True, text=True, check=False
+    )
+    assert (done.stdout, done.returncode) == ("", 0)
+
+
+def with_runtime(code, folder):
+    names = ("ending", "defaults", "standalone", "signals", "setup", "run", "stopping")
+    sources = "".join(f"source '{TEMPLATES}/runtime/{name}.sh'\n" for name in names)
+    script = f"{sources}source '{TEMPLATES}/local/functions.sh'\njsdl_begin\n{code}"
+    return subprocess.run(["bash", "-c", script], cwd=folder, capture_output=True, text=True, timeout=120)
+
+
+def test_an_application_can_be_run_again(tmp_path):
+    code = 'for code in 3 0; do jsdl_run sh -c "echo run; exit $code"; echo "$jsdl_status"; done; jsdl_finish'
+    done = with_runtime(code, tmp_path)
+    assert (done.stdout.split(), done.returncode) == (["run", "3", "run", "0"], 0)
+
+
+def test_a_signal_in_the_instant_of_the_exit_loses_no_exit_code(tmp_path):
+    application = "until grep -q sleeping /proc/$PPID/status; do :; done; kill -USR1 $PPID; exit 7"
+    code = f"for _ in {{1..40}}; do jsdl_run sh -c '{application}'; echo $jsdl_status; done"
+    assert with_runtime(code, tmp_path).stdout.split() == ["7"] * 40
+
+
+def test_a_sites_template_that_replaces_nothing_is_refused(tmp_path):
+    (tmp_path / "parts/job").mkdir(parents=True)
+    (tmp_path / "parts/job/setup.sh.j2").write_text("module purge\n")
+    (tmp_path / "site.toml").write_text('backend = "slurm"\ntemplates = "parts"')
+    with pytest.raises(Refused, match=r"job/setup\.sh\.j2 replaces no part"):
+        Client(site=tmp_path / "site.toml").script(solver("MPI"))
