@@ -37,9 +37,15 @@ def as_a_job(member: Attributes) -> Attributes | None:
     letter = member["job_state"]
     if letter == "Q" and "array_index" not in member:
         holds = member.get("Hold_Types", "n")
-        return {"job_state": "Q" if holds == "n" else "H", "Hold_Types": holds}
+        shared = {name: member[name] for name in ("depend", "queue") if name in member}
+        # Once a member has run, the array's comment says only when.
+        why = re.sub(r"^Job Array Began.*", "", member.get("comment", ""))
+        return {**shared, "job_state": "Q" if holds == "n" else "H", "Hold_Types": holds, "comment": why}
     if letter not in "XF":
         return member
+    # The whole array was removed before any member ran, so its ending is that of each.
+    if letter == "F" and not {"stime", "Exit_status"} & member.keys():
+        return {**member, "comment": ""}
     ran = {"array_index", "run_count", "Exit_status"} <= member.keys() and member["run_count"] != "0"
     return {**member, "job_state": "F"} if ran and member.get("substate") in ("91", "92", "93") else None
 

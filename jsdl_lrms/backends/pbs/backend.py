@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from ...model.cluster import Capabilities, Cluster
-from ...model.errors import OutcomeUnknown, refusal
+from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.site import Site
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
@@ -16,7 +17,7 @@ from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request, SettingFault
 from ..logs import last_words
 from ..options import directive_faults
-from . import arrays, check, chunks, options, pbsnodes, qstat, qsub, states
+from . import arrays, check, chunks, limits, options, pbsnodes, qstat, qsub, states
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
@@ -72,7 +73,7 @@ class Pbs(Backend):
         self._require_pbs()
         self.transport.write(f"{params.folder}/environment", qsub.environment_file(environment))
         try:
-            reply = self.run(*qsub.command(params.folder, script), stdin=script, environment=environment)
+            reply = self.run(*qsub.command(params.folder, script), stdin=script)
         except NoReply as error:
             raise OutcomeUnknown(f"qsub's reply was lost: {error}") from None
         return qsub.read_acceptance(reply)
@@ -88,11 +89,11 @@ class Pbs(Backend):
         )
         tags, found = {job.tag for job in jobs}, defaultdict(list)
         for start in range(0, len(ids), _MAX_IDS):
-            batch = ids[start : start + _MAX_IDS]
-            reply = self._ask(*qstat.status_command(batch, history=True))
-            if qstat.lacks_history(reply):
-                reply = self._ask(*qstat.status_command(batch, history=False))
-            for tag, status in qstat.read_statuses(reply):
+            listed = self._live_and_ended(ids[start : start + _MAX_IDS])
+            for server, moved in qstat.moved_jobs(listed).items():
+                with suppress(Unreachable):
+                    listed |= self._live_and_ended([f"{id}@{server}" for id in moved])
+            for tag, status in qstat.statuses(listed):
                 id = status.native.id
                 if tag in tags:
                     found[tag].append(status)
@@ -135,7 +136,7 @@ class Pbs(Backend):
         verdict = states.logged_verdict(last_words(self.transport, path))
         if verdict is None:
             return None
-        state, reason, message = verdict
+        state, reason, message, _ = verdict
         return SchedulerStatus(
             native=job.native, state=state, native_state="F", reason=reason, message=message
         )
@@ -153,7 +154,15 @@ class Pbs(Backend):
 
     def _survey(self) -> pbsnodes.Survey:
         version = self._require_pbs()
-        return pbsnodes.read_survey([self.run(*command) for command in pbsnodes.COMMANDS], version)
+        identity = self.transport.identity()
+        owner = {"u": identity.user, "g": identity.group, "p": limits.DEFAULT_PROJECT}
+        return pbsnodes.survey(self.run, version, owner)
+
+    def _live_and_ended(self, ids: Sequence[str]) -> dict[str, Attributes]:
+        reply = self._ask(*qstat.status_command(ids, history=True))
+        if qstat.lacks_history(reply):
+            reply = self._ask(*qstat.status_command(ids, history=False))
+        return qstat.read_jobs(reply)
 
     def _attributes(self, native: NativeId) -> Attributes:
         """Empty for a job that has ended."""

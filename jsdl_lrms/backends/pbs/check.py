@@ -1,7 +1,9 @@
 """Whether a job could ever run. qsub has no trial mode, so this judges from the hosts and the limits."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ...model.cluster import Host
 from ...model.errors import Fault, Refused, refusal
@@ -9,6 +11,7 @@ from ...model.plan import Plan
 from ...planner.placement import usable_hosts
 from ..base import Directive
 from .chunks import Chunk, megabytes
+from .limits import Limits, destinations, routes
 from .pbsnodes import Survey
 from .replies import Attributes, quantity
 from .request import features_of, make_request, planned_chunks
@@ -25,24 +28,52 @@ def judge(plan: Plan, survey: Survey) -> str:
     if name not in survey.queues:
         cause = f"PBS has no queue {name}" if name else "PBS has no default queue"
         raise refusal(cause, f"use one of {', '.join(survey.queues)}")
-    queue, chunks = survey.queues[name], planned_chunks(plan)
-    routes = queue.get("queue_type") == "Route"
-    causes = [] if queue.get("enabled") == "True" else [f"the queue {name} takes no jobs"]
-    spread_by_site = plan.site.resource_style == "job-wide" and sum(chunk.count for chunk in chunks) > 1
-    asked, hosts = _asked(plan, chunks, directives), _hosts(plan, None if routes else name, survey)
-    causes += _broken_limits(asked, name, {**survey.server, **queue})
-    causes += _missing_totals(asked, hosts) if spread_by_site else _missing_hosts(chunks, hosts)
-    if causes:
-        raise Refused(*(Fault(cause=f"PBS could never run the job: {cause}") for cause in causes))
-    remarks = ["; it is stopped for now"] * (queue.get("started") != "True")
-    remarks += ["; the limits of the queues that it routes to were not checked"] * routes
-    limits = f"within the limits of the queue {name}{''.join(remarks)}"
-    if spread_by_site:
+    behind = {each: _refusals(plan, each, survey) for each in destinations(name, survey.queues)}
+    taker = next((each for each, causes in behind.items() if not causes), None)
+    causes = [] if name in behind else _refusals(plan, name, survey)
+    if not taker:
+        causes += [*chain(*behind.values())] or [f"the queue {name} routes to no queue that runs jobs"]
+    if causes or not taker:
+        raise Refused(
+            *(Fault(cause=f"PBS could never run the job: {each}") for each in dict.fromkeys(causes))
+        )
+    if taker not in survey.queues:
+        return f"it is within the limits of the queue {name}; {taker}, to which that routes, was not checked"
+    is_stopped = any(survey.queues[each].get("started") != "True" for each in (name, taker))
+    remarks = [f", to which {name} routes"] * (taker != name) + ["; it is stopped for now"] * is_stopped
+    limits = f"within the limits of the queue {taker}{''.join(remarks)}"
+    if _is_spread_by_site(plan):
         return (
             f"the job is {limits}; whether PBS has hosts for it was not checked, "
             "since only the site can spread a job-wide request over several"
         )
     return f"PBS has hosts for the job, and it is {limits}"
+
+
+def _refusals(plan: Plan, name: str, survey: Survey) -> list[str]:
+    """Why one queue would never run the job, or pass it on. That of another server may take any job."""
+    if not (queue := survey.queues.get(name)):
+        return []
+    directives, chunks = make_request(plan, None).directives, planned_chunks(plan)
+    asked, owner = _asked(plan, chunks, directives), {**survey.owner, **dict(_chosen_owner(directives))}
+    causes = [] if queue.get("enabled") == "True" else [f"the queue {name} takes no jobs"]
+    causes += _broken_limits(asked, name, Limits(queue, survey.server, owner))
+    if not routes(queue):
+        hosts = _hosts(plan, name, survey)
+        causes += _missing_totals(asked, hosts) if _is_spread_by_site(plan) else _missing_hosts(chunks, hosts)
+    return causes
+
+
+def _is_spread_by_site(plan: Plan) -> bool:
+    return plan.site.resource_style == "job-wide" and sum(chunk.count for chunk in planned_chunks(plan)) > 1
+
+
+def _chosen_owner(directives: Sequence[Directive]) -> Iterator[tuple[str, str]]:
+    for each in directives:
+        if each.option == "-P":
+            yield "p", each.value or ""
+        elif group := re.fullmatch(r"-W group_list=([^@,]+).*", str(each)):
+            yield "g", group[1]
 
 
 def _asked(plan: Plan, chunks: Sequence[Chunk], directives: Sequence[Directive]) -> Attributes:
@@ -60,21 +91,24 @@ def _asked(plan: Plan, chunks: Sequence[Chunk], directives: Sequence[Directive])
     }
 
 
-def _broken_limits(asked: Attributes, name: str, limits: Attributes) -> Iterator[str]:
+def _broken_limits(asked: Attributes, name: str, limits: Limits) -> Iterator[str]:
     for resource, text in asked.items():
-        for kind, sign, words in (("max", 1, "at most"), ("available", 1, "in all"), ("min", -1, "at least")):
-            limit = limits.get(f"resources_{kind}.{resource}", "")
-            needed, bound = quantity(text), quantity(limit)
-            if needed and bound is not None and sign * needed > sign * bound:
-                yield f"it asks for {resource}={text}, and the queue {name} takes {limit} {words}"
+        needed = quantity(text)
+        for limit, sign, words in (
+            (limits.most(resource), 1, "at most"),
+            (limits.least(resource), -1, "at least"),
+        ):
+            if needed and limit and sign * needed > sign * limit.amount:
+                takes = f"{limit.text} {words} ({limit.attribute})"
+                yield f"it asks for {resource}={text}, and the queue {name} takes {takes}"
 
 
-def _hosts(plan: Plan, queue: str | None, survey: Survey) -> list[Host]:
+def _hosts(plan: Plan, queue: str, survey: Survey) -> list[Host]:
     """Hosts that are busy or down count: they may come back."""
     placement = replace(
         plan.placement, queue=queue, features=features_of(plan), constraint=None, threads_per_core=1
     )
-    hosts = usable_hosts(placement, replace(survey.cluster, default_queue=None))
+    hosts = usable_hosts(placement, survey.for_job_with(placement.features))
     return sorted(hosts, key=lambda host: (host.gpus, host.cpus, host.memory or 0))
 
 

@@ -1,15 +1,16 @@
 """Finding our jobs: qselect and qstat beside their parsers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from ...model.errors import Unreachable
 from ...model.tracking import NativeId, SchedulerStatus
 from ...transports.base import Reply
-from .arrays import as_a_job
+from .arrays import as_a_job, index_of
 from .replies import Attributes, complaint, failed, quantity, read_listing
-from .states import interpret
+from .states import FINISHED, interpret
 
 # PBS reads and writes times in the client's zone, and does not say which that is.
 UTC_TIMES = {"TZ": "UTC0"}
@@ -53,16 +54,28 @@ def read_jobs(reply: Reply) -> dict[str, Attributes]:
     return jobs
 
 
-def read_statuses(reply: Reply) -> Iterator[tuple[str, SchedulerStatus]]:
+def moved_jobs(jobs: Mapping[str, Attributes]) -> dict[str, list[str]]:
+    """The ids of the jobs that have moved, by the server that took them."""
+    moved = defaultdict(list)
+    for id, job in jobs.items():
+        if job["job_state"] == "M" and index_of(id) is None:
+            moved[job.get("queue", "").partition("@")[2]].append(id)
+    return moved
+
+
+def statuses(jobs: Mapping[str, Attributes]) -> Iterator[tuple[str, SchedulerStatus]]:
     """With their tags. An id alone is not a job's identity, since PBS uses ids again."""
-    for id, job in read_jobs(reply).items():
+    for id, job in jobs.items():
+        # It has ended on another server, and only its record tells how.
+        if (job["job_state"], job.get("substate")) == ("M", FINISHED):
+            continue
         own = job if "[" not in id else None if "[]" in id else as_a_job(job)
         if own and (tag := _TAG.search(job["Variable_List"])):
             yield tag[1], status_of(id, own)
 
 
 def status_of(id: str, job: Attributes) -> SchedulerStatus:
-    state, reason, message = interpret(job)
+    state, reason, message, wait_reason = interpret(job)
     status = job.get("Exit_status", "") if job["job_state"] == "F" else ""
     return SchedulerStatus(
         native=NativeId(id),
@@ -70,6 +83,7 @@ def status_of(id: str, job: Attributes) -> SchedulerStatus:
         native_state=job["job_state"],
         reason=reason,
         message=message,
+        wait_reason=wait_reason,
         exit_code=int(status) if status.isdecimal() and int(status) < 256 else None,
         # PBS samples, and says 0 of a job that ended before the first sample.
         peak_memory=quantity(job.get("resources_used.mem", "")) or None if job["job_state"] == "F" else None,

@@ -14,6 +14,7 @@ VERSION_COMMAND = ("qstat", "--version")
 # Whole lines only: sites print banners around the id.
 _ID = re.compile(r"\d+(?:\[\])?\.[\w.-]+", re.ASCII)
 _FOR_NOW = re.compile(r"would exceed|Maximum number of jobs")
+_OVER_A_LIMIT = re.compile(r"resource limits|all possible destinations")
 # The server, or its database, failed part of the way through.
 _MAYBE_TAKEN = re.compile(r"System error|Internal server error|Failed to save|Error \(\d+\)", re.IGNORECASE)
 # bash would refuse these, or the script would be changed by them.
@@ -63,6 +64,6 @@ def read_acceptance(reply: Reply) -> Accepted:
     if _FOR_NOW.search(said):
         raise TryLater(Fault(cause=f"PBS refused the job for now: {said}", mend="try again later"))
     if re.search(r"^(usage: qsub|qsub: )", reply.stderr, re.MULTILINE):
-        mend = "`jsdl explain --check` names the limit" if "resource limits" in said else ""
+        mend = "`jsdl explain --check` names the limit" if _OVER_A_LIMIT.search(said) else ""
         raise refusal(f"PBS refused the job: {said}", mend)
     raise OutcomeUnknown(f"qsub gave no sure answer: {said}")

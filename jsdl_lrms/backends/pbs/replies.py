@@ -25,6 +25,9 @@ def read_listing(text: str) -> dict[str, Attributes]:
         if heading := re.fullmatch(r"(?:Job Id: |Queue: |Server: )?(\S+)", line):
             listing[heading[1]] = attributes = {}
         elif pair := re.fullmatch(r" +(\S+) = (.*)", line):
+            # A limit is repeated for each user, group or project that it names.
+            if pair[1] in attributes and pair[2].startswith("["):
+                attributes[pair[1]] += f",{pair[2]}"
             attributes.setdefault(pair[1], pair[2])
     return {name: attributes for name, attributes in listing.items() if attributes}
 

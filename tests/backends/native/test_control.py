@@ -146,7 +146,7 @@ def test_a_waiting_job_is_resized(paths):
 
 
 def test_a_signal_reaches_the_processes_and_not_the_script(paths, client, interface):
-    code = "trap 'echo told; exit 0' USR1; sleep 600 & touch ready; wait"
+    code = "trap 'echo told; exit 0' USR1; touch ready; while :; do sleep 1; done"
     submission = client.submit(shell_job(code, spmd=Spmd(variation="other", processes=1)))
     until((paths.home / "ready").exists)
     backend, native = client.backend, NativeId(submission.status()[0].native_id)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from jsdl_lrms.backends.pbs.backend import Pbs
@@ -9,6 +10,7 @@ from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.model.cluster import Identity
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Site
+from jsdl_lrms.model.tracking import Handle, NativeId
 from jsdl_lrms.transports.base import Reply
 from jsdl_lrms.transports.local import LocalTransport
 
@@ -21,6 +23,11 @@ def recorded(name):
 
 def error(command):
     return Reply(**recorded("errors")[command])
+
+
+def handle(tag, id, folder="/absent"):
+    submitted = datetime(2026, 1, 2, tzinfo=UTC)
+    return Handle(tag=tag, folder=str(folder), submitted=submitted, native=id and NativeId(id))
 
 
 class Replay(LocalTransport):

@@ -1,25 +1,18 @@
 """Reading what PBS really answered."""
 
-from datetime import UTC, datetime
+from datetime import UTC
 
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
-from jsdl_lrms.backends.pbs.qstat import status_of
-from jsdl_lrms.model.cluster import QueueLimits
-from jsdl_lrms.model.tracking import Handle, NativeId, SubmitParams
+from jsdl_lrms.model.tracking import NativeId, SubmitParams
 from jsdl_lrms.transports.base import NoReply, Reply
 
-from .replay import RECORDINGS, backend, error, recorded
+from .replay import RECORDINGS, backend, error, handle, recorded
 
 LIVE = {"held": ["held", "held"], "never": ["pending"], "running": ["running"]}
 ENDED = {"finished": ["finished"], "failed": ["failed"], "deleted": ["cancelled"]}
 every_recording = pytest.mark.parametrize("recording", RECORDINGS)
-
-
-def handle(tag, id, folder="/absent"):
-    submitted = datetime(2026, 1, 2, tzinfo=UTC)
-    return Handle(tag=tag, folder=str(folder), submitted=submitted, native=id and NativeId(id))
 
 
 def handles(recording=RECORDINGS[0], lost=()):
@@ -90,81 +83,6 @@ def test_a_failed_query_is_never_taken_for_jobs_that_are_gone(fault):
         backend(**fault).query(handles())
 
 
-@pytest.mark.parametrize(
-    ("case", "state", "reason"),
-    [
-        ("success", "finished", None),
-        ("exit 3", "failed", None),
-        ("exit 255", "failed", None),
-        ("missing command", "failed", None),
-        ("missing shell", "failed", None),
-        ("script dies of KILL", "failed", "signal"),
-        ("script dies of TERM", "failed", "signal"),
-        ("script dies of SEGV", "failed", "signal"),
-        ("program dies of KILL", "failed", "signal"),
-        ("sent USR1", "failed", "signal"),
-        ("walltime, exits 0", "failed", "time-limit"),
-        ("deleted while queued", "cancelled", "user"),
-        ("deleted while running", "cancelled", "user"),
-        ("deleted by force", "cancelled", "user"),
-        ("dependency not met", "cancelled", "dependency"),
-        ("host lost", "failed", "node-failure"),
-        ("host lost, requeued", "pending", None),
-        ("rerun", "running", None),
-        ("exiting", "running", None),
-        ("waits for a job", "pending", None),
-        ("held", "held", None),
-        ("suspended", "suspended", None),
-    ],
-)
-def test_states(case, state, reason):
-    seen = status_of("1.head", recorded("states")[case])
-
-    assert (seen.state, seen.reason) == (state, reason)
-
-
-def test_a_deleted_job_whose_exit_status_is_0_is_cancelled():
-    job = recorded("states")["deleted while running"] | {"Exit_status": "0"}
-
-    assert status_of("1.head", job).state == "cancelled"
-
-
-def test_a_job_that_waits_for_another_can_be_held_by_its_owner_too():
-    seen = status_of("1.head", recorded("states")["waits for a job"] | {"Hold_Types": "su"})
-
-    assert (seen.state, seen.message) == ("held", "held by its owner")
-
-
-def test_a_state_that_is_not_known_is_no_ending():
-    assert status_of("1.head", {"job_state": "M", "substate": "92"}).state == "unknown"
-
-
-@pytest.mark.parametrize(
-    ("comment", "never"),
-    [
-        ("Can Never Run: Not enough total nodes available", True),
-        ("Not Running: Insufficient amount of resource: mem (R: 1tb A: 96gb T: 96gb)", True),
-        ("Not Running: Insufficient amount of queue resource: ncpus (R: 1 A: 0 T: 1)", False),
-        ("Not Running: Not enough free nodes available", False),
-    ],
-)
-def test_a_waiting_job_says_whether_it_can_ever_start(comment, never):
-    message = status_of("1.head", {"job_state": "Q", "comment": comment}).message
-
-    assert ("never" in message, comment.partition(": ")[2] in message) == (never, True)
-
-
-def test_a_forgotten_job_is_judged_by_the_last_attempt_in_its_log(tmp_path):
-    job, log = handle("t", "5.head", tmp_path), tmp_path / "5.head.OU"
-    assert backend().recall(job) is None
-
-    log.write_text("=>> PBS: job killed: walltime 11 exceeded limit 5\n")
-    assert backend().recall(job).reason == "time-limit"
-
-    log.write_text(f"{log.read_text()}jsdl: attempt 2\n")
-    assert backend().recall(job) is None
-
-
 @every_recording
 def test_jobs_are_cancelled_one_at_a_time_and_one_that_has_ended_is_no_error(recording):
     ids = recorded(recording)["ids"]
@@ -198,7 +116,8 @@ def test_the_cluster(recording):
     assert (first.memory, first.free_memory) == (32 * 2**30, 30 * 2**30)
     assert ("gpu_model=a100" in first.features, "bigmem" in last.features) == (True, True)
     assert (cluster.default_queue, cluster.version) == ("workq", (23, 6))
-    assert QueueLimits(name="short", max_wall_time=600, max_nodes=2) in cluster.queues
+    short = cluster.limits_of("short")
+    assert (short.max_wall_time, short.max_nodes, short.max_memory) == (600, 2, 8 * 2**30)
 
 
 def test_vnodes_add_up_to_their_host_and_only_free_ones_count_as_free():

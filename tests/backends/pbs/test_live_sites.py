@@ -1,0 +1,100 @@
+"""Jobs on a real PBS with the settings that sites have. The tests change those, and put them back."""
+
+import re
+import secrets
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from jsdl_lrms import Resources, load
+
+from ...support import shell_job, stored_ids
+from .live import CASES, IS_MANAGER, ON_SITE, hosts, keeps_history, needs_chunks, reaches
+
+pytestmark = [
+    needs_chunks,
+    pytest.mark.skipif(not IS_MANAGER, reason="needs a PBS to experiment on: set JSDL_TEST_PBS_MANAGER"),
+]
+
+
+class Manager:
+    def __init__(self, user):
+        self.user, self.undoings = user, []
+
+    def run(self, command, undoing=None):
+        printed = self.user.run("qmgr", "-c", command).stdout
+        self.undoings += filter(None, [undoing])
+        return printed
+
+    def queue(self, *settings, kind="execution"):
+        name = f"jsdl{secrets.token_hex(3)}"
+        self.run(f"create queue {name} queue_type={kind}", f"delete queue {name}")
+        for setting in (*settings, "enabled=True", "started=True"):
+            self.run(f"set queue {name} {setting}")
+        return name
+
+    def preempt_by(self, method):
+        (before,) = re.findall(r"preempt_order = (.*)", self.run("list sched default"))
+        self.run(f"set sched preempt_order={method}", f'set sched preempt_order="{before}"')
+
+
+@pytest.fixture
+def manager(user):
+    someone = Manager(user)
+    yield someone
+    # PBS deletes no queue that has jobs.
+    for id in stored_ids(user.home):
+        user.jsdl("cancel", id)
+        user.wait(id)
+    for command in reversed(someone.undoings):
+        user.run("qmgr", "-c", command)
+
+
+def whole_cluster(user, code, **resources):
+    nodes = hosts(user).values()
+    cpus = min(node["resources_available"]["ncpus"] for node in nodes)
+    return shell_job(code, Resources(total_resource_count=len(nodes), individual_cpu_count=cpus, **resources))
+
+
+@pytest.mark.parametrize("limit", ["resources_max.ncpus=8", 'max_run_res.ncpus="[u:PBS_GENERIC=8]"', "hosts"])
+def test_a_range_runs_at_the_largest_size_that_its_queue_allows(user, manager, hello, limit):
+    shutil.copy(hello["openmpi"], user.home / "hello")
+    queue = manager.queue(*([limit] if limit != "hosts" else []))
+    if limit == "hosts":
+        host = list(hosts(user))[-1]
+        manager.run(f"set node {host} queue={queue}", f"unset node {host} queue")
+
+    status = user.outcome(load(CASES / "moldable.jsdl"), *ON_SITE, "--queue", queue)
+
+    assert (status["state"], status["nodes"], status["processes"]) == ("finished", 1, 2), status
+
+
+def test_a_job_that_a_routing_queue_rejects_later_has_failed(user, manager):
+    if not keeps_history(user):
+        pytest.skip("only the history tells how a job ended that never ran")
+    router = manager.queue(f"route_destinations={manager.queue('resources_max.ncpus=2')}", kind="route")
+    job = shell_job("true", Resources(individual_cpu_count=4, queue=router))
+    assert "takes 2 at most" in user.jsdl("explain", "--check", *ON_SITE, user.save(job), expect=None).stderr
+    id = user.submit(replace(job, resources=replace(job.resources, scheduler_options=["-h"])), *ON_SITE)
+
+    user.jsdl("release", id)
+
+    status = user.wait(id)
+    assert (status["state"], status["reason"]) == ("failed", "setup")
+    assert router in status["message"]
+    assert "job_folders" not in status["message"]
+
+
+def test_a_job_that_is_deleted_for_an_urgent_one_was_preempted(user, manager):
+    if not keeps_history(user):
+        pytest.skip("only the history tells who deleted a job")
+    manager.preempt_by("D")
+    id = user.submit(whole_cluster(user, "sleep 600"), *ON_SITE)
+    reaches(user, id, "running")
+
+    user.outcome(shell_job("true", Resources(queue=manager.queue("priority=200"))), *ON_SITE)
+
+    status = user.wait(id)
+    assert (status["state"], status["reason"]) == ("failed", "preempted")
+    assert "terminated by Scheduler" in status["message"]
