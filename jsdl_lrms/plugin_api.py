@@ -1,6 +1,6 @@
 """All that a back end or a launcher in another package may import, beside `jsdl_lrms` itself."""
 
-from .backends.base import Accepted, Backend, Directive, Request, SettingFault, Token
+from .backends.base import Accepted, Backend, CallerDefault, Directive, Request, SettingFault, Token
 from .backends.logs import last_words
 from .backends.options import directive_faults, explain_clash, split_options
 from .backends.postponed import Postponed
@@ -8,7 +8,7 @@ from .model.cluster import Capabilities, Cluster, Host, Identity, QueueLimits
 from .model.counts import Counts, ceil_div
 from .model.errors import refusal
 from .model.launcher import Launcher
-from .model.plan import Note, Plan, Shape
+from .model.plan import Note, Placement, Plan, Shape
 from .model.site import Site
 from .model.status import ENDED, WAITING
 from .model.timing import LEAST_TIME_ELEMENTS
@@ -34,6 +34,7 @@ __all__ = [
     "WAITING",
     "Accepted",
     "Backend",
+    "CallerDefault",
     "Capabilities",
     "Cluster",
     "Code",
@@ -48,6 +49,7 @@ __all__ = [
     "NativeId",
     "NoReply",
     "Note",
+    "Placement",
     "Plan",
     "Postponed",
     "QueueLimits",

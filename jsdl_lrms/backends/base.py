@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ..model.cluster import Capabilities, Cluster
 from ..model.errors import refusal
-from ..model.plan import Note, Plan
+from ..model.plan import Note, Placement, Plan
 from ..model.site import Site
 from ..model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ..transports.base import Reply, Transport
@@ -58,6 +58,16 @@ class SettingFault:
     setting: str
     cause: str
     mend: str = ""
+
+
+@dataclass(frozen=True)
+class CallerDefault:
+    """A variable of the caller's that the scheduler's own command would read as an option."""
+
+    variable: str
+    value: str
+    # The default that it gives. With none, it is dropped with a warning.
+    setting: Literal["queue", "account", "qos", "reservation"] | None
 
 
 class Backend(ABC):
@@ -170,6 +180,15 @@ class Backend(ABC):
     def log_path(self, job: Handle) -> str | None:
         """The file with the script's own output, and the scheduler's remarks."""
         return None
+
+    def caller_defaults(self, options: Sequence[str]) -> Iterable[CallerDefault]:
+        """Yield the caller's variables that would change a job which has these scheduler options."""
+        return ()
+
+    def max_queued_jobs(self, placement: Placement) -> int | None:
+        """Return how many jobs the user may have queued there at once, if that is limited and known."""
+        where = (placement.queue, placement.account, placement.qos)
+        return self.site.max_queued_jobs or self.cluster().limits_of(*where).max_queued_jobs
 
     def environment(self) -> dict[str, str]:
         """The user's variables, less the foreign ones, with the site's."""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import cache
 
 from .. import plugins
@@ -27,11 +26,11 @@ from ..planner.report import make_report
 from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
+from .environment import job_environment, with_caller_defaults
 from .sweeps.context import ArrayContext
 from .uploads import missing_uploads
 
 _log = logging.getLogger(__name__)
-_ALWAYS_INHERITED = ("PATH", "HOME", "USER", "LANG")
 # Where a plan can do without the scheduler, a dead one is not worth a long wait.
 _OFFLINE_TIMEOUT = 10
 
@@ -77,20 +76,29 @@ class Compiler:
     def _plan(self, job: Job, site: Site, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
         source, can = job._source or Source(), self.backend.capabilities
         application = job.application
+        # Over ssh the variables are the login shell's, and a plan that is only shown is not worth a login.
+        of_caller = (
+            () if offline and site.ssh else self.backend.caller_defaults(job.resources.scheduler_options)
+        )
+        site, entries, dropped = with_caller_defaults(site, list(of_caller), job, overrides)
         setting = Setting(
             site=site,
             capabilities=can,
             launchers=self._launchers,
             identity=self._identity(offline) if application.user_name or application.group_name else None,
-            cluster=self._cluster(offline or bool(source.faults)) if depends_on_cluster(job, can) else None,
+            cluster=self._cluster(offline or bool(source.faults))
+            if depends_on_cluster(job, can, site)
+            else None,
             overrides=overrides,
         )
         plan, notes = make_plan(job, setting)
         notes += (*caps.excesses(plan), *missing_uploads(plan, offline=offline)) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
-        report = make_report(source, summary, _joined(notes, request.notes), _options(request), strict)
-        return Planned(job, plan, report)
+        report = make_report(
+            source, summary, [*_joined(notes, request.notes), *dropped], _options(request), strict
+        )
+        return Planned(job, plan, replace(report, entries=(*report.entries, *entries)))
 
     def script(
         self,
@@ -126,11 +134,7 @@ class Compiler:
         return twin
 
     def job_environment(self, inherit_all: bool) -> dict[str, str]:
-        site = self.backend.site
-        variables = self.backend.environment()
-        kept = {*_ALWAYS_INHERITED, *self.backend.connection_variables, *site.environment}
-        kept.update(name for pattern in site.inherit for name in variables if fnmatchcase(name, pattern))
-        return {name: value for name, value in variables.items() if inherit_all or name in kept}
+        return job_environment(self.backend, inherit_all=inherit_all)
 
     def _identity(self, offline: bool) -> Identity | None:
         try:

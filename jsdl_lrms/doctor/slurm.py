@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from .. import plugins
-from ..backends.slurm.arrays import CONFIG_COMMAND
+from ..backends.slurm.cluster import CONFIG_COMMAND
 from ..backends.slurm.sbatch import complaint
 from ..model.errors import Unreachable
 from ..model.launcher import Launcher

@@ -1,6 +1,7 @@
 """What a back end can do, and what it saw of its cluster."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +61,18 @@ class QueueLimits:
     max_gpus: int | None = None
     min_nodes: int | None = None
     min_cpus: int | None = None
+    min_memory: int | None = None
+    min_gpus: int | None = None
+    # A job that asks for more memory than this for each CPU is given more CPUs.
+    max_memory_per_cpu: int | None = None
+    # Every job gets whole nodes.
+    whole_nodes: bool = False
     # Of all the caller's jobs in the queue. Those that run count as queued too.
     max_running_jobs: int | None = None
     max_queued_jobs: int | None = None
+    # Where limits go by account and QoS: those of each pair that the caller may use here, with None for the
+    # caller's default. The fields above are then the widest of them.
+    variants: Mapping[tuple[str | None, str | None], "QueueLimits"] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +83,18 @@ class Cluster:
     queues: tuple[QueueLimits, ...] = ()
     # Each as `name=value`. The scheduler asks for it on behalf of a job that gives that name no value.
     default_features: tuple[str, ...] = ()
+    # Where the scheduler hides its nodes, and so `hosts` is empty: their names, if it tells those.
+    hidden_hosts: tuple[str, ...] = ()
 
-    def limits_of(self, queue: str | None) -> QueueLimits:
-        """The limits of a queue, or of the default one. A queue that is not listed has none."""
+    @property
+    def host_names(self) -> tuple[str, ...]:
+        return tuple(host.name for host in self.hosts) or self.hidden_hosts
+
+    def limits_of(self, queue: str | None, account: str | None = None, qos: str | None = None) -> QueueLimits:
+        """Return the limits of a queue, or of the default one. A queue that is not listed has none."""
         name = queue or self.default_queue or ""
-        return next((limits for limits in self.queues if limits.name == name), QueueLimits(name=name))
+        limits = next((limits for limits in self.queues if limits.name == name), QueueLimits(name=name))
+        return limits.variants.get((account, qos), limits)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,8 @@ class Defaults:
     """The account, for documents that have no JobProject."""
     qos: str | None = None
     """The quality of service."""
+    reservation: str | None = None
+    """The reservation."""
     wall_time: int | None = None
     """The time limit. In a queue that allows less, the queue's limit is taken."""
     binding: Literal["none", "threads", "cores", "sockets"] | None = None
@@ -193,6 +195,10 @@ class Site:
     """Whether memory is requested for each node, for each CPU, or not at all. With `none`, a document that
     states its memory gets a warning.
     """
+    count_nodes: bool = False
+    """Whether every job states its number of nodes, as some sites demand, and never leaves it to the
+    scheduler.
+    """
     resource_style: Literal["chunks", "job-wide"] = "chunks"
     """How PBS is asked for resources."""
     features: Mapping[str, str] = field(default_factory=dict)
@@ -232,6 +238,8 @@ class Site:
     """A range with no upper bound ends at this many times its lower bound."""
     max_array_size: int | None = None
     """The most jobs in one array. By default the scheduler is asked."""
+    max_queued_jobs: int | None = None
+    """The most jobs that a user may have in the queue at once. By default the scheduler is asked."""
     grace: int = 30
     """The time from TERM to KILL when a job is stopped at a limit or by a handler."""
     staging_allowance: int = 300

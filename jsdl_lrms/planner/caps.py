@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..model.counts import ceil_div
 from ..model.plan import Note, Plan
 from ..model.report import Fate
 from ..model.site import Site
+from .queue_limits import limits_for
 
 
 def with_time_limit(site: Site) -> Site:
@@ -26,6 +28,10 @@ def excesses(plan: Plan) -> Iterator[Note]:
     processes = shape.processes.greatest if grows else shape.least_processes
     cpus = max(shape.total_cpus, nodes * shape.least_cpus_on_a_node if shape.nodes else 0)
     memory = (amounts.memory_per_node or 0) * nodes or (amounts.memory_per_cpu or 0) * cpus
+    if per_cpu := limits_for(plan.placement, plan.cluster).max_memory_per_cpu:
+        # The scheduler adds CPUs until each has no more than its share of the memory.
+        for_nodes = nodes * ceil_div(amounts.memory_per_node or 0, per_cpu)
+        cpus = max(for_nodes, cpus * max(1, ceil_div(amounts.memory_per_cpu or 0, per_cpu)))
     gpus = (amounts.gpus_per_node or 0) * nodes or (amounts.gpus_per_process or 0) * processes
     for needed, cap, what, elements in (
         (nodes, caps.max_nodes, "nodes", ["TotalResourceCount"]),

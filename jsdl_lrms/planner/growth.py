@@ -110,7 +110,7 @@ def _choose(demand: Demand, room: Room | None, most_nodes: int) -> NodeShape | N
         )
     if room:
         shapes = held(_node_shapes(demand, max(room.idle), most_nodes, budgets_vary=True))
-        if choice := _largest_now(demand, shapes, room.free) or _soonest(demand, shapes, room.idle):
+        if choice := _largest_now(demand, shapes, room.free) or _soonest(demand, shapes, room):
             return choice
     usual = replace(demand, threads=tuple(_held_at_usual(level) for level in demand.threads))
     least = _node_shapes(usual, MAX_CPUS_ON_A_NODE, most_nodes, budgets_vary=demand.actual == "threads")
@@ -136,11 +136,19 @@ def _largest_now(demand: Demand, shapes: list[NodeShape], free: Sequence[int]) -
     return ranked[max(ranked)] if ranked else None
 
 
-def _soonest(demand: Demand, shapes: list[NodeShape], idle: Sequence[int]) -> NodeShape | None:
-    """With nothing free, the smallest shape on a node that can still reach the most processes."""
+def _soonest(demand: Demand, shapes: list[NodeShape], room: Room) -> NodeShape | None:
+    """With nothing free, choose a shape that starts as soon as the job's least size is free.
+
+    Of those, it is the smallest on a node that can reach the most processes.
+    """
     ranked = {
-        (_processes_on(demand, shape, nodes), prod(shape.threads) >= demand.usual_threads, -shape.cpus): shape
-        for shape, nodes in _fitting(shapes, idle)
+        (
+            prod(shape.threads) >= demand.usual_threads,
+            -shape.sizes.least * (1 if room.whole_nodes else shape.cpus),
+            _processes_on(demand, shape, nodes),
+            -shape.cpus,
+        ): shape
+        for shape, nodes in _fitting(shapes, room.idle)
     }
     return ranked[max(ranked)] if ranked else None
 

@@ -44,7 +44,7 @@ def decide_placement(
         queue=chosen_queue(job, overrides, site),
         account=_account(job, overrides, site, notes),
         qos=resources.qos or site.defaults.qos,
-        reservation=resources.reservation,
+        reservation=resources.reservation or site.defaults.reservation,
         hosts=_hosts(job, site, cluster, notes),
         exclusive=bool(resources.exclusive_execution),
         constraint=resources.constraint,
@@ -87,7 +87,7 @@ def _account(job: Job, overrides: Overrides, site: Site, notes: Notes) -> str | 
 
 def _hosts(job: Job, site: Site, cluster: Cluster | None, notes: Notes) -> tuple[str, ...]:
     notes.add("HostName", Fate.SCHEDULER, "one of the hosts to choose from")
-    real = {host.name.lower(): host.name for host in cluster.hosts} if cluster else None
+    real = {name.lower(): name for name in cluster.host_names} if cluster else {}
     hosts: list[str] = []
     for place, name in enumerate(job.resources.candidate_hosts):
         members = site.host_groups.get(name, [name])
@@ -96,7 +96,9 @@ def _hosts(job: Job, site: Site, cluster: Cluster | None, notes: Notes) -> tuple
                 "HostName", f"{name!r} is not a host name", "give one host in each element", str(place)
             )
             continue
-        found = [real[host.lower()] for host in members if host.lower() in real] if real else members
+        # A scheduler may know a host only by its name without the domain.
+        names = (real.get(host.lower()) or real.get(host.lower().partition(".")[0]) for host in members)
+        found = list(filter(None, names)) if real else members
         if not found:
             notes.warn("HostName", Fate.ADJUSTED, f"the cluster has no host {name}", of=str(place))
         hosts += found

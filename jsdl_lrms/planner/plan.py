@@ -21,7 +21,7 @@ from .launch import check_reach, decide_launch
 from .limits import decide_ulimits, decide_wall_time
 from .notes import Notes
 from .placement import chosen_queue, decide_placement
-from .queue_limits import within_queue
+from .queue_limits import limits_for, note_sharing, within_queue
 from .room import find_room, may_scatter
 from .shape_notes import note_shape
 from .shaping import decide_shape, largest_free_size, on_equal_nodes
@@ -60,14 +60,16 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     timing = decide_times(job.resources, site, setting.now, notes)
 
     demand = gather_demand(job, len(placement.hosts), notes)
-    demand = within_queue(demand, job, placement.queue, setting.cluster)
+    limits = limits_for(placement, setting.cluster)
+    note_sharing(job, limits, notes)
+    demand = within_queue(demand, job, limits)
     if site.memory_style == "cpu" and "IndividualPhysicalMemory" in demand.terms:
         demand = on_equal_nodes(demand)
     room = find_room(job, demand, placement, queue.nodes, setting.cluster)
     reach = [launcher.most_nodes for launcher in launch.launchers.values() if launcher.most_nodes]
     node_limit = min(filter(None, (most_nodes(queue), can.most_nodes, *reach)), default=None)
     shape = decide_shape(
-        job, demand, room, may_scatter(job, can) and not reach, node_limit, site.range_cap, notes
+        job, demand, room, may_scatter(job, can, site) and not reach, node_limit, site.range_cap, notes
     )
     if shape is None:
         decide_wall_time(job, setting.overrides.wall_time, demand, None, site, queue, notes)

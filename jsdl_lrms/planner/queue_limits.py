@@ -5,12 +5,25 @@ from dataclasses import replace
 from ..model.cluster import Cluster, QueueLimits
 from ..model.counts import UNBOUNDED, Counts
 from ..model.job import Job
+from ..model.plan import Placement
+from ..model.report import Fate
 from .demand import Demand, SizeLimits, least_amount
+from .notes import Notes
 
 
-def within_queue(demand: Demand, job: Job, queue: str | None, cluster: Cluster | None) -> Demand:
+def limits_for(placement: Placement, cluster: Cluster | None) -> QueueLimits:
+    """Return what the scheduler shows of the limits for a job's queue, account and QoS."""
+    return (cluster or Cluster(hosts=())).limits_of(placement.queue, placement.account, placement.qos)
+
+
+def note_sharing(job: Job, limits: QueueLimits, notes: Notes) -> None:
+    if job.resources.exclusive_execution is False and limits.whole_nodes:
+        detail = f"the queue {limits.name} gives every job whole nodes"
+        notes.warn("ExclusiveExecution", Fate.ADJUSTED, detail, "to share nodes, choose another queue")
+
+
+def within_queue(demand: Demand, job: Job, limits: QueueLimits) -> Demand:
     """Adds the limits that the scheduler shows for the queue. They narrow a range, and refuse nothing."""
-    limits = cluster.limits_of(queue) if cluster else QueueLimits(name="")
     memory = demand.terms.get("IndividualPhysicalMemory")
     by_node = (
         (limits.max_nodes, 1),

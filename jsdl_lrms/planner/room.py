@@ -8,9 +8,10 @@ from ..model.counts import UNBOUNDED, ceil_div
 from ..model.job import Job, stated_ranges
 from ..model.plan import Placement
 from ..model.ranges import Range
-from ..model.site import NodeFacts
+from ..model.site import NodeFacts, Site
 from .demand import PAIRED_AMOUNTS, Demand, least_amount
 from .placement import usable_hosts
+from .queue_limits import limits_for
 from .terms import COUNT_ELEMENTS
 
 # For a profile that gives the size of its nodes, but not their number.
@@ -25,21 +26,24 @@ class Room:
     # As memory, disk and GPUs allow.
     processes_on_a_node: int
     fewest_nodes: int
+    # The job gets all of each node, however little of it it asks for.
+    whole_nodes: bool = False
 
     def nodes_free_with(self, cpus: int) -> int:
         return sum(free >= cpus for free in self.free)
 
 
-def may_scatter(job: Job, can: Capabilities) -> bool:
+def may_scatter(job: Job, can: Capabilities, site: Site) -> bool:
     """Whether the scheduler may choose the number of nodes, which some amounts need to be shared out."""
     resources = job.resources
     # Whole nodes come with CPUs that were not asked for, and memory for each CPU would count those too.
     by_cpu = resources.total_physical_memory or job.application.limits.memory
     by_node = resources.total_disk_space or resources.individual_cpu_time
-    return can.free_placement and not by_node and not (by_cpu and resources.exclusive_execution)
+    may_choose = can.free_placement and not site.count_nodes
+    return may_choose and not by_node and not (by_cpu and resources.exclusive_execution)
 
 
-def depends_on_cluster(job: Job, can: Capabilities) -> bool:
+def depends_on_cluster(job: Job, can: Capabilities, site: Site) -> bool:
     """Whether the nodes that exist and are free can change the plan. Most jobs need no such query."""
     ranges = stated_ranges(job.resources)
     ranged = any(
@@ -49,10 +53,17 @@ def depends_on_cluster(job: Job, can: Capabilities) -> bool:
     paired = any({f"Individual{amount}", f"Total{amount}"} <= ranges.keys() for amount in PAIRED_AMOUNTS)
     spreads = bool(job.application.spmd) or "TotalCPUCount" in ranges
     needs_count = (
-        paired or not may_scatter(job, can) or _may_leave_a_remainder(job, ranges.get("TotalCPUCount"))
+        paired or not may_scatter(job, can, site) or _may_leave_a_remainder(job, ranges.get("TotalCPUCount"))
     )
     counted_here = "TotalResourceCount" not in ranges and spreads and needs_count
-    return bool(ranged or job.application.parallel or job.resources.candidate_hosts or counted_here)
+    # A queue may give a job whole nodes, or more CPUs for its memory.
+    memory = job.application.limits.memory or ranges.keys() & {
+        "IndividualPhysicalMemory",
+        "TotalPhysicalMemory",
+    }
+    may_get_more = job.resources.exclusive_execution is False or (site.untrusted and memory)
+    placed = job.application.parallel or job.resources.candidate_hosts
+    return bool(ranged or placed or counted_here or may_get_more)
 
 
 def _may_leave_a_remainder(job: Job, total: Range | None) -> bool:
@@ -67,6 +78,8 @@ def _may_leave_a_remainder(job: Job, total: Range | None) -> bool:
 def find_room(
     job: Job, demand: Demand, placement: Placement, facts: NodeFacts, cluster: Cluster | None
 ) -> Room | None:
+    whole_nodes = placement.exclusive or limits_for(placement, cluster).whole_nodes
+
     def least(term: str) -> int:
         return least_amount(demand.terms[term]) if term in demand.terms else 0
 
@@ -75,7 +88,7 @@ def find_room(
         return enough and gpus >= (job.resources.individual_gpu_count or 0)
 
     def free_cpus(host: Host) -> int:
-        shared = placement.exclusive and host.free_cpus < host.cpus
+        shared = whole_nodes and host.free_cpus < host.cpus
         return host.free_cpus if suits(host.free_memory, host.free_gpus) and not shared else 0
 
     hosts = (
@@ -83,7 +96,8 @@ def find_room(
         if cluster
         else []
     )
-    hosts = hosts or _described_hosts(facts)
+    # Nodes that the scheduler hides may all be busy.
+    hosts = hosts or _described_hosts(facts, are_free=cluster is None or bool(cluster.hosts))
     if not hosts:
         return None
     memory, gpus = max(host.memory or 0 for host in hosts), max(host.gpus for host in hosts)
@@ -98,14 +112,20 @@ def find_room(
         idle=[host.cpus * placement.threads_per_core for host in hosts],
         processes_on_a_node=crowd,
         fewest_nodes=max([ceil_div(demand.processes.least, crowd), *for_totals]),
+        whole_nodes=whole_nodes,
     )
 
 
-def _described_hosts(facts: NodeFacts) -> list[Host]:
+def _described_hosts(facts: NodeFacts, *, are_free: bool) -> list[Host]:
     if not facts.cpus:
         return []
     gpus = UNBOUNDED if facts.gpus is None else facts.gpus
     host = Host(
-        name="", cpus=facts.cpus, free_cpus=facts.cpus, memory=facts.memory, gpus=gpus, free_gpus=gpus
+        name="",
+        cpus=facts.cpus,
+        free_cpus=facts.cpus if are_free else 0,
+        memory=facts.memory,
+        gpus=gpus,
+        free_gpus=gpus,
     )
     return [host] * min(facts.count or _MANY_NODES, _MANY_NODES)

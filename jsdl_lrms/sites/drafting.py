@@ -12,8 +12,8 @@ from .profile import FORMAT
 
 _HEADING = """\
 # Drafted by `jsdl site init`. Node facts are those of the largest node, and jobs that ask for more
-# are refused: correct them when the cluster grows. The scheduler does not tell the rest, such as
-# defaults.account, modules, features and file_systems.
+# are refused: correct them when the cluster grows. A queue's limits are the widest that your accounts
+# have there. The scheduler does not tell the rest, such as modules, features and file_systems.
 """
 # Slurm's figure for a node whose memory was never configured.
 _NO_MEMORY = 2**20
@@ -25,6 +25,7 @@ def draft(site: Site, cluster: Cluster) -> str:
     limits = {queue.name: queue for queue in cluster.queues}
     names = sorted({*limits, *(name for host in cluster.hosts for name in host.queues or ())})
     counts_no_memory = {host.memory for host in cluster.hosts} == {_NO_MEMORY}
+    qos = _needed_qos(limits.get(cluster.default_queue or ""))
     settings = {
         "format": FORMAT,
         "backend": site.backend,
@@ -32,11 +33,18 @@ def draft(site: Site, cluster: Cluster) -> str:
         "ssh_options": list(site.ssh_options),
         "memory_style": "none" if counts_no_memory else None,
         "environment": site.environment,
-        "defaults": _stated({"queue": cluster.default_queue}),
+        "max_queued_jobs": cluster.limits_of(None, None, qos).max_queued_jobs or None,
+        "defaults": _stated({"queue": cluster.default_queue, "qos": qos}),
         "nodes": facts,
         "queues": {name: _queue(limits.get(name, QueueLimits(name=name)), cluster, facts) for name in names},
     }
     return _HEADING + tomli_w.dumps(_stated(settings))
+
+
+def _needed_qos(limits: QueueLimits | None) -> str | None:
+    """Return the only QoS that the user's default account has in a queue, unless that is its default."""
+    usable = {qos for account, qos in limits.variants if account is None} if limits else set()
+    return usable.pop() if len(usable) == 1 else None
 
 
 def _queue(limits: QueueLimits, cluster: Cluster, of_the_site: Mapping[str, object]) -> dict[str, object]:

@@ -57,6 +57,7 @@ def _record(job: Any) -> dict[str, Any]:
         "end": job.end_time,
         "restarts": job.requeue_count,
         "preempted": job.preempt_time,
+        "nodes": job.allocated_nodes or "",
         "comment": job.comment or "",
         "directory": job.working_directory or "",
     }

@@ -27,10 +27,12 @@ class RestTransport(LocalTransport):
     def api(self) -> Api:
         return self.daemon.api(self._headers(), self._site.command_timeout)
 
-    def call(self, method: str, path: str, body: object, timeout: float) -> dict[str, Any]:
+    def call(
+        self, method: str, path: str, body: object, timeout: float, service: str = "slurm"
+    ) -> dict[str, Any]:
         headers = self._headers()
         version = self.daemon.api(headers, timeout).version
-        return self.daemon.exchange(method, f"/slurm/{version}/{path}", body, headers, timeout)
+        return self.daemon.exchange(method, f"/{service}/{version}/{path}", body, headers, timeout)
 
     def prove_token(self) -> None:
         """22.05 answers a bad token by hanging up, which for a submission would leave the outcome unknown."""

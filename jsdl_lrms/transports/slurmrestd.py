@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..model.errors import Unreachable
+from ..model.errors import NotAuthenticated, Unreachable
 from ..model.site import Site
 from .base import NoReply
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 OLDEST = "v0.0.38"
 VERSIONS = (OLDEST, *(f"v0.0.{number}" for number in range(40, 46)))
 # slurmrestd, or a proxy before it, says these of a request that it has not passed on.
-_NOT_TAKEN = (401, 403, 404, 405, 407, 413, 414, 429, 431, *range(300, 400))
+_NOT_TAKEN = (403, 404, 405, 407, 413, 414, 429, 431, *range(300, 400))
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Api:
     version: str
     # What its specification lists for a job.
     job_fields: frozenset[str]
+    has_accounting: bool
 
 
 class Slurmrestd:
@@ -82,6 +83,8 @@ class Slurmrestd:
         if response.status_code == 404:
             # It may have been upgraded.
             self._api = None
+        if response.status_code in (401, 511):
+            raise NotAuthenticated(f"{said}; check the token")
         if response.status_code in _NOT_TAKEN:
             raise Unreachable(f"{said}; check the token and rest_url")
         raise NoReply(f"{said}, with no reply of Slurm's")
@@ -140,4 +143,5 @@ def _negotiated(specification: Mapping[str, Any], site: Site) -> Api:
         post = specification["paths"][f"/slurm/{shared[-1]}/job/submit"]["post"]
         request = post["requestBody"]["content"]["application/json"]["schema"]
         job = request.get("properties", {}).get("job", {})
-    return Api(shared[-1], frozenset(job.get("properties", ())))
+    has_accounting = any(path.startswith(f"/slurmdb/{shared[-1]}/") for path in specification["paths"])
+    return Api(shared[-1], frozenset(job.get("properties", ())), has_accounting)

@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import time
 from base64 import urlsafe_b64decode
 from collections.abc import Callable
 from typing import Any
 
-from ..model.errors import Unreachable
+from ..model.errors import NotAuthenticated, Unreachable
 
 TokenSource = Callable[[], str]
 _FORM = re.compile(r"[\w-]+\.([\w-]+)\.[\w-]+", re.ASCII)
@@ -32,9 +33,12 @@ def from_caller(token: str | TokenSource) -> str:
 def checked(token: str) -> str:
     mend = "set SLURM_JWT to what `scontrol token` prints after SLURM_JWT=, or give Client.scoped a token"
     if not token:
-        raise Unreachable(f"slurmrestd needs a token; {mend}")
+        raise NotAuthenticated(f"slurmrestd needs a token; {mend}")
     if not _FORM.fullmatch(token):
-        raise Unreachable(f"the token for slurmrestd is not a JWT; {mend}")
+        raise NotAuthenticated(f"the token for slurmrestd is not a JWT; {mend}")
+    # Slurm 22.05 answers such a token just as it does when its controller is down.
+    if isinstance(expiry := claims(token).get("exp"), int) and expiry < time.time():
+        raise NotAuthenticated(f"the token for slurmrestd has expired; {mend}")
     return token
 
 

@@ -3,6 +3,7 @@ import pytest
 from jsdl_lrms import Application, Client, Job, Limits, Range, Refused, Resources, Spmd
 from jsdl_lrms.backends.slurm.backend import Slurm
 from jsdl_lrms.model.cluster import Cluster, Host
+from jsdl_lrms.model.site import Site
 from jsdl_lrms.planner.room import depends_on_cluster
 
 from .support import planned, serial, spmd
@@ -143,7 +144,7 @@ UP_TO_FOUR = Range.between(1, 4)
 )
 def test_the_nodes_are_enough_for_memory_and_gpus_too(job, nodes, memory, gpus):
     plan, refusals = planned(job, NODES)
-    assert depends_on_cluster(job, Slurm.capabilities) or plan.shape == planned(job)[0].shape
+    assert depends_on_cluster(job, Slurm.capabilities, Site()) or plan.shape == planned(job)[0].shape
     assert (str(plan.shape.nodes), plan.amounts.memory_per_node, plan.amounts.gpus_per_node, refusals) == (
         nodes,
         memory,

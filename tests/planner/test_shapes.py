@@ -181,6 +181,24 @@ def test_a_scheduler_with_no_ranges_is_asked_for_the_largest_size_that_is_free(f
     assert list(plan.requested_shape.nodes) == [nodes]
 
 
+@pytest.mark.parametrize(
+    ("processes", "exclusive", "summary"),
+    [
+        (between(2, 64), None, "1 to 4 nodes of 2 CPUs"),
+        (between(16, 32), None, "2 to 4 nodes of 8 CPUs"),
+        (between(2, 64), True, "1 to 4 nodes of 16 CPUs"),
+    ],
+)
+def test_on_a_full_cluster_a_range_starts_once_its_least_size_is_free(processes, exclusive, summary):
+    plan, _ = planned(parallel("mpi", processes, exclusive_execution=exclusive), cluster(0, 0, 0, 0))
+
+    shape = plan.shape
+    assert (
+        f"{shape.nodes.least} to {min(4, shape.nodes.greatest)} nodes of {shape.cpus_per_node} CPUs"
+        == summary
+    )
+
+
 REFUSALS = {
     "hosts": (
         spmd(4, 2, total_resource_count=4),

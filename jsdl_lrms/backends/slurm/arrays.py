@@ -5,11 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...model.counts import Counts
-from ...model.errors import Unreachable
-from ...transports.base import Reply
-from .sbatch import complaint
+from .cluster import Fields
 
-CONFIG_COMMAND = ("scontrol", "show", "config")
 # Without this, squeue and sacct cut a long list of indices short.
 WHOLE_LISTS = {"SLURM_BITSTR_LEN": "0"}
 _MEMBERS = re.compile(r"(\d+)_(?:(\d+)|\[([\d,:-]+)(?:%\d+)?\])", re.ASCII)
@@ -45,8 +42,6 @@ def gathered(ids: Iterable[str]) -> list[str]:
     return plain
 
 
-def read_limit(reply: Reply) -> int:
-    limits = re.findall(r"^MaxArraySize *= *(\d+)|\bmax_array_tasks=(\d+)", reply.stdout, re.MULTILINE)
-    if reply.code or not limits:
-        raise Unreachable(f"Slurm did not tell its MaxArraySize: {complaint(reply)}")
-    return min(int(size or tasks) for size, tasks in limits)
+def size_limit(config: Fields) -> int:
+    tasks = re.findall(r"\bmax_array_tasks=(\d+)", config.get("SchedulerParameters", ""))
+    return min(map(int, [config["MaxArraySize"], *tasks]))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,18 +16,29 @@ from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, Directive, Request, SettingFault
+from ..base import Accepted, Backend, CallerDefault, Directive, Request, SettingFault
 from ..logs import last_words
 from ..postponed import Postponed
-from . import arrays, checking, queries, sbatch, sinfo, states
-from .queries import Row, on_cluster
+from . import arrays, checking, clusters, limits, queries, sbatch, states
+from . import cluster as listings
+from .clusters import on_cluster
+from .options import parse_options
+from .queries import Row
 from .request import LOG_NAME, make_request
 from .settings import setting_faults
+from .variables import caller_defaults, credentials
 
 _log = logging.getLogger(__name__)
 _MAX_IDS = 2000
 _ALREADY_ENDED = re.compile(r"already completing or completed|Invalid job id specified|already finished")
-_NO_ANSWER = re.compile(r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge")
+_NO_ANSWER = re.compile(
+    r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge|standby mode|missing socket"
+)
+# Where slurmd keeps its copy of the configuration on a cluster that has no slurm.conf of its own.
+_NODES_COPY = re.compile(r".*/conf-cache/[^/]+")
+_HEAD_BYTES = 65536
+# For so long, accounting that did not answer in time is not asked again.
+_ACCOUNTING_PAUSE = 300
 
 
 class Slurm(Backend):
@@ -57,10 +69,19 @@ class Slurm(Backend):
         "PMIX_",
         "PMI_",
     )
+    _accounting_paused_until = 0.0
 
     @classmethod
     def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
         return setting_faults(site)
+
+    @classmethod
+    def settle(cls, site: Site) -> Site:
+        """Inside a job, SLURM_CONF may name a file that only that node has."""
+        site = super().settle(site)
+        if not _NODES_COPY.fullmatch(site.environment.get("SLURM_CONF", "")):
+            return site
+        return replace(site, environment=_without(site.environment, "SLURM_CONF"))
 
     @classmethod
     def for_site(cls, site: Site) -> type[Backend]:
@@ -84,19 +105,25 @@ class Slurm(Backend):
         return self._finished(replace(request, directives=(*directives, array)), plan, params)
 
     def array_limit(self) -> int:
-        return arrays.read_limit(self.run(*arrays.CONFIG_COMMAND))
+        return arrays.size_limit(self._config())
 
     def member_id(self, array: NativeId, index: int) -> NativeId:
         return replace(array, id=f"{array.id}_{index}")
 
     def cluster(self) -> Cluster:
-        return sinfo.read_cluster(self.run(*sinfo.SINFO_COMMAND), self.run(*sinfo.VERSION_COMMAND))
+        return self._survey(self._named_clusters())[0]
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
+        named = self._named_clusters(script)
+        if params.dependencies:
+            named = clusters.of_dependencies(named, params)
+        elif params.held and named:
+            # Jobs that others will wait for must all be on one cluster.
+            named = self._each_cluster(named)[0]
+        command = ("sbatch", "--parsable", *on_cluster(named))
         try:
-            return sbatch.read_acceptance(
-                self.run("sbatch", "--parsable", stdin=script, environment=environment)
-            )
+            variables = self._for_sbatch(environment)
+            return sbatch.read_acceptance(self.run(*command, stdin=script, environment=variables))
         except NoReply as error:
             # At MaxJobCount, sbatch keeps trying for two minutes.
             if "sleeping and retrying" in error.stderr:
@@ -104,28 +131,34 @@ class Slurm(Backend):
             raise OutcomeUnknown(str(error)) from None
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
-        reply = self.run(*checking.TEST_COMMAND, stdin=script, environment=environment)
+        named = self._named_clusters(script)
+        reply = self.run(*checking.TEST_COMMAND, *on_cluster(named), stdin=script)
         forecast, chosen = checking.read_forecast(reply)
-        queues = (plan.placement.queue or chosen or "").split(",")
-        partitions = self.run(*checking.PARTITIONS_COMMAND)
-        doubts = checking.read_obstacles(partitions, queues, plan.wall_time, plan.placement.qos)
-        return "; but ".join([forecast, *doubts])
+        options = {each.option: each.value or "" for each in sbatch.read_directives(script)}
+        queues = (options.get("--partition") or chosen or "").split(",")
+        return "; but ".join([forecast, *checking.doubts(plan, options, queues, *self._survey(named))])
 
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
-        by_cluster = defaultdict(list)
-        for job in jobs:
-            by_cluster[job.native.cluster if job.native else None].append(job)
-        return {
-            tag: statuses
-            for cluster, its_jobs in by_cluster.items()
-            for tag, statuses in self._query_cluster(its_jobs, cluster).items()
+        by_cluster, found = defaultdict(list), defaultdict[str, list[SchedulerStatus]](list)
+        candidates = {
+            folder: self._possible_clusters(folder)
+            for folder in {job.submitted_folder for job in jobs if not job.native}
         }
+        for job in jobs:
+            for cluster in [job.native.cluster] if job.native else candidates[job.submitted_folder]:
+                by_cluster[cluster].append(job)
+        for cluster, its_jobs in by_cluster.items():
+            for tag, statuses in self._query_cluster(its_jobs, cluster).items():
+                found[tag] += statuses
+        return dict(found)
 
     def cancel(self, natives: Sequence[NativeId]) -> None:
         for cluster, ids in _by_cluster(natives):
             reply = self.run("scancel", *on_cluster(cluster), *ids)
             errors = [line for line in reply.stderr.splitlines() if not _ALREADY_ENDED.search(line)]
-            if any("error" in line for line in errors) or (reply.code and not reply.stderr):
+            # It exits 0 after some failures, and prints errors of its configuration after a success.
+            failed = any("Kill job error" in line or _NO_ANSWER.search(line) for line in errors)
+            if failed or (reply.code and errors) or (reply.code and not reply.stderr):
                 _raise_for(reply)
 
     def hold(self, natives: Sequence[NativeId]) -> None:
@@ -141,7 +174,7 @@ class Slurm(Backend):
         size = f"NumNodes={nodes}" if running else f"NumNodes={nodes}-{nodes}"
         # scontrol leaves scripts in its directory.
         update = ("scontrol", *on_cluster(native.cluster), "update", f"JobId={native.id}", size)
-        self._control("env", f"--chdir={job.folder}", *update)
+        self._control("/bin/sh", "-c", 'cd "$0" && exec "$@"', job.folder, *update)
 
     def signal(self, native: NativeId, name: str) -> None:
         self._control("scancel", *on_cluster(native.cluster), f"--signal={name}", native.id)
@@ -153,7 +186,7 @@ class Slurm(Backend):
         native_state = states.logged_state(last_words(self.transport, path))
         if native_state is None:
             return None
-        state, reason, message = states.interpret(native_state, "", 0)
+        state, reason, message = states.interpret(states.Facts(native_state))
         return SchedulerStatus(
             native=job.native, state=state, native_state=native_state, reason=reason, message=message
         )
@@ -161,13 +194,109 @@ class Slurm(Backend):
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{LOG_NAME.format(job.native.id)}" if job.native else None
 
+    def caller_defaults(self, options: Sequence[str]) -> Iterable[CallerDefault]:
+        return caller_defaults(self.transport.environment(), options)
+
+    def environment(self) -> dict[str, str]:
+        variables = super().environment()
+        own = self.transport.environment().get("SLURM_CONF", "")
+        if _NODES_COPY.fullmatch(variables.get("SLURM_CONF", own)):
+            variables = _without(variables, "SLURM_CONF") | ({"SLURM_CONF": own} if own else {})
+        # scontrol takes only one cluster, so each command is told its own.
+        if clusters.is_choice(variables.get(clusters.VARIABLE)):
+            del variables[clusters.VARIABLE]
+        return variables
+
     def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
         lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
         return replace(request, context={**request.context, "directives": lines})
 
+    def _named_clusters(self, script: str = "") -> str | None:
+        """Return the --clusters of a script, or else of the caller's variable or the site's directives."""
+        of_script = clusters.named_by(sbatch.read_directives(script)) if "--cluster" in script else None
+        of_site = clusters.named_by(each for text in self.site.directives for each in parse_options(text))
+        return of_script or super().environment().get(clusters.VARIABLE) or of_site
+
+    def _each_cluster(self, named: str) -> list[str]:
+        if named != "all":
+            return named.split(",")
+        reply = self.run(*clusters.NAMES_COMMAND)
+        if reply.code or not reply.stdout.split():
+            raise Unreachable(f"sacctmgr failed: {sbatch.complaint(reply)}")
+        return reply.stdout.split()
+
+    def _possible_clusters(self, folder: str) -> Sequence[str | None]:
+        """Return the clusters that a job may be on if sbatch's reply was lost."""
+        head, _ = self.transport.read_part(f"{folder}/job.sh", 0, _HEAD_BYTES)
+        named = self._named_clusters(head.decode(errors="replace"))
+        return self._each_cluster(named) if named else [None]
+
+    def _for_sbatch(self, of_the_job: Mapping[str, str]) -> dict[str, str]:
+        """Return sbatch's variables, all of which it gives to the job."""
+        variables = {**({} if self.site.untrusted else credentials(self.environment())), **of_the_job}
+        # In the job, it would send scontrol and squeue to the database, or to other clusters.
+        return _without(variables, clusters.VARIABLE)
+
+    def _config(self) -> listings.Fields:
+        return listings.read_config(self.run(*listings.CONFIG_COMMAND))
+
+    def _survey(self, named: str | None) -> tuple[Cluster, list[listings.Fields]]:
+        """Return the cluster, and its partitions' fields. Of a choice of clusters nothing is known."""
+        version = listings.read_version(self.run(*listings.VERSION_COMMAND))
+        if clusters.is_choice(named):
+            return Cluster(hosts=(), version=version), []
+
+        def show(program: str, *words: str) -> Reply:
+            return self.run(program, *on_cluster(named), *words)
+
+        config = listings.read_config(show(*listings.CONFIG_COMMAND))
+        partitions = listings.read_partitions(show(*listings.PARTITIONS_COMMAND))
+        hosts, accounting = listings.read_hosts(show(*listings.NODES_COMMAND)), self._account_limits(config)
+        hidden = "" if hosts else ",".join(each["Nodes"] for each in partitions if each["Nodes"] != "(null)")
+        names = self.run("scontrol", "show", "hostnames", hidden).stdout.split() if hidden else ()
+        cluster = Cluster(
+            hosts=hosts,
+            hidden_hosts=tuple(dict.fromkeys(names)),
+            queues=tuple(
+                limits.queue_limits(each, config, accounting, knows_nodes=bool(hosts)) for each in partitions
+            ),
+            default_queue=next(
+                (each["PartitionName"] for each in partitions if each["Default"] == "YES"), None
+            ),
+            version=version,
+        )
+        return cluster, partitions
+
+    def _account_limits(self, config: listings.Fields) -> limits.Accounting:
+        if "limits" not in config.get("AccountingStorageEnforce", ""):
+            return limits.Accounting()
+        user = self._ask_accounting(*limits.user_command(self.transport.identity().user))
+        return limits.read_accounting(user, self._ask_accounting(*limits.QOS_COMMAND), config["ClusterName"])
+
+    def _ask_accounting(self, *argv: str) -> Reply:
+        """Some sites keep login nodes from the database. A command that gets no answer then tells nothing."""
+        try:
+            if time.monotonic() >= self._accounting_paused_until:
+                return self._ask(*argv)
+        except Unreachable as error:
+            _log.debug("no accounting: %s", error)
+            if isinstance(error, NoReply):
+                self._accounting_paused_until = time.monotonic() + _ACCOUNTING_PAUSE
+        return Reply(1, "", "")
+
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
-        """The controller's rows, and the text of those that cannot be read."""
-        return queries.read_squeue(self._ask(*queries.squeue_command(cluster)), cluster)
+        """Return the controller's rows, and the text of those that cannot be read."""
+        rows, unreadable = queries.read_squeue(self._ask(*queries.squeue_command(cluster)), cluster)
+        # In a federation, the cluster that a job was sent to only knows that a sibling has taken it.
+        if revoked := {row.status.native for row in rows if row.status.native_state == "REVOKED"}:
+            everywhere, _ = queries.read_squeue(
+                self._ask(*queries.squeue_command(cluster, siblings=True)), cluster
+            )
+            taken = {row.status.native: row for row in everywhere if row.status.native_state != "REVOKED"}
+            rows = [
+                taken.get(row.status.native, row) if row.status.native in revoked else row for row in rows
+            ]
+        return rows, unreadable
 
     def _ask(self, *argv: str) -> Reply:
         return self.run(*argv, environment=self.environment() | queries.EPOCH_TIMES | arrays.WHOLE_LISTS)
@@ -188,21 +317,13 @@ class Slurm(Backend):
         named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
         batches = [named[start : start + _MAX_IDS] for start in range(0, len(named), _MAX_IDS)]
         for batch in filter(None, [*batches, nameless]):
-            found |= self._accounting(batch, cluster)
+            found |= _by_tag(self._history(batch, cluster), batch)
         return found
 
-    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
-        ids = list(dict.fromkeys(job.native.id.partition("_")[0] for job in jobs if job.native))
-        command = queries.sacct_command(ids, min(job.submitted for job in jobs), cluster)
-        try:
-            return _by_tag(queries.read_sacct(self._ask(*command), cluster), jobs)
-        except NoReply as error:
-            # It may hold a verdict that outranks the record, so no ending is drawn without it.
-            doubt = _doubt(f"the controller has forgotten it, and accounting does not answer: {error}")
-            return {job.tag: [doubt] for job in jobs if job.native}
-        except Unreachable as error:
-            _log.debug("no accounting: %s", error)
-            return {}
+    def _history(self, jobs: Sequence[Handle], cluster: str | None) -> list[Row]:
+        """Return accounting's rows. Where it gives none, a job's own record and its log tell the ending."""
+        command = queries.sacct_command(queries.job_ids(jobs), min(job.submitted for job in jobs), cluster)
+        return queries.read_sacct(self._ask_accounting(*command), cluster)
 
     def _control(self, *argv: str) -> None:
         reply = self.run(*argv)
@@ -226,6 +347,10 @@ def _by_tag(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[Sched
         for tag in tags:
             found[tag].append(row.status)
     return dict(found)
+
+
+def _without(variables: Mapping[str, str], name: str) -> dict[str, str]:
+    return {other: value for other, value in variables.items() if other != name}
 
 
 def _doubt(message: str) -> SchedulerStatus:

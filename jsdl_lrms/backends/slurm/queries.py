@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from ...model.errors import Unreachable
-from ...model.status import ENDED, WAITING
-from ...model.tracking import NativeId, SchedulerStatus
-from ...transports.base import NoReply, Reply
+from ...model.status import ENDED, WAITING, State
+from ...model.tracking import Handle, NativeId, SchedulerStatus
+from ...transports.base import Reply
 from .arrays import read_members
+from .clusters import on_cluster
 from .sbatch import complaint
-from .states import interpret, wait_reason
+from .states import Facts, interpret, wait_reason
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
@@ -24,11 +25,11 @@ _SQUEUE_FIELDS = (
     "EndTime",
     "RestartCnt",
     "PreemptTime",
+    "NodeList",
     "Comment",
 )
 _FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|Problem talking|Munge")
-_DATABASE_DOWN = re.compile(r"Connection refused|timed out|Problem talking|persist|Zero Bytes", re.IGNORECASE)
-_SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,WorkDir"
+_SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,NodeList,WorkDir"
 # The job script's exit status when it, or the application, was sent TERM.
 _TOLD_TO_STOP = 143
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
@@ -43,12 +44,7 @@ class Row:
     index: int | None = None
 
 
-def on_cluster(cluster: str | None) -> list[str]:
-    # Only where one was named, since the option needs the accounting database.
-    return [f"--clusters={cluster}"] if cluster else []
-
-
-def squeue_command(cluster: str | None) -> list[str]:
+def squeue_command(cluster: str | None, *, siblings: bool = False) -> list[str]:
     # By user, not by id: for one forgotten id squeue fails just as it does when the controller is down.
     columns = ",".join([*(f"{field}:{_FIELD}" for field in _SQUEUE_FIELDS), f"WorkDir:{_ROW}"])
     return [
@@ -58,6 +54,7 @@ def squeue_command(cluster: str | None) -> list[str]:
         "--states=all",
         "--noheader",
         f"--Format={columns}",
+        *(["--sibling"] if siblings else []),
         *on_cluster(cluster),
     ]
 
@@ -80,13 +77,20 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
 
 def job_rows(native: NativeId, columns: Sequence[str]) -> list[Row]:
     """From squeue's columns after the id. Raises ValueError if they cannot be read."""
-    state, why, code, start, end, restarts, notice, comment, directory = columns
-    status = _status(native, state, why, code, start, end, int(restarts) + 1)
+    state, why, code, start, end, restarts, notice, nodes, comment, directory = columns
+    status = _status(
+        native, Facts(state, why, *_exit_status(code), bool(nodes)), start, end, int(restarts) + 1
+    )
     if _time(notice) and status.exit_code == _TOLD_TO_STOP:
         # To Slurm, a job that heeds the notice of its preemption has ended by itself.
-        _, reason, message = interpret("PREEMPTED", why, 0)
+        _, reason, message = interpret(Facts("PREEMPTED"))
         status = replace(status, reason=reason, message=message)
     return _each_member(Row(status, directory, comment))
+
+
+def job_ids(jobs: Iterable[Handle]) -> list[str]:
+    """Return each known id once, with an array's in place of its members'."""
+    return list(dict.fromkeys(job.native.id.partition("_")[0] for job in jobs if job.native))
 
 
 def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> list[str]:
@@ -97,23 +101,27 @@ def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> l
         *("sacct", "--allocations", "--noheader", "--parsable2", f"--delimiter={_FIELD}"),
         *(f"--format={_SACCT_FIELDS}", f"--starttime=now-{minutes}minutes", "--endtime=now"),
         *([f"--jobs={','.join(ids)}"] if ids else []),
-        *on_cluster(cluster),
+        # A sibling may have run the job.
+        *(on_cluster(cluster) or ["--federation"]),
     ]
 
 
-def read_sacct(reply: Reply, cluster: str | None) -> Iterable[Row]:
-    """Only final rows: accounting lags the controller, so nothing else in it is a verdict."""
-    if _DATABASE_DOWN.search(reply.stderr):
-        raise NoReply(f"sacct failed: {complaint(reply)}")
-    for line in reply.stdout.split("\n") if reply.code == 0 else ():
-        try:
-            job, state, why, code, start, end, directory = line.split(_FIELD, 6)
-            status = _status(NativeId(job, cluster), state, why, code, start, end, None)
-            rows = _each_member(Row(status, directory))
-        except ValueError:
-            continue
-        if status.state in ENDED:
-            yield from rows
+def read_sacct(reply: Reply, cluster: str | None) -> list[Row]:
+    lines = (line.split(_FIELD, _SACCT_FIELDS.count(",")) for line in reply.stdout.split("\n"))
+    return [row for job, *columns in lines for row in accounting_rows(NativeId(job, cluster), columns)]
+
+
+def accounting_rows(native: NativeId, columns: Sequence[str], comment: str = "") -> list[Row]:
+    """Read sacct's columns after the id. Accounting lags the controller, so only a final row is a verdict."""
+    try:
+        state, why, code, start, end, nodes, directory = columns
+        facts = Facts(
+            state, why, *_exit_status(code), nodes not in ("", "None assigned"), from_accounting=True
+        )
+        status = _status(native, facts, start, end, None)
+        return _each_member(Row(status, directory, comment)) if status.state in ENDED else []
+    except ValueError:
+        return []
 
 
 def _each_member(row: Row) -> list[Row]:
@@ -133,19 +141,17 @@ def _each_member(row: Row) -> list[Row]:
     ]
 
 
-def _status(
-    native: NativeId, native_state: str, why: str, status: str, start: str, end: str, attempt: int | None
-) -> SchedulerStatus:
-    code, killed_by = _exit_status(status)
-    state, reason, message = interpret(native_state, why, killed_by)
+def _status(native: NativeId, facts: Facts, start: str, end: str, attempt: int | None) -> SchedulerStatus:
+    state, reason, message = interpret(facts)
+    exited = state is State.FINISHED or (state is State.FAILED and not reason and facts.code)
     return SchedulerStatus(
         native=native,
         state=state,
-        native_state=native_state,
+        native_state=facts.state,
         reason=reason,
         message=message,
-        wait_reason=wait_reason(native_state, why),
-        exit_code=code if state in ENDED and not reason else None,
+        wait_reason=wait_reason(facts),
+        exit_code=facts.code if exited else None,
         # Before they happen, Slurm shows the times that it expects.
         started=None if state in WAITING else _time(start),
         ended=_time(end) if state in ENDED else None,

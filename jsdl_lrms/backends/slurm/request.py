@@ -10,7 +10,7 @@ from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import SubmitParams
 from ..base import Directive, Request
 from ..dependencies import dependency_list
-from .options import extra_directives, refused_launcher_options
+from .options import refused_launcher_options, with_extra_directives
 from .srun import srun_context
 
 _NODES = ("TotalResourceCount",)
@@ -39,9 +39,9 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
         *_placement(plan),
         *(_tracking(params) if params else ()),
     )
-    extra, refusals = extra_directives(plan, planned)
-    notes = (*_notes(plan, name), *refusals, *refused_launcher_options(plan))
-    return Request(directives=(*planned, *extra), notes=notes, context=srun_context(plan))
+    directives, remarks = with_extra_directives(plan, planned)
+    notes = (*_notes(plan, name), *remarks, *refused_launcher_options(plan))
+    return Request(directives=directives, notes=notes, context=srun_context(plan))
 
 
 def duration(seconds: int) -> str:
@@ -152,10 +152,11 @@ def _placement(plan: Plan) -> Iterator[Directive]:
 
 def _hosts(plan: Plan) -> Iterator[Directive]:
     hosts, nodes = plan.placement.hosts, plan.shape.nodes
-    if plan.cluster is None or (nodes and nodes.least == len(hosts)):
+    known = plan.cluster.host_names if plan.cluster else ()
+    if not known or (nodes and nodes.least == len(hosts)):
         yield Directive("--nodelist", ",".join(hosts), ("HostName",))
     # --nodelist means all of them, or as many as it can get; only --exclude says "choose from these".
-    elif others := [host.name for host in plan.cluster.hosts if host.name not in hosts]:
+    elif others := [name for name in known if name not in hosts]:
         yield Directive("--exclude", ",".join(others), ("HostName",))
 
 
@@ -179,7 +180,8 @@ def _notes(plan: Plan, name: str) -> Iterator[Note]:
         yield Note("JobName", Fate.SCHEDULER, "the job's name")
     else:
         yield Note("JobName", Fate.ADJUSTED, f"Slurm is given the name {name}")
-    if placement.hosts and not plan.cluster and shape.nodes and shape.nodes.least < len(placement.hosts):
+    knows_hosts = plan.cluster and plan.cluster.host_names
+    if placement.hosts and not knows_hosts and shape.nodes and shape.nodes.least < len(placement.hosts):
         detail = "Slurm could not be asked for its nodes, so this needs release 23.02 or later"
         yield Note("HostName", Fate.ADJUSTED, detail, of="0", warn=True)
     if _slots(shape) > shape.slots and "TotalCPUCount" in plan.elements:

@@ -1,6 +1,7 @@
 """Writing #SBATCH lines, and reading what sbatch answers."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachable
@@ -11,19 +12,29 @@ from ..base import Accepted, Directive
 _DIRECTIVE = re.compile(r'#SBATCH +(--[\w-]+)(?:[= ](?:([^\s"\'\\#]+)|"((?:[^"\\]|\\.)*)"))? *')
 # Whole lines only: sites print banners, with digits in them, around the id.
 _ID = re.compile(r"(\d+)(?:;([\w.-]+))?|Submitted batch job (\d+)(?: on cluster ([\w.-]+))?", re.ASCII)
+# Slurm's own error. All else that sbatch prints may be a site's words, from a filter or a wrapper.
+_ERROR = re.compile(r"^(?:.*: error: Batch job submission failed|allocation failure): (.*)", re.MULTILINE)
+# These come before a request is made, or from a controller that takes none.
 _NEVER_SENT = re.compile(
-    r"connect failure|Could not establish a configuration source|Unable to process configuration file"
-    r"|Munge encode failed|unable to read \"|DNS SRV lookup failed"
+    r"^sbatch: (error|fatal): (\w+: )?(Could not establish a configuration source|Munge encode failed"
+    r"|Unable to process configuration file|unable to read \"|DNS SRV lookup failed|Problem talking to)"
+    r"|^sbatch: error: .* can't be reached now",
+    re.MULTILINE,
 )
+_NO_CONTROLLER = re.compile(r"connect failure|in standby mode|Incompatible versions")
 _MAYBE_TAKEN = re.compile(
-    r"timed out|Zero Bytes were transmitted|(send|receive|shutdown) failure|Connection reset|Broken pipe"
-    r"|Unexpected message|Communication connection failure|Insane message|Protocol authentication error",
+    r"(Socket|Connection) timed out|Zero Bytes were transmitted|(send|receive|shutdown) failure"
+    r"|Connection reset|Broken pipe"
+    r"|Unexpected message|Communication connection failure|Insane message|Protocol authentication error"
+    r"|missing socket|Header lengths|file descriptor|Transport endpoint|Interrupted system call",
     re.IGNORECASE,
 )
-FOR_NOW = re.compile(
-    r"Max\w*Submit\w*|GrpSubmit\w*|MaxJobCount limit|temporarily un|Unable to create job record|try again"
+_FOR_NOW = re.compile(
+    r"Resource temporarily unavailable|Unable to create job record|Requested (nodes|ports) are busy"
+    r"|Rate limit exceeded|System submissions disabled"
 )
-_REFUSED = re.compile(r"^sbatch: (error|fatal|unrecognized|invalid|option)|^allocation failure", re.MULTILINE)
+# Slurm's name for a limit on queued jobs, which it gives on a line of its own.
+_SUBMIT_LIMIT = re.compile(r"^sbatch: error: (Assoc|QOS)?(Max|Grp)Submit\w+$", re.MULTILINE)
 # Any other status is a wrapper's, or that of an sbatch that was killed.
 _OWN_FAILURES = (1, 255)
 
@@ -59,16 +70,26 @@ def read_acceptance(reply: Reply) -> Accepted:
 
 
 def raise_for_failure(reply: Reply) -> None:
-    """Returns if the reply does not prove that nothing was queued."""
-    said = complaint(reply)
-    if reply.code not in _OWN_FAILURES or _MAYBE_TAKEN.search(reply.stderr):
+    """Raise the error that a reply proves. Return if it does not prove that nothing was queued."""
+    output = f"{reply.stdout}\n{reply.stderr}"
+    said = complaint(replace(reply, stderr=output.strip()))
+    # A wrapper may have tried several times, or have cut Slurm's words short.
+    errors = "\n".join(_ERROR.findall(output) or re.findall(r"^sbatch: error: (.*)", output, re.MULTILINE))
+    if reply.code not in _OWN_FAILURES or not output.strip():
         return
-    if _NEVER_SENT.search(reply.stderr):
+    never_sent = _NEVER_SENT.search(output)
+    # Where munge cannot make a credential, the request fails with an error of authentication.
+    if _MAYBE_TAKEN.search(errors) and not (never_sent and "authentication" in errors):
+        return
+    if never_sent or _NO_CONTROLLER.search(errors):
         raise Unreachable(f"Slurm cannot be reached: {said}")
-    if FOR_NOW.search(reply.stderr):
-        raise TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
-    if _REFUSED.search(reply.stderr):
-        raise Refused(Fault(cause=f"Slurm refused the job: {said}"))
+    if _FOR_NOW.search(errors) or _SUBMIT_LIMIT.search(output):
+        raise for_now(said)
+    raise Refused(Fault(cause=f"Slurm refused the job: {said}"))
+
+
+def for_now(said: str) -> TryLater:
+    return TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
 
 
 def complaint(reply: Reply) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import signal
+from dataclasses import dataclass
 
 from ...model.status import Reason, State
 from ...model.tracking import WaitReason
@@ -50,40 +51,67 @@ _WAITS = {
 _HELD = re.compile(r"JobHeld|JobHold|[\w ]*[ _]held([ _]state)?$")
 _NEVER = re.compile(
     r"DependencyNeverSatisfied|BadConstraints|Partition(Config|NodeLimit|TimeLimit)|Invalid(Account|QOS)"
-    r"|(Account|QOS)NotAllowed|(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+"
+    r"|(Account|QOS)NotAllowed|(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+|MaxMemPerLimit"
+    r"|Job's (account|QOS) not (permitted|known).*"
 )
 # The signal that slurmd makes up for a script that it could not start.
 _LAUNCH_FAILURE = 53
 
 
-def interpret(native_state: str, why: str, killed_by: int) -> tuple[State, Reason | None, str]:
-    """`native_state` may have a suffix, as in `CANCELLED by 1000`."""
-    name, _, suffix = native_state.partition(" ")
+@dataclass(frozen=True)
+class Facts:
+    """What Slurm tells of a job."""
+
+    # It may have a suffix, as in `CANCELLED by 1000`.
+    state: str
+    # Why it waits or has ended. Accounting keeps only why it last waited.
+    why: str = ""
+    code: int = 0
+    killed_by: int = 0
+    had_nodes: bool = True
+    from_accounting: bool = False
+
+
+Verdict = tuple[State, Reason | None, str]
+
+
+def interpret(job: Facts) -> Verdict:
+    name, _, suffix = job.state.partition(" ")
     if name not in _STATES:
-        return State.UNKNOWN, None, f"Slurm reports the state {native_state}, which is not known"
+        return State.UNKNOWN, None, f"Slurm reports the state {job.state}, which is not known"
     state, reason, message = _STATES[name]
     if name == "PENDING":
-        return State.HELD if _HELD.match(why) else state, None, _why_it_waits(why)
-    if name == "CANCELLED" and why.startswith("Dependency"):
-        return state, Reason.DEPENDENCY, "a job that it depends on did not end as required"
-    if name == "CANCELLED" and suffix:
-        return state, reason, f"cancelled by user {suffix.removeprefix('by ')}"
-    if name == "FAILED" and why == "BadConstraints":
-        return state, Reason.SETUP, "no nodes are as it asks"
-    if name == "FAILED" and killed_by == _LAUNCH_FAILURE:
+        return State.HELD if _HELD.match(job.why) else state, None, _why_it_waits(job.why)
+    if name == "CANCELLED":
+        return state, *_why_cancelled(job, suffix.removeprefix("by "))
+    if name == "FAILED" and not job.had_nodes:
+        return state, Reason.SETUP, f"Slurm failed it as it waited ({job.why})"
+    if name == "FAILED" and job.killed_by == _LAUNCH_FAILURE:
         return state, Reason.SETUP, "Slurm could not start the job script"
-    if name == "FAILED" and killed_by in signal.valid_signals():
-        return state, Reason.SIGNAL, f"the job script was killed by signal {killed_by}"
+    if name == "FAILED" and job.killed_by in signal.valid_signals():
+        return state, Reason.SIGNAL, f"the job script was killed by signal {job.killed_by}"
     return state, reason, message
 
 
-def wait_reason(native_state: str, why: str) -> WaitReason | None:
+def _why_cancelled(job: Facts, by: str) -> tuple[Reason | None, str]:
+    """Slurm cancels jobs by itself too, as when a prolog fails, and does so as root."""
+    if job.why == "DependencyNeverSatisfied":
+        return Reason.DEPENDENCY, f"a job that it depends on did not end as required ({job.why})"
+    if job.from_accounting and not by:
+        return Reason.USER, "Slurm's accounting has it as CANCELLED, at no user's request"  # LATER
+    # For a waiting job, Slurm's own causes all leave a mark in its reason or its exit status.
+    if by not in ("", "0", "root") or not (job.had_nodes or job.code or job.killed_by):
+        return Reason.USER, f"cancelled by user {by}" if by else ""
+    return Reason.USER, ""  # LATER
+
+
+def wait_reason(job: Facts) -> WaitReason | None:
     """Return why a pending job waits, where the client must know."""
-    if native_state != "PENDING":
+    if job.state != "PENDING":
         return None
-    return (
-        WaitReason.NEVER if _NEVER.fullmatch(why) else WaitReason.DEPENDENCY if why == "Dependency" else None
-    )
+    if _NEVER.fullmatch(job.why):
+        return WaitReason.NEVER
+    return WaitReason.DEPENDENCY if job.why == "Dependency" else None
 
 
 def _why_it_waits(why: str) -> str:

@@ -67,7 +67,11 @@ PRESETS: Mapping[str, Preset] = {
         "It makes every job requeueable, and sends those of up to 10 minutes to `short`",
         settings=["JobSubmitPlugins=lua"],
         files={"job_submit.lua": _FILTER},
-        profile=['defaults.wall_time = "10m"', 'directives = ["--nodes=1", "--comment=project=demo"]'],
+        profile=[
+            'defaults.wall_time = "10m"',
+            "count_nodes = true",
+            'directives = ["--comment=project=demo"]',
+        ],
     ),
     "private-data": Preset(
         description="Users see no nodes, and only their own jobs. The administrator sees all",

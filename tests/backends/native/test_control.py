@@ -77,6 +77,7 @@ def test_members_beyond_the_end_of_a_list_that_is_cut_short_are_not_lost(paths, 
 
     assert {state for index, state in enumerate(states(submission)) if index not in gone} == {State.PENDING}
     submission.cancel()
+    assert set(states(submission)) == {State.CANCELLED}
     assert paths.queued() == []
 
 

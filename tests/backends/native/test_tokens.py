@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from jsdl_lrms import Refused, State, Unreachable
+from jsdl_lrms import NotAuthenticated, Refused, State, Unreachable
 
 from ...support import shell_job, until
 from .support import waiting_job
@@ -93,11 +93,11 @@ def test_a_token_that_has_expired_submits_nothing(paths):
     def is_refused():
         try:
             client.scoped(token=token).status(id)
-        except Unreachable:
+        except NotAuthenticated:
             return True
 
     until(is_refused)
-    with pytest.raises(Unreachable, match="token"):
+    with pytest.raises(NotAuthenticated, match="expired"):
         client.scoped(token=token).submit(waiting_job())
     assert len(paths.queued()) == 1
 

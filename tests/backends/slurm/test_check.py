@@ -28,7 +28,7 @@ def test_a_job_that_can_run_is_forecast_and_not_queued(sandbox, user, queue, sec
 @pytest.mark.parametrize(
     ("resources", "cause"),
     [
-        ({"queue": "short", "wall_time": 601}, "short allows 10:00"),
+        ({"queue": "short", "wall_time": 601}, "601 seconds, and short allows 600"),
         ({"queue": "nowhere"}, "invalid partition"),
         ({"total_resource_count": 9}, "node configuration"),
         ({"constraint": "slow"}, "Invalid feature"),

@@ -3,8 +3,8 @@
 import pytest
 
 from jsdl_lrms import Unreachable
+from jsdl_lrms.backends.slurm.cluster import read_hosts
 from jsdl_lrms.backends.slurm.queries import read_sacct
-from jsdl_lrms.backends.slurm.sinfo import read_cluster
 from jsdl_lrms.tracking.job_files import moment
 from jsdl_lrms.transports.base import Reply
 
@@ -12,12 +12,14 @@ from jsdl_lrms.transports.base import Reply
 @pytest.mark.parametrize("digits", [14, 19, 30, 5000])
 def test_a_time_that_no_calendar_holds_is_unknown(digits):
     time = "1" * digits
-    (row,) = read_sacct(Reply(0, "\x1f".join(["7", "FAILED", "None", "3:0", time, time, "/"]), ""), None)
-    assert (row.status.exit_code, row.sighting.ended) == (3, None)
+    (row,) = read_sacct(
+        Reply(0, "\x1f".join(["7", "FAILED", "None", "3:0", time, time, "n1", "/"]), ""), None
+    )
+    assert (row.status.exit_code, row.status.ended) == (3, None)
     assert moment({"ended": time}, "ended") is None
 
 
 def test_a_node_with_no_threads_is_an_unreadable_line():
-    reply = Reply(0, "a*|infinite|1-4|n1|0/16/0/16|0|3200|0|idle|(null)|(null)|gpu:0|\n", "")
+    reply = Reply(0, "NodeName=n1 CPUTot=16 ThreadsPerCore=0 Partitions=a\n", "")
     with pytest.raises(Unreachable, match="cannot be read"):
-        read_cluster(reply, reply)
+        read_hosts(reply)

@@ -6,12 +6,11 @@ import pytest
 
 from jsdl_lrms import Resources, Spmd
 
-from ...support import shell_job
-from .support import output, shown
+from ...support import shell_job, until
+from .support import output, queue, shown, site, wrap
 
 TWO = Spmd(variation="other", processes=2, processes_per_host=1, threads=2)
 LEAKS = {
-    "SBATCH_PARTITION": "short",
     "SBATCH_TIMELIMIT": "1",
     "SBATCH_EXPORT": "NONE",
     "SBATCH_ARRAY_INX": "1-3",
@@ -37,6 +36,52 @@ def test_the_callers_variables_do_not_change_the_job(user, flags, secret):
         "01:00:00",
         None,
     )
+
+
+@pytest.mark.parametrize(
+    ("resources", "partition"),
+    [
+        (Resources(), "short"),
+        (Resources(queue="main"), "main"),
+        (Resources(scheduler_options=["--partition=main"]), "main"),
+    ],
+)
+def test_the_callers_partition_ranks_below_the_document_and_above_the_profile(user, resources, partition):
+    profile, job = site(user, 'defaults.queue = "hidden"'), shell_job("echo $SLURM_JOB_PARTITION", resources)
+    variables = {"SBATCH_PARTITION": "short", "SBATCH_TIMELIMIT": "1"}
+    profile = () if resources.scheduler_options else profile
+
+    explained = user.jsdl("explain", *profile, user.save(job), env=variables)
+
+    assert ("SBATCH_PARTITION" in explained.stdout) is (partition == "short")
+    assert "SBATCH_TIMELIMIT is set, and does not apply" in explained.stderr
+    assert user.outcome(job, *profile, env=variables)["stdout"] == f"{partition}\n"
+
+
+def test_what_goes_with_path_goes_with_it(user):
+    files = [
+        user.write("a.lua", 'setenv("A_ROOT", root)\nprepend_path{"A_PATH", "/a", delim=";"}\n'),
+        user.write("b", "#%Module\nsetenv B_ROOT $root\nappend-path -d , B_LIST b\n"),
+    ]
+    kept = dict.fromkeys(("A_ROOT", "A_PATH", "B_ROOT", "B_LIST", "LD_LIBRARY_PATH", "KRB5CCNAME"), "/x")
+    kept |= {"_LMFILES_": ":".join(map(str, files)), "CONDA_PREFIX": "/env", "GDAL_DATA": "/env/share"}
+
+    lines = user.outcome(shell_job("env"), env=kept | {"SECRET": "/envoy"})["stdout"].splitlines()
+
+    assert {f"{name}={value}" for name, value in kept.items()} <= set(lines)
+    assert "SECRET=/envoy" not in lines
+
+
+def test_a_nodes_own_copy_of_the_configuration_is_not_stored(sandbox, user):
+    user.run("mkdir", "conf-cache")
+    user.run("cp", sandbox.environment["SLURM_CONF"], "conf-cache")
+    # As for a job of a configless cluster, and then for its owner on a login node.
+    id = user.submit(shell_job("exit 3"), env={"SLURM_CONF": f"{user.home}/conf-cache/slurm.conf"})
+    until(lambda: not queue(user))
+    user.run("rm", "-r", "conf-cache")
+    wrap(user, "squeue", f'SLURM_CONF=${{SLURM_CONF-{sandbox.environment["SLURM_CONF"]}}} exec "$real" "$@"')
+
+    assert json.loads(user.jsdl("status", "--json", id, expect=None, timeout=30).stdout)["exit_code"] == 3
 
 
 def test_a_process_of_a_job_submits_a_job_of_another_shape(user):

@@ -27,7 +27,7 @@ def ended_unseen(user, code="true"):
 def account(user, native, state, directory):
     """The controller has forgotten every job, and accounting has this row."""
     wrap(user, "squeue", "exit 0")
-    row = "\x1f".join([native, state, "None", "0:0", "1700000000", "4000000000", str(directory)])
+    row = "\x1f".join([native, state, "None", "0:0", "1700000000", "4000000000", "n1", str(directory)])
     wrap(user, "sacct", f"echo '{row}'")
 
 
@@ -152,20 +152,20 @@ def test_a_lost_reply_does_not_keep_accounting_from_being_asked_for_other_jobs_b
 
     statuses(user, "status", ids)
 
-    assert f"--jobs={native_id(user, ids['known'])}\n" in (user.home / "asked").read_text()
+    assert f"--jobs={native_id(user, ids['known'])} " in (user.home / "asked").read_text()
 
 
-def test_no_ending_is_drawn_while_accounting_is_down(user):
-    id = ended_unseen(user)
+def test_accounting_that_hangs_delays_one_query_only(user):
+    id = user.submit(LATER, *site(user, "file_lag = 0\ncommand_timeout = 2"))
     wrap(user, "squeue", "exit 0")
-    wrap(
-        user, "sacct", "echo 'sacct: error: Problem talking to the database: Connection refused' >&2; exit 1"
-    )
-    assert user.status(id)["state"] == "unknown"
+    wrap(user, "sacct", "exec sleep 60")
+    loop = "import sys, time, jsdl_lrms; c = jsdl_lrms.Client();"
+    loop += "[(c.status(sys.argv[1]), time.sleep(0.6)) for _ in 'ab']"
 
-    account(user, native_id(user, id), "OUT_OF_MEMORY", folder(user, id))
+    user.run(sys.executable, "-c", loop, id)
 
-    assert user.status(id)["reason"] == "out-of-memory"
+    assert (calls(user, "squeue") > 1, calls(user, "sacct")) == (True, 1)
+    unwrap(user, "squeue")
 
 
 def test_the_controllers_out_of_memory_outranks_exit_0(user):

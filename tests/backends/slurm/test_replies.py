@@ -8,6 +8,8 @@ from jsdl_lrms.backends.slurm.sbatch import read_acceptance
 from jsdl_lrms.model.tracking import NativeId, WaitReason
 from jsdl_lrms.transports.base import Reply
 
+FAILED = "sbatch: error: Batch job submission failed: "
+POLICY = "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 STATES = {
     ("pending", None): "PENDING CONFIGURING POWER_UP_NODE REQUEUED REQUEUE_FED EXPEDITING",
     ("held", None): "REQUEUE_HOLD RESV_DEL_HOLD SPECIAL_EXIT",
@@ -27,8 +29,10 @@ STATES = {
 }
 
 
-def status_of(state, why="None", status="0:0"):
-    text = "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", "(null)", "/home"]) + "\x1e\n"
+def status_of(state, why="None", status="0:0", nodes="n1"):
+    text = (
+        "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", nodes, "(null)", "/home"]) + "\x1e\n"
+    )
     (row,), unreadable = read_squeue(Reply(0, text, ""), None)
     assert not unreadable
     return row.status
@@ -54,7 +58,9 @@ def test_every_state_has_its_meaning_and_keeps_its_name(name, ours):
         (("FAILED", "NonZeroExitCode", "768"), "failed", None, 3),
         (("FAILED", "JobLaunchFailure", "0:9"), "failed", "signal", None),
         (("FAILED", "JobLaunchFailure", "0:53"), "failed", "setup", None),
-        (("FAILED", "BadConstraints", "1"), "failed", "setup", None),
+        (("FAILED", "BadConstraints", "1", ""), "failed", "setup", None),
+        (("FAILED", "InvalidQOS", "1", ""), "failed", "setup", None),
+        (("CANCELLED", "Dependency", "0", ""), "cancelled", "user", None),
     ],
 )
 def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit_code):
@@ -70,6 +76,7 @@ def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit
         ("PENDING", "DependencyNeverSatisfied", WaitReason.NEVER),
         ("PENDING", "QOSMaxCpuPerJobLimit", WaitReason.NEVER),
         ("PENDING", "QOSMaxCpuPerUserLimit", None),
+        ("PENDING", "Job's QOS not permitted to use this partition (a allows b not c)", WaitReason.NEVER),
         ("RUNNING", "Dependency", None),
     ],
 )
@@ -99,11 +106,18 @@ def test_an_id_is_read_in_every_form(stdout, native):
     [
         (1, "", "error: Batch job submission failed: Invalid account", Refused),
         (255, "", "unrecognized option '--bad'", Refused),
-        (1, "", "error: AssocMaxSubmitJobLimit", TryLater),
-        (1, "", "error: Batch job submission failed: Resource temporarily unavailable", TryLater),
-        (1, "", "error: Unable to contact slurm controller (connect failure)", Unreachable),
-        (1, "", "error: Unable to contact slurm controller (receive failure)", OutcomeUnknown),
-        (1, "", "error: Zero Bytes were transmitted or received", OutcomeUnknown),
+        (1, "", f"error: AssocMaxSubmitJobLimit\n{FAILED}{POLICY}", TryLater),
+        (1, "", f"error: QOSMaxWallDurationPerJobLimit\n{FAILED}{POLICY}", Refused),
+        (1, "", f"\n{FAILED}Resource temporarily unavailable", TryLater),
+        (1, "", f"error: your allocation timed out, try again\n{FAILED}Unspecified error", Refused),
+        (1, "--> Checking your allocation...FAILED\n", "", Refused),
+        (1, "", f"\n{FAILED}Unable to contact slurm controller (connect failure)", Unreachable),
+        (1, "", f"\n{FAILED}Slurm backup controller in standby mode", Unreachable),
+        (1, "", f"error: Munge encode failed: no socket\n{FAILED}Protocol authentication error", Unreachable),
+        (1, "", f"\n{FAILED}Unable to contact slurm controller (receive failure)", OutcomeUnknown),
+        (1, "", f"\n{FAILED}Zero Bytes were transmitted or received", OutcomeUnknown),
+        (1, "", f"\n{FAILED}Unexpected missing socket error", OutcomeUnknown),
+        (1, "", f"\n{FAILED}Socket timed out on send/recv operation\n{FAILED}{POLICY}", OutcomeUnknown),
         (1, "12\n", "error: the wrapper failed afterwards", OutcomeUnknown),
         (137, "", "error: spank: stale plugin", OutcomeUnknown),
         (-9, "", "error: spank: stale plugin", OutcomeUnknown),
@@ -113,6 +127,6 @@ def test_an_id_is_read_in_every_form(stdout, native):
 )
 def test_only_a_reply_that_proves_it_counts_as_a_refusal(code, stdout, said, error):
     with pytest.raises(error) as raised:
-        read_acceptance(Reply(code, stdout, f"sbatch: {said}\n"))
+        read_acceptance(Reply(code, stdout, f"sbatch: {said}\n" if said else ""))
 
     assert raised.type is error

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ....model.errors import Fault, JsdlError, OutcomeUnknown, TryLater, Unreachable, refusal
+from ....model.errors import JsdlError, OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import SubmitParams
@@ -18,12 +18,15 @@ from .values import Field, Uncarried, render
 
 _MEND = 'leave it out, or set interface = "commands" in the site profile'
 _TRY_AGAIN = 11
+# The table of jobs is full, the nodes are busy, or submissions are turned off.
+_FOR_NOW = {_TRY_AGAIN, 2007, 2016, 2105}
 # No connection, or one to a controller that only stands by.
 _NO_CONTROLLER = {1800, 2027, 2131}
 # The controller's verdicts on a request, and those of slurmrestd's parser.
 _VERDICTS = (range(2000, 3000), range(9000, 9300))
 # What sbatch tells a job of its options, and srun then reads.
 _VARIABLES = {
+    "--job-name": ("SLURM_JOB_NAME",),
     "--ntasks": ("SLURM_NTASKS", "SLURM_NPROCS"),
     "--ntasks-per-node": ("SLURM_NTASKS_PER_NODE",),
     "--cpus-per-task": ("SLURM_CPUS_PER_TASK",),
@@ -45,12 +48,15 @@ class NativeSlurm(Slurm):
     ) -> Accepted: ...
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
-        if "SLURM_CLUSTERS" in environment:
+        if self._named_clusters():
             raise refusal(f"{self.interface} submits only to its own cluster", "unset SLURM_CLUSTERS")
         # From the script, since a site's own template may add lines to the request's.
         directives = sbatch.read_directives(script)
         told = {name: each.value or "" for each in directives for name in _VARIABLES.get(each.option, ())}
         return self._send(script, directives, {**environment, **told, **_umask()})
+
+    def _possible_clusters(self, folder: str) -> Sequence[str | None]:
+        return [None]
 
     def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
         # A request with a params has been planned already, and is checked again as it is sent.
@@ -80,8 +86,8 @@ def submission_error(numbers: Sequence[int], said: str) -> JsdlError:
         return Unreachable(f"Slurm cannot be reached: {said}")
     if not any(is_verdict(number) or number == _TRY_AGAIN for number in numbers):
         return OutcomeUnknown(f"Slurm gave no sure answer: {said}")
-    if sbatch.FOR_NOW.search(said):
-        return TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
+    if _FOR_NOW.intersection(numbers):
+        return sbatch.for_now(said)
     return refusal(f"Slurm refused the job: {said}")
 
 

@@ -22,6 +22,7 @@ class Record:
     end: int | None
     restarts: int
     preempted: int | None
+    nodes: str
     comment: str
     directory: str
 
@@ -29,12 +30,13 @@ class Record:
     def name(self) -> str:
         if self.waiting:
             return f"{self.array}_[{self.waiting}]"
-        return f"{self.array}_{self.index}" if self.array else str(self.id)
+        # An array whose members were all cancelled one by one is left with none.
+        return f"{self.array}_{self.index}" if self.array and self.index is not None else str(self.id)
 
     @property
     def is_cut(self) -> bool:
         """slurmrestd cuts a long list of members short."""
-        return self.waiting.endswith("...")
+        return "..." in self.waiting
 
 
 def read_records(
@@ -45,7 +47,7 @@ def read_records(
     for record in records:
         times = [str(time or "") for time in (record.start, record.end)]
         columns = [record.state, record.why, record.status, *times, str(record.restarts)]
-        columns += [str(record.preempted or ""), record.comment, record.directory]
+        columns += [str(record.preempted or ""), record.nodes, record.comment, record.directory]
         try:
             name = _uncut(record, records, asked(record)) if record.is_cut else record.name
             rows += job_rows(NativeId(name), columns)

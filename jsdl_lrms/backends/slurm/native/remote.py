@@ -42,11 +42,20 @@ class RemoteSlurm(RestSlurm):
 
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
         rows, unreadable = super()._listing(jobs, cluster)
+        self._remember(rows, jobs)
+        return rows, unreadable
+
+    def _history(self, jobs: Sequence[Handle], cluster: str | None) -> list[Row]:
+        """Accounting keeps the comment, and so the record, where AccountingStoreFlags has job_comment."""
+        rows = super()._history(jobs, cluster)
+        self._remember(rows, jobs)
+        return rows
+
+    def _remember(self, rows: Sequence[Row], jobs: Sequence[Handle]) -> None:
         folders = {(job.submitted_tag, job.index): job.folder for job in jobs}
         told = [(row, {name: b64decode(text) for name, text in _TOLD.findall(row.comment)}) for row in rows]
-        # A twin tells what it found in the folder, so the fullest account comes last.
+        # A duplicate tells what it found in the folder, so the fullest account comes last.
         for row, files in sorted(told, key=lambda pair: len(pair[1])):
             tag = row.comment.partition(" ")[0].removeprefix("jsdl-")
             if files and (folder := folders.get((tag, row.index))):
                 self.transport.remember(folder, files)
-        return rows, unreadable

@@ -1,5 +1,6 @@
 """Slurm through slurmrestd."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,25 +9,30 @@ from functools import partial
 from typing import Any
 
 from ....model.cluster import Cluster
-from ....model.errors import OutcomeUnknown, Unreachable, refusal
+from ....model.errors import NotAuthenticated, OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Plan
 from ....model.site import Site
 from ....model.status import ENDED, WAITING, State
-from ....model.tracking import Handle, NativeId, SchedulerStatus
+from ....model.tracking import Handle, NativeId
 from ....transports import tokens
 from ....transports.base import NoReply
 from ....transports.rest import RestTransport, open_rest
 from ....transports.slurmrestd import OLDEST, Slurmrestd
 from ...base import Accepted, Backend, Directive, Token
-from ..queries import Row
+from ..arrays import read_members
+from ..queries import Row, job_ids
+from ..sbatch import for_now
 from . import fields, rest_replies
 from .base import NativeSlurm, command_error, submission_error
 from .listing import Record, members_of, read_records
 from .rest_replies import Json
 from .values import Field
 
+_log = logging.getLogger(__name__)
 _NO_SUCH_JOB, _ENDED_ALREADY = 2017, 2021
-_NOT_AUTHENTIC = {1007, 6010}
+_AGAINST_POLICY = 2050
+_NOT_AUTHENTIC = {1007, 6000, 6001, 6010, 9008}
+_MAX_IDS = 200
 _NOT_GIVEN = 2**16 - 2
 _BY_COMMANDS = 'set interface = "commands" in the site profile'
 
@@ -60,8 +66,11 @@ class RestSlurm(NativeSlurm):
         return self.capabilities.array_size
 
     def cluster(self) -> Cluster:
+        partitions = self._list("partitions")
+        # The controller has just answered, so an error here is PrivateData's.
+        nodes = self._call("GET", self._all("nodes"), None).get("nodes") or ()
         with _reading():
-            return rest_replies.read_cluster(self._list("nodes"), self._list("partitions"))
+            return rest_replies.read_cluster(nodes, partitions)
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         raise refusal("slurmrestd cannot check a job without submitting it", _BY_COMMANDS)
@@ -100,9 +109,28 @@ class RestSlurm(NativeSlurm):
                 numbers, said = rest_replies.read_errors(reply)
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
-        if _NOT_AUTHENTIC.intersection(numbers):
-            raise Unreachable(f"Slurm does not accept the token, or its user: {said}")
+        _raise_if_not_authentic(numbers, said)
+        if _AGAINST_POLICY in numbers and self._is_at_submit_limit(directives):
+            raise for_now(said)
         raise submission_error(numbers, said or "slurmrestd named no job")
+
+    def _is_at_submit_limit(self, directives: Sequence[Directive]) -> bool:
+        """slurmrestd does not tell which of accounting's limits a job broke, so the jobs are counted."""
+        try:
+            with _reading():
+                own = self._ask_database(f"associations?user={self.site.rest_user}")
+                limits = list(rest_replies.read_submit_limits(own, self._ask_database("qos")))
+            queued = sum(state not in ENDED for state in self._states((), self._records()).values())
+        except Unreachable:
+            return False
+        arrays = (read_members(f"0_[{each.value}]")[1] for each in directives if each.option == "--array")
+        size = len(next(arrays, None) or [0])
+        return any(size <= limit < queued + size for limit in limits)
+
+    def _ask_database(self, path: str) -> Json:
+        if not self.transport.api().has_accounting:
+            raise Unreachable("slurmrestd does not serve the accounting database")
+        return self.transport.call("GET", path, None, self.site.command_timeout, service="slurmdb")
 
     def _submission(self, script: str, directives: Sequence[Directive], variables: dict[str, str]) -> Json:
         api = self.transport.api()
@@ -122,8 +150,20 @@ class RestSlurm(NativeSlurm):
     def _listing(self, jobs: Sequence[Handle], cluster: str | None) -> tuple[list[Row], list[str]]:
         return read_records(self._records(), members_of(jobs))
 
-    def _accounting(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
-        return {}
+    def _history(self, jobs: Sequence[Handle], cluster: str | None) -> list[Row]:
+        ids, rows = job_ids(jobs), list[Row]()
+        try:
+            for start in range(0, len(ids), _MAX_IDS):
+                reply = self._ask_database(
+                    f"jobs?skip_steps=true&step={','.join(ids[start : start + _MAX_IDS])}"
+                )
+                with _reading():
+                    rows += rest_replies.read_history(reply, self.site.rest_user)
+        except NotAuthenticated:
+            raise
+        except Unreachable as error:
+            _log.debug("no accounting: %s", error)
+        return rows
 
     def _records(self) -> list[Record]:
         with _reading():
@@ -168,8 +208,11 @@ class RestSlurm(NativeSlurm):
                 raise command_error(*errors[0])
 
     def _list(self, what: str) -> Json:
+        return self._command("GET", self._all(what))
+
+    def _all(self, what: str) -> str:
         # Without the flag, hidden partitions and their jobs are left out.
-        return self._command("GET", what if self._is_oldest() else f"{what}/?flags=ALL")
+        return what if self._is_oldest() else f"{what}/?flags=ALL"
 
     def _command(
         self, method: str, path: str, body: Json | None = None, harmless: Sequence[int] = ()
@@ -177,6 +220,7 @@ class RestSlurm(NativeSlurm):
         reply = self._call(method, path, body)
         with _reading():
             numbers, said = rest_replies.read_errors(reply, harmless)
+        _raise_if_not_authentic(numbers, said)
         if numbers and method == "GET":
             raise Unreachable(f"Slurm cannot be reached, or does not accept the token: {said}")
         if numbers:
@@ -188,6 +232,11 @@ class RestSlurm(NativeSlurm):
 
     def _is_oldest(self) -> bool:
         return self.transport.api().version == OLDEST
+
+
+def _raise_if_not_authentic(numbers: Sequence[int], said: str) -> None:
+    if _NOT_AUTHENTIC.intersection(numbers):
+        raise NotAuthenticated(f"Slurm does not accept the token, or its user: {said}")
 
 
 @contextmanager

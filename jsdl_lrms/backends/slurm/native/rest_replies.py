@@ -1,11 +1,13 @@
 """Reading what slurmrestd answers, in v0.0.38's forms and in those of v0.0.40 and later. Pure."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ....model.cluster import Cluster, Host, QueueLimits
-from ..sinfo import count_gpus
+from ....model.tracking import NativeId
+from ..cluster import UNUSABLE, count_gpus
+from ..queries import Row, accounting_rows
 from .listing import Record
 
 Json = Mapping[str, Any]
@@ -14,17 +16,6 @@ _STATE_FLAGS = (
     *("COMPLETING", "STAGE_OUT", "CONFIGURING", "RESIZING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD"),
     *("SPECIAL_EXIT", "STOPPED", "REVOKED", "RESV_DEL_HOLD", "SIGNALING", "EXPEDITING"),
 )
-_UNUSABLE = {
-    "DOWN",
-    "DRAIN",
-    "FAIL",
-    "NOT_RESPONDING",
-    "MAINTENANCE",
-    "RESERVED",
-    "FUTURE",
-    "ERROR",
-    "UNKNOWN",
-}
 
 
 def read_errors(reply: Json, harmless: Collection[int] = ()) -> tuple[list[int], str]:
@@ -56,17 +47,44 @@ def read_jobs(reply: Json, user: str | None) -> Iterator[Record]:
                 end=_number(job["end_time"]),
                 restarts=job["restart_cnt"],
                 preempted=_number(job["preempt_time"]),
+                nodes=job["nodes"],
                 comment=job["comment"],
                 directory=job["current_working_directory"],
             )
 
 
-def read_cluster(nodes: Json, partitions: Json) -> Cluster:
-    meta = nodes["meta"].get("slurm") or nodes["meta"]["Slurm"]
+def read_history(reply: Json, user: str | None) -> Iterator[Row]:
+    """Yield the final rows among accounting's jobs."""
+    for job in reply["jobs"]:
+        if job["user"] != user:
+            continue
+        array, state, by = job["array"], _state(job["state"]["current"]), job["kill_request_user"]
+        # Releases give the members that never started as a list or, as 22.05 does, not at all.
+        members = f"[{array['task']}]" if array["task"] else _number(array["task_id"])
+        name = f"{array['job_id']}_{members}" if array["job_id"] and members is not None else job["job_id"]
+        columns = [f"{state} by {by}" if by and state == "CANCELLED" else state, job["state"]["reason"]]
+        columns += [_exit_status(job["exit_code"]), *(str(job["time"][it] or "") for it in ("start", "end"))]
+        columns += [job["nodes"] or "", job["working_directory"] or ""]
+        yield from accounting_rows(NativeId(str(name)), columns, job["comment"]["job"] or "")
+
+
+def read_submit_limits(associations: Json, qos: Json) -> Iterator[int]:
+    """Yield every limit on queued jobs that the user's associations, or a QoS of theirs, have."""
+    names = {name for each in associations["associations"] for name in each["qos"]}
+    found = [each["max"]["jobs"] for each in associations["associations"]]
+    limits = [limit for jobs in found for limit in (jobs["total"], jobs["per"]["submitted"])]
+    for each in qos.get("qos") or qos.get("QOS") or ():
+        if each["name"] in names:
+            limits += each["limits"]["max"]["jobs"]["per"].values()
+    return (limit for limit in map(_number, limits) if limit is not None)
+
+
+def read_cluster(nodes: Sequence[Json], partitions: Json) -> Cluster:
+    meta = partitions["meta"].get("slurm") or partitions["meta"]["Slurm"]
     defaults = (each["name"] for each in partitions["partitions"] if "DEFAULT" in _words(each.get("flags")))
     return Cluster(
-        hosts=tuple(_host(node) for node in nodes["nodes"] if node["partitions"]),
-        queues=tuple(map(_queue, partitions["partitions"])),
+        hosts=tuple(_host(node) for node in nodes if node["partitions"]),
+        queues=tuple(_queue(each, knows_nodes=bool(nodes)) for each in partitions["partitions"]),
         default_queue=next(defaults, None),
         version=tuple(map(int, re.findall(r"\d+", meta["release"])[:2])),
     )
@@ -74,15 +92,17 @@ def read_cluster(nodes: Json, partitions: Json) -> Cluster:
 
 def _host(node: Json) -> Host:
     threads, features = node["threads"] or 1, node["features"]
-    usable = _UNUSABLE.isdisjoint([*_words(node["state"]), *_words(node.get("state_flags"))])
-    cpus = node.get("effective_cpus") or node["cpus"]
+    usable = UNUSABLE.isdisjoint([*_words(node["state"]), *_words(node.get("state_flags"))])
+    # v0.0.38 tells what is left for jobs only among the node's resources.
+    cpus = int(next(iter(re.findall(r"\bcpu=(\d+)", node["tres"] or "")), node["cpus"]))
+    memory = node["real_memory"] - node.get("specialized_memory", 0)
     return Host(
         name=node["name"],
-        cpus=max(1, node["cpus"] // threads),
+        cpus=max(1, cpus // threads),
         free_cpus=(cpus - node["alloc_cpus"]) // threads if usable else 0,
         threads_per_core=threads,
-        memory=node["real_memory"] * 2**20,
-        free_memory=(node["real_memory"] - node["alloc_memory"]) * 2**20,
+        memory=memory * 2**20,
+        free_memory=(memory - node["alloc_memory"]) * 2**20,
         gpus=count_gpus(node["gres"]),
         free_gpus=count_gpus(node["gres"]) - count_gpus(node["gres_used"]),
         features=tuple(filter(None, features.split(",") if isinstance(features, str) else features)),
@@ -90,14 +110,22 @@ def _host(node: Json) -> Host:
     )
 
 
-def _queue(partition: Json) -> QueueLimits:
+def _queue(partition: Json, *, knows_nodes: bool) -> QueueLimits:
     most = partition.get("maximums") or {
         "time": partition["max_time_limit"],
         "nodes": partition["maximum_nodes_per_job"],
+        "partition_memory_per_cpu": partition["maximum_memory_per_cpu"],
     }
-    minutes = _number(most["time"])
+    count = partition["nodes"]["total"] if "maximums" in partition else partition["total_nodes"]
+    least = partition["minimums"]["nodes"] if "maximums" in partition else partition["min nodes per job"]
+    minutes, per_cpu = _number(most["time"]), _number(most.get("partition_memory_per_cpu"))
     return QueueLimits(
-        name=partition["name"], max_wall_time=minutes and minutes * 60, max_nodes=_number(most["nodes"])
+        name=partition["name"],
+        max_wall_time=minutes and minutes * 60,
+        max_nodes=min(filter(None, (_number(most["nodes"]), None if knows_nodes else count)), default=None),
+        min_nodes=least or None,
+        max_memory_per_cpu=per_cpu * 2**20 if per_cpu else None,
+        whole_nodes=most.get("oversubscribe", {}).get("jobs") == 0,
     )
 
 
@@ -113,7 +141,9 @@ def _state(state: str | list[str]) -> str:
 def _exit_status(status: int | Json) -> str:
     if isinstance(status, int):
         return str(status)
-    return f"{_number(status['return_code']) or 0}:{_number(status['signal']['id']) or 0}"
+    signal = status.get("signal", {})
+    killed_by = _number(signal.get("id", signal.get("signal_id")))
+    return f"{_number(status['return_code']) or 0}:{killed_by or 0}"
 
 
 def _number(value: int | Json | None) -> int | None:
