@@ -8,6 +8,7 @@ from .model.errors import (
     Fault,
     JsdlError,
     NotAuthenticated,
+    NotFound,
     OutcomeUnknown,
     PartlySubmitted,
     Refused,
@@ -26,6 +27,7 @@ from .model.temporal import Event, ExecutionIncrementStep, ExecutionTimes
 if TYPE_CHECKING:
     from .client.async_client import AsyncClient
     from .client.client import Client
+    from .client.feed import Changes
     from .client.submission import AsyncSubmission, Submission
     from .formats.jsdl.document import load, loads
     from .formats.jsdl.writer import dumps
@@ -33,6 +35,7 @@ else:
     _HEAVY = {
         "AsyncClient": ".client.async_client",
         "AsyncSubmission": ".client.submission",
+        "Changes": ".client.feed",
         "Client": ".client.client",
         "Submission": ".client.submission",
         "load": ".formats.jsdl.document",
@@ -50,6 +53,7 @@ __all__ = [
     "Application",
     "AsyncClient",
     "AsyncSubmission",
+    "Changes",
     "Client",
     "DataStaging",
     "Entry",
@@ -68,6 +72,7 @@ __all__ = [
     "Level",
     "Limits",
     "NotAuthenticated",
+    "NotFound",
     "OutcomeUnknown",
     "Parallel",
     "PartlySubmitted",

@@ -64,6 +64,20 @@ def replace(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> Non
         draft.replace(path)
 
 
+def append(path: Path, data: bytes) -> None:
+    """Adds to a file in one write. On NFS, only the processes of one machine may share such a file."""
+    with reaching(path):
+        make_private(path.parent)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:  # noqa: PTH123
+            file.write(data)
+
+
+def listed(folder: Path) -> list[Path]:
+    """What is in a folder. One that is absent is empty."""
+    with reaching(folder):
+        return list(folder.iterdir()) if folder.exists() else []
+
+
 def unlink(*paths: Path) -> None:
     for path in paths:
         with reaching(path):

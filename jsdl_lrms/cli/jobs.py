@@ -1,7 +1,7 @@
 """The commands that act on submitted jobs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Literal
 
@@ -12,7 +12,7 @@ from ..model.status import State, Status
 from . import completion, options
 from .events import print_histories
 from .statuses import exit_status, followed, print_statuses
-from .terminal import UNKNOWN, Command, decoded, write_output
+from .terminal import UNKNOWN, Command, decoded, tell, write_output
 
 
 def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False) -> None:
@@ -46,12 +46,18 @@ def wait(ids: Sequence[str], timeout: int | None, as_json: bool) -> None:
 
 
 @click.command(cls=Command)
-@options.ids
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=completion.ids)
+@click.option("--all", "is_all", is_flag=True, help="Every job in the store that has not ended.")
 @options.as_json
-def cancel(ids: Sequence[str], as_json: bool) -> None:
+def cancel(ids: Sequence[str], is_all: bool, as_json: bool) -> None:
     """Cancel jobs. One that has ended keeps its ending."""
+    if is_all == bool(ids):
+        raise click.UsageError("give either ids or --all")
     with Client() as client:
-        client.cancel(*ids)
+        if is_all:
+            ids = client.cancel_all()
+        else:
+            client.cancel(*ids)
         _show(client.status(*ids), as_json)
 
 
@@ -101,36 +107,54 @@ def resize(id: str, nodes: int | None, processes: int | None, notice: int, as_js
     "--scheduler", "stream", flag_value="scheduler", help="The job script's and the scheduler's remarks."
 )
 @click.option("--follow", "-f", is_flag=True, help="Keep printing until the job ends.")
+@click.option("--tail", type=click.IntRange(min=0), metavar="N", help="Start at the last N lines.")
+@click.option("--label", is_flag=True, help="Start each line with the id of its job.")
 @options.as_json
 def logs(
-    ids: Sequence[str], stream: Literal["stderr", "scheduler"] | None, follow: bool, as_json: bool
+    ids: Sequence[str],
+    stream: Literal["stderr", "scheduler"] | None,
+    follow: bool,
+    tail: int | None,
+    label: bool,
+    as_json: bool,
 ) -> None:
-    """Print what jobs wrote."""
+    """Print what jobs wrote. Of several jobs, each is announced on standard error."""
     with Client() as client:
-        for id in client.job_ids(*ids):
-            pieces = client.logs(id, stream=stream or "stdout", follow=follow)
+        jobs = client.stored_status(*ids)
+        for job in jobs:
+            pieces = client.logs(job.id, stream=stream or "stdout", follow=follow, tail=tail)
             if as_json:
                 for text in decoded(pieces):
-                    click.echo(json.dumps({"id": id, "stream": stream or "stdout", "text": text}))
+                    click.echo(json.dumps({"id": job.id, "stream": stream or "stdout", "text": text}))
+            elif label:
+                write_output(_labelled(pieces, f"{job.id}: ".encode()))
             else:
-                write_output(pieces)
+                write_output(_announced(pieces, job) if len(jobs) > 1 else pieces)
 
 
-@click.command("list", cls=Command)
-@options.as_json
-def list_jobs(as_json: bool) -> None:
-    """Show every job in the store, oldest first."""
-    with Client() as client:
-        print_statuses(client.jobs(), as_json, members=False)
+def _announced(pieces: Iterable[bytes], job: Status) -> Iterator[bytes]:
+    """A job that wrote nothing is passed over in silence."""
+    for number, piece in enumerate(pieces):
+        if number == 0:
+            tell(f"==> {job.id} {job.name} <==")
+        yield piece
+
+
+def _labelled(pieces: Iterable[bytes], label: bytes) -> Iterator[bytes]:
+    is_new_line = True
+    for piece in pieces:
+        yield label * is_new_line + piece[:-1].replace(b"\n", b"\n" + label) + piece[-1:]
+        is_new_line = piece.endswith(b"\n")
+    if not is_new_line:
+        yield b"\n"
 
 
 @click.command(cls=Command)
 @click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=completion.ids)
-@click.option("--older-than", type=options.DURATION, help="Only jobs that ended at least this long ago: 30d.")
+@click.option("--older-than", type=options.AGE, help="Only jobs that ended at least this long ago: 30d.")
 @click.option("--force", is_flag=True, help="Also jobs whose state is unknown.")
-def clean(ids: Sequence[str], older_than: int | None, force: bool) -> None:
+def clean(ids: Sequence[str], older_than: timedelta | None, force: bool) -> None:
     """Forget ended jobs, by default all. Their logs go too; files that a document named stay."""
-    age = None if older_than is None else timedelta(seconds=min(older_than, 10**10))
     with Client() as client:
-        for id in client.clean(*ids, older_than=age, force=force):
+        for id in client.clean(*ids, older_than=older_than, force=force):
             click.echo(id)

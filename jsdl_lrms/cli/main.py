@@ -7,6 +7,7 @@ from .completion import completion
 from .doctor import doctor
 from .events import event
 from .explain import explain
+from .listing import list_jobs
 from .new import new
 from .run import run
 from .sandbox import sandbox
@@ -16,7 +17,7 @@ from .submit import submit
 _COMMANDS = [
     *(run, submit, explain, new, site, sandbox, doctor, completion),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
-    *(event, jobs.list_jobs, jobs.clean),
+    *(event, list_jobs, jobs.clean),
 ]
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import click
@@ -39,6 +40,7 @@ def _parse_long_duration(text: str) -> int:
 
 DURATION = Parsed("time", parse_duration)
 LONG_DURATION = Parsed("time", _parse_long_duration)
+AGE = Parsed("time", lambda text: timedelta(seconds=min(_parse_long_duration(text), 10**10)))
 SIZE = Parsed("size", parse_size)
 COUNTS = Parsed("count", parse_counts)
 

@@ -25,11 +25,9 @@ _MAX_BRANCHES = 200
 _BY_WEIGHT = ("running", "suspended", "pending", "held", "unknown", "failed", "cancelled", "finished")
 
 
-def print_statuses(
-    statuses: Sequence[Status], as_json: bool, err: bool = False, members: bool = True
-) -> None:
-    """A sweep is one row of counts in a table, followed, with `members`, by a few of those."""
-    lines = [json.dumps(status.as_dict()) for status in statuses] if as_json else _table(statuses, members)
+def print_statuses(statuses: Sequence[Status], as_json: bool, err: bool = False) -> None:
+    """A sweep is one row of counts in a table, followed by a few of its members."""
+    lines = [json.dumps(status.as_dict()) for status in statuses] if as_json else _table(statuses)
     for line in lines if statuses else ():
         click.echo(line, err=err)
 
@@ -53,6 +51,23 @@ def state_of(status: Status) -> str:
     return f"{status.state} ({status.reason})" if status.reason else status.state
 
 
+def by_submission(statuses: Iterable[Status]) -> dict[str, list[Status]]:
+    submissions = defaultdict(list)
+    for status in statuses:
+        submissions[status.submission].append(status)
+    return submissions
+
+
+def summed_up(members: Sequence[Status], whole: Submission | None) -> tuple[str | None, str]:
+    """The name and the state of a sweep or, with `whole`, of a flow."""
+    states = {status.state for status in members}
+    state = next(state for state in _BY_WEIGHT if state in states)
+    if not (whole and whole.flow):
+        return members[0].name, state
+    has_finished = len(members) == len(whole.jobs) and _has_finished(members)
+    return whole.flow.name or "flow", "finished" if has_finished else state
+
+
 def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
     if not status.replaced_by:
         return status
@@ -63,12 +78,9 @@ def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
 
 
 def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
-    submissions = defaultdict(list)
-    for status in statuses:
-        submissions[status.submission].append(status)
     rows, unlisted = [], 0
-    for own in submissions.values():
-        flow = _flow_of(own) if len(own) > 1 else None
+    for own in by_submission(statuses).values():
+        flow = flow_of(own) if len(own) > 1 else None
         rows.append(_summary(own, flow) if len(own) > 1 else _row(own[0]))
         if members and len(own) > 1 and (branches := _branches(own, flow)):
             rows += branches
@@ -80,7 +92,7 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     return aligned([_HEADINGS, *rows]) + [more] * bool(unlisted)
 
 
-def _flow_of(own: Sequence[Status]) -> Submission | None:
+def flow_of(own: Sequence[Status]) -> Submission | None:
     """The submission of these jobs, if it is a flow and is still in the store."""
     with suppress(Refused), Client() as client:
         submission = client.submission(own[0].submission)
@@ -111,13 +123,8 @@ def _row(status: Status) -> tuple[str, ...]:
 
 
 def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:
-    counts, first = Counter(status.state for status in members), members[0]
-    state = next(state for state in _BY_WEIGHT if counts[State(state)])
-    name = first.name
-    if whole and whole.flow:
-        name = whole.flow.name or "flow"
-        state = "finished" if len(members) == len(whole.jobs) and _has_finished(members) else state
-    return first.submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
+    (name, state), counts = summed_up(members, whole), Counter(status.state for status in members)
+    return members[0].submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
 
 
 def _has_finished(members: Sequence[Status]) -> bool:

@@ -20,7 +20,7 @@ from ..tracking.waiting import steps
 from .client import Client
 from .context import in_order
 from .logs import log_steps
-from .options import Stream, SubmitOptions, Submittable, check_stream
+from .options import Stream, SubmitOptions, Submittable
 from .submission import AsyncSubmission, Submission
 from .threads import Threads
 
@@ -84,12 +84,14 @@ class AsyncClient:
     script = _in_a_thread(Client.script)
     status = _in_a_thread(Client.status)
     cancel = _in_a_thread(Client.cancel)
+    cancel_all = _in_a_thread(Client.cancel_all)
     hold = _in_a_thread(Client.hold)
     release = _in_a_thread(Client.release)
     resize = _in_a_thread(Client.resize)
     event = _in_a_thread(Client.event)
     files = _in_a_thread(Client.files)
     jobs = _in_a_thread(Client.jobs)
+    changes = _in_a_thread(Client.changes)
     clean = _in_a_thread(Client.clean)
 
     async def submit(
@@ -126,17 +128,23 @@ class AsyncClient:
         return in_order(latest.values(), jobs)
 
     async def logs(
-        self, id: str, *, stream: Stream = "stdout", follow: bool = False
+        self,
+        id: str,
+        *,
+        stream: Stream = "stdout",
+        follow: bool = False,
+        offset: int = 0,
+        tail: int | None = None,
     ) -> AsyncGenerator[bytes, None]:
-        check_stream(stream)
-        for job in await self._find([id]):
-            tracker = self._client.context.tracker_of(job)
-            async with aclosing(self._waits.follow(log_steps(tracker, job, stream, follow))) as pieces:
-                async for piece in pieces:
-                    yield piece
+        reading = partial(log_steps, self._client.context, id, stream, follow, offset, tail)
+        async with aclosing(self._waits.follow(await self._calls.run(reading))) as pieces:
+            async for piece in pieces:
+                yield piece
 
-    async def fetch(self, id: str, name: str) -> AsyncGenerator[bytes, None]:
-        pieces = await self._calls.run(partial(self._client.fetch, id, name))
+    async def fetch(
+        self, id: str, name: str, *, offset: int = 0, length: int | None = None
+    ) -> AsyncGenerator[bytes, None]:
+        pieces = await self._calls.run(partial(self._client.fetch, id, name, offset=offset, length=length))
         while piece := await self._calls.run(partial(next, pieces, b"")):
             yield piece
 

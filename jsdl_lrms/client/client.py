@@ -6,16 +6,16 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Self, Unpack
 
 from ..backends.base import Backend
-from ..model.errors import Fault, refusal
+from ..model.errors import Fault, Unreachable, refusal
 from ..model.report import Report
-from ..model.status import State, Status
+from ..model.status import ENDED, State, Status
 from ..store.journal import Journal
 from ..store.task import Task, jobs_named
 from ..submit.job_folders import job_folders
@@ -25,8 +25,10 @@ from ..transports.base import Transport
 from . import control, events, files
 from .clean import clean
 from .context import Context, in_order
-from .logs import read_log
-from .options import PlanOptions, Stream, SubmitOptions, Submittable, check_stream
+from .feed import Changes, changes
+from .listing import States, list_jobs
+from .logs import log_steps, read_logs
+from .options import PlanOptions, Stream, SubmitOptions, Submittable
 from .resize import resize
 from .submission import Submission
 
@@ -156,8 +158,8 @@ class Client:
 
     def submission(self, id: str) -> Submission:
         """Returns a submission from the store, by its id or one of its jobs', whichever process made it."""
-        journal = self.context.find([id])[0].journal
-        return self._describe(journal, id if journal.record.is_batch else journal.record.id, ())
+        first, is_member = self._submission_of(id)
+        return self._describe(first.journal, first.id if is_member else first.journal.record.id, ())
 
     def job_ids(self, *ids: str) -> list[str]:
         """Returns the ids of the jobs that these ids stand for. The scheduler is not asked."""
@@ -192,6 +194,25 @@ class Client:
             _log.info("asked to cancel %d jobs, from %s", len(jobs), jobs[0].id)
         self.context.remove_late_arrivals(near=found)
 
+    def cancel_all(self) -> list[str]:
+        """Cancels every job that has not ended, and returns their ids.
+
+        If a scheduler does not answer, it raises `Unreachable` once the jobs of the others are cancelled.
+        """
+        jobs = [job for job in self.context.everything(ended_before=float("inf")) if not job.ending]
+        cancelled, errors = [], []
+        for own in self.context.by_tracker(jobs).values():
+            try:
+                ids = [each.id for each in self.context.statuses(own) if each.state not in ENDED]
+                self.cancel(*ids)
+                cancelled += ids
+            except Unreachable as error:
+                errors.append(error)
+        if errors:
+            errors[0].add_note(f"{len(cancelled):,} of the other jobs were cancelled")
+            raise errors[0]
+        return cancelled
+
     def hold(self, *ids: str) -> None:
         """Keeps waiting jobs from starting."""
         for tracker, jobs in self.context.by_tracker(self.context.find(ids)).items():
@@ -213,25 +234,65 @@ class Client:
         """Raises an event of the document's own. A job that waits hears of it when it starts."""
         events.raise_event(self.context, self.context.find([id]), name)
 
-    def logs(self, id: str, *, stream: Stream = "stdout", follow: bool = False) -> Iterator[bytes]:
-        """Yields a job's output so far, in pieces; with `follow`, until it ends. Members come in turn."""
-        check_stream(stream)
-        jobs = self.context.find([id])
-        return chain.from_iterable(read_log(self.context.tracker_of(it), it, stream, follow) for it in jobs)
+    def logs(
+        self,
+        id: str,
+        *,
+        stream: Stream = "stdout",
+        follow: bool = False,
+        offset: int = 0,
+        tail: int | None = None,
+    ) -> Iterator[bytes]:
+        """Yields a job's output so far, in pieces; with `follow`, until it ends. Members come in turn.
+
+        It starts at the byte `offset` of one job's output, or at the last `tail` lines of each job's.
+        """
+        return read_logs(log_steps(self.context, id, stream, follow, offset, tail))
 
     def files(self, id: str) -> dict[str, int]:
         """Returns the size of each file in a submission's own directory, by name. Links are left out."""
         return files.list_files(*self._workspace(id))
 
-    def fetch(self, id: str, name: str) -> Iterator[bytes]:
-        """Yields a file of a submission's own directory, in pieces. No link is followed."""
-        return files.read_file(*self._workspace(id), name)
+    def fetch(self, id: str, name: str, *, offset: int = 0, length: int | None = None) -> Iterator[bytes]:
+        """Yields a file of a submission's own directory, in pieces. No link is followed.
 
-    def jobs(self) -> list[Status]:
-        """Returns every job in the store, oldest first. Those of a silent scheduler are `unknown`."""
-        statuses = self.context.statuses(self.context.everything(), may_be_unknown=True)
+        It starts at the byte `offset`, and gives at most `length` bytes.
+        """
+        return files.read_file(*self._workspace(id), name, offset, length)
+
+    def jobs(
+        self,
+        *,
+        state: States | None = None,
+        since: datetime | timedelta | None = None,
+        name: str | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        newest_first: bool = False,
+    ) -> list[Status]:
+        """Returns the jobs in the store, oldest first. Those of a silent scheduler are `unknown`.
+
+        `state` is one state or several. `since`, a time or an age, leaves out jobs that had ended by then.
+        `name` is a pattern such as `run-*`. For the next page, give the id of a page's last job as `after`.
+        """
+        statuses = list_jobs(
+            self.context,
+            state=state,
+            since=since,
+            name=name,
+            limit=limit,
+            after=after,
+            newest_first=newest_first,
+        )
         self.context.remove_late_arrivals()
         return statuses
+
+    def changes(self, cursor: str | None = None) -> Changes:
+        """Returns the jobs whose state has changed since a cursor, and the next cursor. It does not wait.
+
+        With no cursor it returns no statuses, and the cursor of the present. A cursor works in any process.
+        """
+        return changes(self.context, cursor)
 
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
@@ -254,8 +315,12 @@ class Client:
     def _changes(self, jobs: Sequence[Task], timeout: float | None) -> Iterator[Status]:
         return chain.from_iterable(watch(self.context.by_tracker(jobs), timeout))
 
+    def _submission_of(self, id: str) -> tuple[Task, bool]:
+        """The first job that an id stands for, and whether it stands for one member of a batch."""
+        first, *others = self.context.find([id])
+        return first, first.journal.record.is_batch and not others and id != first.journal.record.id
+
     def _workspace(self, id: str) -> tuple[Transport, str]:
-        job = self.context.find([id])[0]
-        record = job.journal.record
-        folder = job.folder if record.is_batch and job.id == id else record.folder
-        return self.context.tracker_of(job).backend.transport, folder
+        first, is_member = self._submission_of(id)
+        folder = first.folder if is_member else first.journal.record.folder
+        return self.context.tracker_of(first).backend.transport, folder

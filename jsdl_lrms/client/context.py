@@ -7,22 +7,26 @@ import os
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..backends.base import Backend, Token
-from ..model.errors import Fault, NotAuthenticated, Refused, Unreachable, refusal
+from ..model.errors import Fault, NotAuthenticated, NotFound, Refused, Unreachable, refusal
 from ..model.site import Site
 from ..model.status import State, Status
+from ..model.tracking import NativeId
 from ..sites import connection
+from ..store.index import Listed
 from ..store.journal import Journal
+from ..store.record import ID_PATTERN
 from ..store.scope import EVERYTHING
 from ..store.store import Store
 from ..store.task import Task, by_journal, jobs_named
 from ..tracking.tracker import Tracker
 from ..tracking.verdict import unasked
+from .lookup import look_up
 from .schedulers import SchedulerPool
 
 if TYPE_CHECKING:
@@ -78,26 +82,49 @@ class Context:
             kind = type(wrong[0]).__name__
             raise TypeError(f"an id is a str, not {kind}: give each by itself, as in submission.id")
         records = {id: id.partition(".")[0] for id in ids}
-        journals = {each: self._open(each) for each in set(records.values())}
+        journals = {each: self.open(each) for each in set(records.values())}
         named = {id: jobs_named(it, id) if (it := journals[each]) else [] for id, each in records.items()}
+        for text, record in records.items():
+            # A whole id is never taken for a name, or every stale one would cost a search of the store.
+            if not ID_PATTERN.fullmatch(record):
+                named[text] = look_up(text, self.journals(), self._receipt)
         if missing := [id for id, jobs in named.items() if not jobs]:
-            # A portal's users may be shown this, and are not told where the store is.
-            place, mend = f" in {self.store.home}", "`jsdl list` shows the ids"
-            place, mend = (place, mend) if self.scope == EVERYTHING else ("", "")
-            raise Refused(*(Fault(cause=f"there is no job {id}{place}", mend=mend) for id in missing))
+            raise self.not_found(missing)
         return list({job.id: job for jobs in named.values() for job in jobs}.values())
 
-    def everything(self) -> list[Task]:
-        """Returns every job in scope, oldest first."""
-        jobs = []
-        for id in self.store.ids():
+    def not_found(self, ids: Sequence[str]) -> NotFound:
+        # A portal's users may be shown this, and are not told where the store is.
+        place, mend = f" in {self.store.home}", "`jsdl list` shows the ids"
+        place, mend = (place, mend) if self.scope == EVERYTHING else ("", "")
+        return NotFound(*(Fault(cause=f"there is no job {id}{place}", mend=mend) for id in ids))
+
+    def open(self, id: str) -> Journal | None:
+        """Returns a submission's journal. Another's is as absent as one that never was."""
+        journal = self.store.open(id)
+        return journal if journal and self.scope.sees(journal.record.scope) else None
+
+    def journals(
+        self, start: Listed | None = None, *, ended_before: float | None = None, newest_first: bool = False
+    ) -> Iterator[Journal]:
+        """Yields the submissions in scope, from `start` on. It may leave out those `ended_before` a time."""
+        index, owner = self.store.index, self.scope.owner
+        self.store.complete_index(owner)
+        ended = index.ended(owner) if ended_before else {}
+        for _, id in index.walk(owner, start, newest_first=newest_first):
+            if ended_before and id in ended and ended[id] < ended_before:
+                continue
             try:
-                if journal := self._open(id):
+                if journal := self.open(id):
                     self.schedulers.tracker_for(journal.record)
-                    jobs += jobs_named(journal, id)
+                    yield journal
             except (Refused, Unreachable) as error:
                 _log.warning("%s is left out: %s", id, error)
-        return sorted(jobs, key=lambda job: job.journal.record.created)
+
+    def everything(self, *, ended_before: float | None = None) -> list[Task]:
+        """Returns the jobs of `journals`, oldest first."""
+        return [
+            job for it in self.journals(ended_before=ended_before) for job in jobs_named(it, it.record.id)
+        ]
 
     def tracker_of(self, job: Task) -> Tracker:
         return self.schedulers.tracker_for(job.journal.record)
@@ -110,30 +137,44 @@ class Context:
 
     def statuses(self, jobs: Sequence[Task], *, may_be_unknown: bool = False) -> list[Status]:
         """With `may_be_unknown`, a scheduler that does not answer is no error, and its jobs are `unknown`."""
-        statuses = []
-        for tracker, own in self.by_tracker(jobs).items():
-            try:
-                statuses += tracker.statuses(own, _LEAST_QUERY_INTERVAL)
-            except Unreachable as error:
-                if isinstance(error, NotAuthenticated) or not may_be_unknown:
-                    raise
-                statuses += (
-                    job.ending or unasked(job, tracker.poller.receipt(job), State.UNKNOWN, str(error))
-                    for job in own
-                )
-        return in_order(statuses, jobs)
+        groups = self.by_tracker(jobs).items()
+        return in_order(
+            (it for tracker, own in groups for it in self._ask(tracker, own, may_be_unknown)), jobs
+        )
+
+    def glance(self, jobs: Sequence[Task]) -> list[Status]:
+        """As `statuses` with `may_be_unknown`, but it does not wait long for any scheduler."""
+        groups = self.by_tracker(job for job in jobs if not job.ending).values()
+        hurried = ((self.schedulers.hurried_tracker_for(own[0].journal.record), own) for own in groups)
+        latest = {
+            it.id: it for tracker, own in hurried for it in self._ask(tracker, own, may_be_unknown=True)
+        }
+        return [job.ending or latest[job.id] for job in jobs]
 
     def remove_late_arrivals(self, near: Iterable[Task] | None = None) -> None:
         """Takes late copies of withdrawn submissions from the queue; with `near`, at those jobs' sites."""
         sites = None if near is None else [journal.record.access for journal in by_journal(near)]
         for journal, age in self.store.withdrawn():
-            if self.scope.sees(journal.record.scope) and (sites is None or journal.record.access in sites):
+            access = journal.record.access
+            is_due = not self.store.was_silent(access) if sites is None else access in sites
+            if is_due and self.scope.sees(journal.record.scope):
                 self.schedulers.tracker_for(journal.record).repairs.remove_late_arrivals(journal, age)
 
-    def _open(self, id: str) -> Journal | None:
-        """Another's submission is as absent as one that never was."""
-        journal = self.store.open(id)
-        return journal if journal and self.scope.sees(journal.record.scope) else None
+    def _ask(self, tracker: Tracker, jobs: Sequence[Task], may_be_unknown: bool) -> list[Status]:
+        is_asked, access = not all(job.ending for job in jobs), jobs[0].journal.record.access
+        try:
+            statuses = tracker.statuses(jobs, _LEAST_QUERY_INTERVAL)
+        except Unreachable as error:
+            if isinstance(error, NotAuthenticated) or not may_be_unknown:
+                raise
+            self.store.note_silence(access, is_silent=True)
+            return [job.ending or unasked(job, self._receipt(job), State.UNKNOWN, str(error)) for job in jobs]
+        if is_asked:
+            self.store.note_silence(access, is_silent=False)
+        return statuses
+
+    def _receipt(self, job: Task) -> NativeId | None:
+        return self.tracker_of(job).poller.receipt(job)
 
 
 def in_order(statuses: Iterable[Status], jobs: Iterable[Task]) -> list[Status]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ..compile.workspace import checked_name, workspace_in
-from ..model.errors import Unreachable, refusal
+from ..model.errors import Fault, NotFound, Unreachable, refusal
 from ..transports.base import Transport
 
 # Each piece is one request, which must fit in memory and in the time-out.
 _PIECE, _TIMEOUT = 2**21, 300
-_ABSENT = 66
+_ABSENT, _MAX_SIZE = 66, 2**62
 
 # Once the shell is in a folder, no link that is made later can lead it elsewhere.
 _ENTER = f"""
@@ -23,7 +23,8 @@ set -o pipefail
 _LIST = _ENTER + r"find . -ignore_readdir_race -type f -printf '%s %P\0' | base64"
 _READ = f"""{_ENTER}
 [[ -f $3 && ! -L $3 ]] || exit {_ABSENT}
-dd if="$3" skip="$4" count={_PIECE} bs=65536 iflag=nofollow,nonblock,skip_bytes,count_bytes status=none |
+(($4 < $(stat -c %s "$3"))) || exit 0
+dd if="$3" skip="$4" count="$5" bs=65536 iflag=nofollow,nonblock,skip_bytes,count_bytes status=none |
     base64
 """
 
@@ -35,24 +36,31 @@ def list_files(transport: Transport, folder: str) -> dict[str, int]:
     return dict(sorted((name, int(size)) for size, _, name in entries))
 
 
-def read_file(transport: Transport, folder: str, name: str) -> Iterator[bytes]:
+def read_file(
+    transport: Transport, folder: str, name: str, offset: int, length: int | None
+) -> Iterator[bytes]:
     """Refuses at once, and not when it is first asked for a piece."""
     path = PurePosixPath(workspace_in("."), checked_name(name))
+    if not 0 <= offset < _MAX_SIZE or (length or 0) < 0:
+        raise refusal("an offset or a length cannot be negative, or larger than any file")
+    end = _MAX_SIZE if length is None else offset + length
 
-    def piece(number: int) -> bytes:
-        data = _bash(transport, _READ, folder, str(path.parent), f"./{path.name}", str(number * _PIECE))
+    def piece(start: int) -> bytes:
+        count = min(_PIECE, end - start)
+        data = _bash(transport, _READ, folder, str(path.parent), f"./{path.name}", str(start), str(count))
         if data is None:
-            raise refusal(f"the job's directory has no file {name!r}", "links are not followed")
+            raise NotFound(
+                Fault(cause=f"the job's directory has no file {name!r}", mend="links are not followed")
+            )
         return data
 
-    def pieces(data: bytes) -> Iterator[bytes]:
-        number = 0
+    def pieces(start: int, data: bytes) -> Iterator[bytes]:
         while data:
             yield data
-            number += 1
-            data = piece(number) if len(data) == _PIECE else b""
+            start += len(data)
+            data = piece(start) if len(data) == _PIECE and start < end else b""
 
-    return pieces(piece(0))
+    return pieces(offset, piece(offset))
 
 
 def _bash(transport: Transport, code: str, *arguments: str) -> bytes | None:

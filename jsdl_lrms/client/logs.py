@@ -5,27 +5,49 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
-from ..model.errors import Unreachable
+from ..model.errors import Unreachable, refusal
 from ..store.task import Task
 from ..tracking.tracker import Tracker
 from ..tracking.waiting import steps
+from .context import Context
+from .options import check_stream
 
 _log = logging.getLogger(__name__)
 _CHUNK = 2**20
 
 
-def read_log(tracker: Tracker, job: Task, stream: str, follow: bool) -> Iterator[bytes]:
-    with closing(log_steps(tracker, job, stream, follow)) as each_step:
+# What is new, and the seconds to pause before the next step.
+Steps = Generator[tuple[list[bytes], float], None, None]
+
+
+def read_logs(each_step: Steps) -> Iterator[bytes]:
+    with closing(each_step):
         for pieces, pause in each_step:
             yield from pieces
             time.sleep(pause)
 
 
-def log_steps(
-    tracker: Tracker, job: Task, stream: str, follow: bool
-) -> Generator[tuple[list[bytes], float], None, None]:
-    """Yields what is new, and the seconds to pause before the next step."""
-    tail = _Tail(tracker, job, stream)
+def log_steps(context: Context, id: str, stream: str, follow: bool, offset: int, lines: int | None) -> Steps:
+    """Refuses at once, and not at the first step."""
+    check_stream(stream)
+    jobs = context.find([id])
+    if offset < 0 or (lines or 0) < 0:
+        raise refusal("an offset or a number of lines cannot be negative")
+    if offset and (lines is not None or len(jobs) > 1):
+        raise refusal("an offset is into the whole output of one job", "give one job's id, and no tail")
+
+    def in_turn() -> Steps:
+        for job in jobs:
+            tracker = context.tracker_of(job)
+            tail = _Tail(tracker, job, stream, offset)
+            if lines is not None:
+                tail.skip_to_last(lines)
+            yield from _steps(tracker, job, tail, follow)
+
+    return in_turn()
+
+
+def _steps(tracker: Tracker, job: Task, tail: "_Tail", follow: bool) -> Steps:
     for _, pause in steps({tracker: [job]}, None) if follow else ():
         try:
             yield from (([piece], 0) for piece in tail.news())
@@ -36,17 +58,32 @@ def log_steps(
 
 
 class _Tail:
-    def __init__(self, tracker: Tracker, job: Task, stream: str) -> None:
+    def __init__(self, tracker: Tracker, job: Task, stream: str, offset: int) -> None:
         self._tracker, self._job, self._stream = tracker, job, stream
-        self._offset = 0
+        self._offset, self._size = offset, 0
+
+    def skip_to_last(self, lines: int) -> None:
+        """Moves to the start of the last lines, reading no more of the file than those."""
+        if not (path := self._path()):
+            return
+        read_part = self._tracker.backend.transport.read_part
+        self._offset = read_part(path, 0, 1)[1]
+        # The last byte ends the last line, whatever it is.
+        end = self._offset - 1
+        while lines and end >= 0:
+            start = max(0, end - _CHUNK)
+            head, *rest = read_part(path, start, end - start + 1)[0][: end - start].rsplit(b"\n", lines)
+            lines -= len(rest)
+            self._offset, end = start if lines else start + len(head) + 1, start or -1
 
     def news(self) -> Iterator[bytes]:
         """What was added since the last call."""
         path = self._path()
         while path:
             data, size = self._tracker.backend.transport.read_part(path, self._offset, _CHUNK)
-            if size < self._offset:
-                # A job that is run again starts its output afresh.
+            has_shrunk, self._size = size < self._size, size
+            if has_shrunk:
+                # A job that is run again may start its output afresh.
                 self._offset = 0
                 continue
             self._offset += len(data)

@@ -9,6 +9,7 @@ from typing import Any
 from ..compile.batch import Batch, plan_batches
 from ..compile.request import SubmitRequest
 from ..compile.submission import plan_submission
+from ..compile.workspace import rereadable
 from ..model.errors import (
     MAX_FAULTS,
     Fault,
@@ -41,6 +42,8 @@ def submit_many(
     keys = [None] * len(documents) if keys is None else list(keys)
     if len(keys) != len(documents):
         raise refusal(f"there are {len(documents):,} documents and {len(keys):,} keys", "give one for each")
+    if options.get("files"):
+        options = options | {"files": rereadable(options["files"])}
     faults, requests = _Faults(), {}
     for place, (document, key) in enumerate(zip(documents, keys, strict=True)):
         with faults.of(place):

@@ -9,7 +9,7 @@ from ..compile import drawing, preview
 from ..compile.admission import admitted
 from ..compile.request import SubmitRequest
 from ..compile.submission import PlannedSubmission, plan_submission
-from ..compile.workspace import Content, Workspace
+from ..compile.workspace import Content, Workspace, rereadable
 from ..model.checks import checked
 from ..model.errors import Fault, Unreachable
 from ..model.overrides import overrides_from
@@ -117,7 +117,7 @@ def make_request(
         scope=context.scope,
         after=_ids("after", after),
         after_any=_ids("after_any", after_any),
-        workspace=None if files is None else Workspace(dict(files)),
+        workspace=None if files is None else Workspace(rereadable(files)),
     )
     return admitted(request, context.compiler().backend.site)
 

@@ -12,6 +12,9 @@ from ..store.record import Record
 from ..store.store import Store
 from ..tracking.tracker import Tracker
 
+# How long a listing waits for a scheduler at least, and for one that did not answer the last time.
+_LISTING_SECONDS, _SECONDS_AFTER_SILENCE = 10, 2
+
 
 class SchedulerPool:
     def __init__(self, store: Store, open_backend: Callable[[Site], Backend] | None = None) -> None:
@@ -31,6 +34,13 @@ class SchedulerPool:
     def tracker_for(self, record: Record) -> Tracker:
         """Returns the tracker of the scheduler that a submission was sent to."""
         return self._tracker(record.access)
+
+    def hurried_tracker_for(self, record: Record) -> Tracker:
+        """Returns a tracker that soon gives up, so that a cluster that is gone does not hold up a listing."""
+        usual = record.access["command_timeout"]
+        is_silent = self._store.was_silent(record.access)
+        seconds = _SECONDS_AFTER_SILENCE if is_silent else max(_LISTING_SECONDS, usual // 6)
+        return self._tracker(record.access | {"command_timeout": min(usual, seconds)})
 
     def _tracker(self, access: dict[str, object]) -> Tracker:
         key = json.dumps(access, sort_keys=True)

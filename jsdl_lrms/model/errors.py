@@ -49,6 +49,10 @@ class Refused(JsdlError):
         return "\n".join(map(str, self.faults))
 
 
+class NotFound(Refused):
+    """There is no such job, or no such file of a job's, among those that the client may see."""
+
+
 class TryLater(Refused):
     """The scheduler refused for now, as at a limit on queued jobs. The same call may work later."""
 

@@ -42,7 +42,7 @@ def _redirect(site: Site, backend: str | None, path: str) -> Site:
     target = site_from([read_profile(Path(path))])
     if backend and backend.lower() != target.backend:
         raise refusal(
-            f"jobs go to a {target.backend} cluster here, and not to {backend}", "leave out the back end"
+            f"every site is a {target.backend} cluster, and not {backend}", "leave out the back end"
         )
     return site if site.backend == target.backend else redirected(site, target)
 

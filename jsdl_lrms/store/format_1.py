@@ -177,7 +177,10 @@ def _endings(old: dict[str, Json], record: Record) -> dict[str, Status]:
     ids = {_old_name(unit, record): unit.tag for unit in record.units if unit.role in ("in", "out")}
     ids |= {f"{unit.job}run": f"{unit.job}:main" for unit in record.mains}
     finals = {name.removesuffix(".final"): data for name, data in old.items() if name.endswith(".final")}
+    owner = {"owner": record.scope.owner}
     return {
-        ids.get(name, name): msgspec.convert({key: it for key, it in data.items() if it is not None}, Status)
+        ids.get(name, name): msgspec.convert(
+            owner | {k: it for k, it in data.items() if it is not None}, Status
+        )
         for name, data in finals.items()
     }

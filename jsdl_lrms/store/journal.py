@@ -86,7 +86,7 @@ class Journal:
 
     @property
     def endings_path(self) -> Path:
-        """Where the latest endings stay for a while after a clean, for whoever still waits for them."""
+        """Where the record and the endings stay for a while after a clean, for whoever still waits."""
         return self.path.parent.with_name("cleaned") / self.path.name
 
     def _append(self, line: bytes) -> bool:
@@ -112,8 +112,8 @@ class Journal:
 
     def _note_removal(self) -> None:
         self.is_removed = True
-        if line := files.read(self.endings_path):
-            self.progress.add(decoded(line, Entry, self.endings_path))
+        if content := files.read(self.endings_path):
+            self.progress.add(decoded(content.partition(b"\n")[2], Entry, self.endings_path))
 
     def _entry_path(self, number: int) -> Path:
         return self.path.with_name(f"{self.record.id}.{number}.json")

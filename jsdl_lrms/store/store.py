@@ -1,5 +1,8 @@
 """The store's folders: submissions, keys, and what is kept for a while of those that are gone."""
 
+import hashlib
+import json
+import logging
 import os
 import time
 from collections.abc import Iterator
@@ -13,16 +16,21 @@ from weakref import WeakValueDictionary
 import platformdirs
 
 from .. import files
-from ..model.errors import Unreachable
+from ..model.errors import Refused, Unreachable
 from . import format_1
 from .encoding import decoded, encoded
+from .index import Index
 from .journal import Journal
 from .progress import Entry
 from .record import ID_PATTERN, Record
 from .scope import Scope
 
+_log = logging.getLogger(__name__)
+
 # For so long a wait may not yet have noticed the ending of a job that is cleaned.
 _NOTICE = timedelta(hours=1)
+# And for so long a reader of changes may stay away.
+_NOTICE_FOR_CHANGES = timedelta(days=30)
 # File systems limit the names of one file, some to about a thousand.
 _MAX_LINKS = 500
 
@@ -39,12 +47,15 @@ class Store:
         place = home or os.environ.get("JSDL_LRMS_HOME") or platformdirs.user_state_dir("jsdl-lrms")
         with files.reaching(place):
             self.home = Path(place).expanduser().absolute()
+        self.index = Index(self.home / "index")
         self._open = WeakValueDictionary[str, Journal]()
         # Keeps one open between calls, since the members of a batch are asked for one after the other.
         self._last: Journal | None = None
 
     def add(self, record: Record, first: Entry) -> Journal:
         path, content = self._path(record.id), encoded(record) + encoded(first)
+        # First, so that no record is ever left out of the index.
+        self.index.add(record)
         files.replace(path, content)
         self._open[record.id] = self._last = journal = Journal(path, record, content)
         return journal
@@ -65,21 +76,64 @@ class Store:
         self._last = journal
         return None if journal.is_removed else journal
 
+    def open_cleaned(self, id: str) -> Journal | None:
+        """Returns the record and the endings of a submission that was cleaned, while they are kept."""
+        journal = _read_journal(self.home / "cleaned" / f"{id}.json") if ID_PATTERN.fullmatch(id) else None
+        if journal:
+            journal.is_removed = True
+        return journal
+
     def ids(self) -> list[str]:
-        names = {path.name.removesuffix(".json") for path in self._listed("submissions")}
+        names = {path.name.removesuffix(".json") for path in files.listed(self.home / "submissions")}
         return list(filter(ID_PATTERN.fullmatch, names))
+
+    def complete_index(self, owner: str | None) -> None:
+        """Lists the submissions that an earlier release stored. For an owner, it looks only once."""
+        done = self.index.folder / "complete"
+        if (owner is not None and done.exists()) or not (ids := self.ids()):
+            return
+        records = []
+        for id in set(ids) - self.index.ids(None):
+            try:
+                if journal := self.open(id):
+                    records.append(journal.record)
+            except (Refused, Unreachable) as error:
+                _log.warning("%s is left out: %s", id, error)
+        with suppress(Unreachable):
+            if self.index.add_existing(records) and not done.exists():
+                files.replace(done, b"")
 
     def remove(self, journal: Journal) -> None:
         """Forgets a submission. Its keys stay used."""
-        since = datetime.now(UTC) - _NOTICE
-        endings = {id: it for id, it in journal.progress.endings.items() if (it.ended or since) > since}
+        notice, endings = self._notice(), journal.progress.endings
+        if notice == _NOTICE:
+            since = datetime.now(UTC) - notice
+            endings = {id: it for id, it in endings.items() if not it.ended or it.ended > since}
         with suppress(Unreachable):
             if endings:
-                files.replace(journal.endings_path, encoded(Entry(endings=endings)))
+                files.replace(journal.endings_path, encoded(journal.record) + encoded(Entry(endings=endings)))
         journal.remove()
 
+    def keep_endings(self) -> None:
+        """Notes that someone reads the changes, so that the endings of cleaned jobs are kept for them."""
+        with suppress(Unreachable):
+            files.replace(self.index.folder / "followed", b"")
+
     def remove_old_endings(self) -> None:
-        files.unlink(*(path for path in self._listed("cleaned") if _age(path) > _NOTICE.total_seconds()))
+        seconds = self._notice().total_seconds()
+        files.unlink(*(path for path in files.listed(self.home / "cleaned") if _age(path) > seconds))
+        self.index.remove_old_months(lambda id: self._path(id).exists() or self.open_cleaned(id) is not None)
+
+    def note_silence(self, access: dict[str, object], *, is_silent: bool) -> None:
+        """Remembers whether a scheduler failed to answer when it was last asked."""
+        with suppress(Unreachable):
+            if is_silent:
+                files.replace(self._silence_path(access), b"")
+            else:
+                files.unlink(self._silence_path(access))
+
+    def was_silent(self, access: dict[str, object]) -> bool:
+        return files.read(self._silence_path(access)) is not None
 
     def bind_keys(self, journal: Journal) -> bool:
         """Gives a submission its keys. Stops, and returns False, at the first that is taken.
@@ -121,20 +175,30 @@ class Store:
 
     def withdrawn(self) -> Iterator[tuple[Journal, float]]:
         """Those that `keep_withdrawn` has kept, each with the seconds since."""
-        for path in self._listed("withdrawn"):
-            if content := files.read(path):
-                yield Journal(path, decoded(content.partition(b"\n")[0], Record, path), content), _age(path)
+        for path in files.listed(self.home / "withdrawn"):
+            if journal := _read_journal(path):
+                yield journal, _age(path)
 
-    def _listed(self, name: str) -> list[Path]:
-        folder = self.home / name
-        with files.reaching(folder):
-            return list(folder.iterdir()) if folder.exists() else []
+    def _notice(self) -> timedelta:
+        """For how long the endings of cleaned jobs are kept."""
+        path = self.index.folder / "followed"
+        is_followed = files.read(path) is not None and _age(path) < _NOTICE_FOR_CHANGES.total_seconds()
+        return _NOTICE_FOR_CHANGES if is_followed else _NOTICE
+
+    def _silence_path(self, access: dict[str, object]) -> Path:
+        return self.home / "silent" / hashlib.sha256(json.dumps(access, sort_keys=True).encode()).hexdigest()
 
     def _path(self, id: str) -> Path:
         return self.home.joinpath(f"submissions/{id}.json")
 
     def _key_path(self, scope: Scope, key: str) -> Path:
         return self.home.joinpath(f"keys/{scope.key_name(key)}.json")
+
+
+def _read_journal(path: Path) -> Journal | None:
+    """Of a file that is whole, and has no entries beside it."""
+    content = files.read(path)
+    return Journal(path, decoded(content.partition(b"\n")[0], Record, path), content) if content else None
 
 
 def _age(path: Path) -> float:

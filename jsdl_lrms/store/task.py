@@ -35,6 +35,12 @@ class Task:
         return self.unit.names[self.index or 0] if self.unit.names else self.unit.name
 
     @property
+    def names(self) -> list[str]:
+        """Its own name, and its flow's."""
+        outline = self.journal.record.outline
+        return [name for name in (self.name, outline.name if outline else None) if name]
+
+    @property
     def submission(self) -> str:
         """The id of the submission that its caller was given."""
         return self.id if self.journal.record.is_batch else self.journal.record.id

@@ -184,6 +184,7 @@ class Repairs:
             self._remove_credentials(journal, tasks, endings)
             if journal.update(decide) and completes:
                 journal.compact()
+                self._store.index.note_ended(journal.record)
         except Unreachable as error:
             # A full disk must not hide how a job ended.
             _log.warning("%s", error)

@@ -1,0 +1,97 @@
+"""jsdl list."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import click
+
+from ..client.client import Client
+from ..model.status import ENDED, LIVE, State, Status
+from ..model.units import format_duration
+from . import options
+from .statuses import by_submission, flow_of, print_statuses, state_of, summed_up
+from .tables import aligned, screen_width
+from .terminal import Command, plain, tell
+
+_RECENT, _MAX_RECENT = timedelta(days=7), 20
+_HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "AGE", "ELAPSED")
+_SHORTEST_NAME = 8
+_GROUPS = {"live": LIVE, "ended": ENDED}
+
+
+@click.command("list", cls=Command)
+@click.option(
+    "--state",
+    "states",
+    type=click.Choice([*_GROUPS, *map(str, State)]),
+    multiple=True,
+    help="Only jobs in this state; repeatable.",
+)
+@click.option("--since", type=options.AGE, help="Only jobs that had not ended this long ago: 2d.")
+@click.option("--name", metavar="GLOB", help="Only jobs or flows of this name: 'train*'.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N lines.")
+@click.option("--all", "is_all", is_flag=True, help="Every job in the store.")
+@options.as_json
+def list_jobs(
+    states: Sequence[str],
+    since: timedelta | None,
+    name: str | None,
+    limit: int | None,
+    is_all: bool,
+    as_json: bool,
+) -> None:
+    """Show live and recent jobs, oldest first.
+
+    A sweep or a flow is one line. With no option, the table has the live jobs and the last 20 that ended
+    within a week. Any option, --json too, chooses among all jobs.
+    """
+    is_brief = not (states or since or name or limit or is_all or as_json)
+    wanted = [state for each in states for state in _GROUPS.get(each, [each])] or None
+    with Client() as client:
+        since = _RECENT if is_brief else since
+        statuses = client.jobs(
+            state=wanted, since=since, name=name, limit=limit if as_json else None, newest_first=True
+        )
+        if as_json:
+            print_statuses(statuses[::-1], as_json)
+            return
+        groups = list(by_submission(statuses).values())[:limit]
+        over = [own[0].submission for own in groups if all(each.state in ENDED for each in own)]
+        hidden = set(over[_MAX_RECENT:] if is_brief else ())
+        shown = [own[::-1] for own in groups[::-1] if own[0].submission not in hidden]
+        for line in _table([_row(client, own) for own in shown]) if shown else ():
+            click.echo(line)
+        for message in {each.message: None for each in statuses if each.state is State.UNKNOWN}:
+            tell(f"unknown: {message}")
+        oldest = client.jobs(limit=1) if is_brief else []
+        if hidden or (oldest and oldest[0].submission not in {own[0].submission for own in shown}):
+            tell("older jobs are left out; `jsdl list --all` shows them")
+
+
+def _row(client: Client, own: Sequence[Status]) -> list[str]:
+    first = own[0]
+    name, native, state = first.name, (first.native_id or "-").partition(".")[0], state_of(first)
+    if first.id != first.submission:
+        name, overall = summed_up(own, flow_of(own))
+        count, total = sum(each.state == overall for each in own), len(client.job_ids(first.submission))
+        native, state = "-", f"{overall} ({count:,} of {total:,})"
+    starts = [(each.started, each.elapsed) for each in own if each.started and each.elapsed is not None]
+    ends = (started + timedelta(seconds=elapsed) for started, elapsed in starts)
+    elapsed = _rough(max(ends) - min(starts)[0], units=2) if starts else "-"
+    age = _rough(datetime.now(UTC) - first.submitted, units=1)
+    return [first.submission, plain(name or ""), native, state, age, elapsed]
+
+
+def _table(rows: Sequence[list[str]]) -> list[str]:
+    """Names are cut to the room that the other columns leave."""
+    widths = [max(map(len, column)) + 2 for column in zip(_HEADINGS, *rows, strict=True)]
+    room = max(_SHORTEST_NAME, screen_width() - sum(widths) + widths[1])
+    cut = ([id, name if len(name) <= room else f"{name[: room - 3]}...", *rest] for id, name, *rest in rows)
+    return aligned([_HEADINGS, *cut])
+
+
+def _rough(span: timedelta, units: int) -> str:
+    """In its largest units, as 3d or 2h5m."""
+    seconds = max(0, int(span.total_seconds()))
+    step = [size for size in (86400, 3600, 60, 1, 1) if size <= max(seconds, 1)][units - 1]
+    return format_duration(seconds - seconds % step)

@@ -1,0 +1,88 @@
+"""Choosing jobs from the store, a page at a time."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from ..model.errors import refusal
+from ..model.status import ENDED, State, Status
+from ..store.index import Listed
+from ..store.task import Task, jobs_named
+from .context import Context
+
+States = State | str | Collection[State | str]
+
+# So that a search for a few matches among many jobs does not ask the scheduler about each by itself.
+_LEAST_BATCH = 200
+
+
+def list_jobs(
+    context: Context,
+    *,
+    state: States | None,
+    since: datetime | timedelta | None,
+    name: str | None,
+    limit: int | None,
+    after: str | None,
+    newest_first: bool,
+) -> list[Status]:
+    if limit is not None and limit < 1:
+        raise refusal(f"the limit {limit} is less than 1")
+    states, start = _states(state), _moment(since)
+
+    def is_wanted(status: Status) -> bool:
+        is_old = start and status.state in ENDED and (status.ended or status.submitted) < start
+        return status.state in states and not is_old
+
+    ended_before = float("inf") if states.isdisjoint(ENDED) else start.timestamp() if start else None
+    jobs = (
+        job
+        for job in _jobs_after(context, after, ended_before, newest_first)
+        if (not job.ending or is_wanted(job.ending))
+        and (name is None or any(fnmatchcase(each, name) for each in job.names))
+    )
+    found, size = list[Status](), limit
+    while (limit is None or len(found) < limit) and (batch := list(islice(jobs, size))):
+        found += filter(is_wanted, context.glance(batch))
+        size = size and max(size, _LEAST_BATCH)
+    return found[:limit]
+
+
+def _jobs_after(
+    context: Context, after: str | None, ended_before: float | None, newest_first: bool
+) -> Iterator[Task]:
+    start = None if after is None else _place_of(context, after)
+    for journal in context.journals(start, ended_before=ended_before, newest_first=newest_first):
+        jobs = jobs_named(journal, journal.record.id, with_cleaned=True)[:: -1 if newest_first else 1]
+        if after and start and journal.record.id == start.id:
+            passed = {job.id for job in jobs_named(journal, after, with_cleaned=True)}
+            places = (place for place, job in enumerate(jobs, 1) if job.id in passed)
+            jobs = jobs[max(places, default=len(jobs)) :]
+        yield from (job for job in jobs if job.id not in journal.progress.cleaned)
+
+
+def _place_of(context: Context, id: str) -> Listed:
+    """Of a job's submission, even if that has been cleaned since the page before."""
+    submission = id.partition(".")[0]
+    if journal := context.open(submission):
+        return Listed.of(journal.record)
+    for listed in context.store.index.walk(context.scope.owner):
+        if listed.id == submission:
+            return listed
+    raise context.not_found([id])
+
+
+def _states(state: States | None) -> set[State]:
+    names = list(State) if state is None else [state] if isinstance(state, str) else state
+    if wrong := [name for name in names if name not in set(State)]:
+        raise refusal(f"there is no state {wrong[0]!r}", f"use one of {', '.join(State)}")
+    return set(map(State, names))
+
+
+def _moment(since: datetime | timedelta | None) -> datetime | None:
+    """In whole seconds, as the times of a status are."""
+    if since is None:
+        return None
+    moment = datetime.now(UTC) - since if isinstance(since, timedelta) else since.astimezone(UTC)
+    return moment.replace(microsecond=0)
