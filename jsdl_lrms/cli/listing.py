@@ -1,5 +1,6 @@
 """jsdl list."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -9,13 +10,13 @@ from ..client.client import Client
 from ..model.status import ENDED, LIVE, State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import by_submission, flow_of, print_statuses, state_of, summed_up
+from .statuses import by_submission, counted, flow_of, print_statuses, state_of, summed_up
 from .tables import aligned, screen_width
 from .terminal import Command, plain, tell
 
 _RECENT, _MAX_RECENT = timedelta(days=7), 20
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "AGE", "ELAPSED")
-_SHORTEST_NAME = 8
+_SHORTEST_NAME, _LONGEST_COUNTS = 8, 30
 _GROUPS = {"live": LIVE, "ended": ENDED}
 
 
@@ -59,7 +60,7 @@ def list_jobs(
         over = [own[0].submission for own in groups if all(each.state in ENDED for each in own)]
         hidden = set(over[_MAX_RECENT:] if is_brief else ())
         shown = [own[::-1] for own in groups[::-1] if own[0].submission not in hidden]
-        for line in _table([_row(client, own) for own in shown]) if shown else ():
+        for line in _table([_row(own) for own in shown]) if shown else ():
             click.echo(line)
         for message in {each.message: None for each in statuses if each.state is State.UNKNOWN}:
             tell(f"unknown: {message}")
@@ -68,18 +69,28 @@ def list_jobs(
             tell("older jobs are left out; `jsdl list --all` shows them")
 
 
-def _row(client: Client, own: Sequence[Status]) -> list[str]:
+def _row(own: Sequence[Status]) -> list[str]:
     first = own[0]
     name, native, state = first.name, (first.native_id or "-").partition(".")[0], state_of(first)
     if first.id != first.submission:
         name, overall = summed_up(own, flow_of(own))
-        count, total = sum(each.state == overall for each in own), len(client.job_ids(first.submission))
-        native, state = "-", f"{overall} ({count:,} of {total:,})"
+        native, state = (
+            "-",
+            f"{len(own):,} jobs finished" if overall == State.FINISHED else _counts(own, overall),
+        )
     starts = [(each.started, each.elapsed) for each in own if each.started and each.elapsed is not None]
     ends = (started + timedelta(seconds=elapsed) for started, elapsed in starts)
     elapsed = _rough(max(ends) - min(starts)[0], units=2) if starts else "-"
     age = _rough(datetime.now(UTC) - first.submitted, units=1)
     return [first.submission, plain(name or ""), native, state, age, elapsed]
+
+
+def _counts(own: Sequence[Status], overall: str) -> str:
+    """Of many states, only the one that matters most, and the failures."""
+    counts = Counter(each.state for each in own)
+    if len(text := counted(counts)) <= _LONGEST_COUNTS:
+        return text
+    return counted(Counter({state: counts[state] for state in (State(overall), State.FAILED)})) + ", ..."
 
 
 def _table(rows: Sequence[list[str]]) -> list[str]:

@@ -124,7 +124,7 @@ def _row(status: Status) -> tuple[str, ...]:
 
 def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:
     (name, state), counts = summed_up(members, whole), Counter(status.state for status in members)
-    return members[0].submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", _counted(counts)
+    return members[0].submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", counted(counts)
 
 
 def _has_finished(members: Sequence[Status]) -> bool:
@@ -136,7 +136,7 @@ def _has_finished(members: Sequence[Status]) -> bool:
     )
 
 
-def _counted(counts: Counter[State]) -> str:
+def counted(counts: Counter[State]) -> str:
     return ", ".join(f"{counts[state]:,} {state}" for state in State if counts[state])
 
 

@@ -32,7 +32,7 @@ def test_list_has_a_line_for_a_job_a_sweep_or_a_flow_and_fits_80_columns(jsdl, j
     for line, name, state in zip(
         lines[1:],
         ("a very long", "scan", "chain"),
-        ("failed (out-of-memory)", "running (1 of 30)", "pending (2 of 2)"),
+        ("failed (out-of-memory)", "29 pending, 1 running", "2 pending"),
         strict=True,
     ):
         assert (name in line, state in line) == (True, True)
