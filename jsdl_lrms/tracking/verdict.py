@@ -158,15 +158,10 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
     if (
         job.unit.members
         and listed.exit_code == _STARTED_BEFORE
-        and not record.get("reason")
+        and record.get("reason", "") in ("", Reason.SIGNAL)
         and evidence.files.claim
     ):
-        message = "the scheduler broke it off to run it again, and it is not Rerunnable"
-        return (
-            unsettled
-            if evidence.recent and not record
-            else replace(status, state=State.FAILED, reason=Reason.SIGNAL, message=message)
-        )
+        return unsettled if evidence.recent and not record else _started_again(status, record)
     if record:
         by_record = _by_record(status, record)
         if by_record.state is State.FINISHED and listed.state is not State.FINISHED:
@@ -176,6 +171,13 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
     if evidence.recent:
         return unsettled
     return _with_no_record(job, status, listed, evidence)
+
+
+def _started_again(status: Status, record: Fields) -> Status:
+    """For a member that is not Rerunnable. A scheduler tells a job to stop, unless its node is lost."""
+    reason, how = (Reason.PREEMPTED, "stopped it") if record else (Reason.NODE_FAILURE, "lost it")
+    message = f"the scheduler {how} and started it again, and it is not Rerunnable"
+    return replace(status, state=State.FAILED, reason=reason, message=message)
 
 
 def _with_no_record(job: Task, status: Status, listed: SchedulerStatus, evidence: Evidence) -> Status:

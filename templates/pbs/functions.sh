@@ -96,35 +96,60 @@ jsdl_has_timed_out() {
     [[ -f /proc/$$/fd/2 && $(trap '' TERM && command -p tail -c 4096 "/proc/$$/fd/2") == *'PBS: job killed: walltime'* ]]
 }
 
-jsdl_qstat() {
+# PBS takes minutes to end a job whose other host is down, and a launcher fails long before that.
+jsdl_find_lost_node() {
+    local -A listed=()
+    local host state remark
+    ((JSDL_NODES > 1)) || return
+    while read -r host; do listed[${host%%.*}]=yes; done <"$PBS_NODEFILE"
+    while read -r host state remark; do
+        if [[ $state =~ down|unknown && ${listed[${host%%.*}]} ]]; then
+            jsdl_lost_node="its host $host failed (PBS: ${remark:-$state})"
+            return 0
+        fi
+    done < <(jsdl_pbs pbsnodes -l 2>/dev/null)
+    return 1
+}
+
+# PBS requeues any member of an array, and may kill it before it ends. A member that leaves no record lost a host.
+jsdl_forward() {
+    [[ $1 != TERM || -z $jsdl_is_array || -z $jsdl_folder ]] || jsdl_record_ending 143 signal 'the job was told to stop'
+}
+
+# jsdl_pbs COMMAND ARGUMENT...: runs one of PBS's commands, which need not be on a host's PATH.
+jsdl_pbs() {
     # shellcheck disable=SC1090,SC2153
-    "$(source "${PBS_CONF_FILE:-/etc/pbs.conf}" && echo "$PBS_EXEC")/bin/qstat" "$@"
+    "$(source "${PBS_CONF_FILE:-/etc/pbs.conf}" && echo "$PBS_EXEC")/bin/$1" "${@:2}"
 }
 
 # Only a single job can be granted less than it asked for.
 jsdl_granted_time() {
     if [[ $jsdl_is_array || $jsdl_least_grant == "$jsdl_asked_time" ]]; then
         echo "$jsdl_asked_time"
-    elif [[ $(jsdl_qstat -f -w "$jsdl_job") =~ $'\n    Resource_List.walltime = '([0-9]+):([0-9]+):([0-9]+) ]]; then
+    elif [[ $(jsdl_pbs qstat -f -w "$jsdl_job") =~ $'\n    Resource_List.walltime = '([0-9]+):([0-9]+):([0-9]+) ]]; then
         echo $((10#${BASH_REMATCH[1]} * 3600 + 10#${BASH_REMATCH[2]} * 60 + 10#${BASH_REMATCH[3]}))
     fi
 }
 
 jsdl_submission_time() {
-    [[ ! $(jsdl_qstat -f -w "$jsdl_job") =~ $'\n    ctime = '([^$'\n']+) ]] || command -p date +%s --date="${BASH_REMATCH[1]}"
+    [[ ! $(jsdl_pbs qstat -f -w "$jsdl_job") =~ $'\n    ctime = '([^$'\n']+) ]] || command -p date +%s --date="${BASH_REMATCH[1]}"
 }
 
 jsdl_fate() {
-    jsdl_qstat "$1" &>/dev/null
+    jsdl_pbs qstat "$1" &>/dev/null
     # Any other status is of a job that PBS still has, or of a server that does not answer.
     case $? in
         35 | 153) ;;
         *) echo live && return ;;
     esac
-    case $(jsdl_qstat -f -x "$1" 2>/dev/null; tail -c 4096 -- "$2/$1.OU" 2>/dev/null)$'\n' in
-        *'  Exit_status = -'[4-7]$'\n'* | *'  Exit_status = -14'* | *'  Exit_status = -20'*) echo 'node failure' ;;
-        *'PBS: job killed: node '*) echo 'node failure' ;;
+    jsdl_read "$2/record"
+    [[ ${jsdl_fields[reason]} != node-failure ]] || { echo 'node failure' && return; }
+    case $(jsdl_pbs qstat -f -w -x "$1" 2>/dev/null; tail -c 4096 -- "$2/$1.OU" 2>/dev/null)$'\n' in
+        *'  Exit_status = -'[4-6]$'\n'* | *'  Exit_status = -14'* | *'  Exit_status = -20'*) echo 'node failure' ;;
+        *'PBS: job killed: node '* | *'  substate = 93'*'  Exit_status = 0'*) echo 'node failure' ;;
+        *' terminated by Scheduler@'* | *'  Exit_status = -1'[125]$'\n'*) echo preempted ;;
         *'  Exit_status = -2'[67]* | *'PBS: job killed: mem '* | *'PBS: job killed: vmem '*) echo 'out of memory' ;;
+        *'jsdl: exit code 137'*'Cgroup mem'* | *'Cgroup mem'*' exceeded: '*[Kk]ill*) echo 'out of memory' ;;
         *'  Exit_status = -'* | *'  substate = 91'* | *'PBS: job killed: '*) echo stopped ;;
         *'  substate = '*) ;;
         # With no history: only a job whose first host is lost ends with neither its record nor its log.

@@ -5,6 +5,7 @@ jsdl_give_back_nodes() { :; }
 jsdl_forward() { :; }
 jsdl_is_ending() { false; }
 jsdl_has_timed_out() { false; }
+jsdl_find_lost_node() { false; }
 jsdl_ran_out_of_memory() { false; }
 jsdl_measure_memory() { :; }
 jsdl_granted_time() { :; }

@@ -49,6 +49,7 @@ jsdl_run_attempts() {
         jsdl_await_signals
         jsdl_collect_status
         [[ -z $jsdl_has_last_steps ]] || ! jsdl_has_timed_out || jsdl_stopped=time-limit
+        [[ $jsdl_status == 0 || $jsdl_stopped$jsdl_cause ]] || ! jsdl_find_lost_node || jsdl_stopped=signal
         jsdl_end_attempt || break
     done
     jsdl_application=
@@ -84,6 +85,7 @@ jsdl_finish() {
     local signal
     jsdl_end_stage_out
     [[ $jsdl_stopped != time-limit ]] || jsdl_end 124 time-limit "stopped at its time limit${jsdl_wall_time:+ of $jsdl_wall_time s}" "$jsdl_status"
+    [[ -z $jsdl_lost_node ]] || jsdl_end 69 node-failure "$jsdl_lost_node" "$jsdl_status"
     [[ -z $jsdl_stopped ]] || jsdl_end 143 signal 'the job was told to stop' "$jsdl_status"
     [[ -z $jsdl_output_lost ]] || jsdl_end 74 exit-code 'its standard output could not all be written' "$jsdl_status"
     ((jsdl_status != 0)) || jsdl_end 0 '' '' 0

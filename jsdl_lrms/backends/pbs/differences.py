@@ -41,7 +41,7 @@ def differences(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
         yield Note(element, None, "PBS gives the members of an array the whole time")
     for number, rule in enumerate(plan.rules):
         for place in (place for place, event in enumerate(rule.events) if event == "preempted"):
-            detail = "PBS does not tell a preempted job from one that was deleted, so this is never raised"
+            detail = "only PBS's job history tells a preempted job from one that was deleted"
             yield Note("MessageEvent", Fate.UNCHECKED, detail, of=f"{number}.{place}", warn=True)
     if plan.launch.resize_signal:
         cause = "PBS signals every process of a job, its own shell too, which ends the job"

@@ -34,8 +34,11 @@ jsdl_add_stream() {
 jsdl_run_copy() {
     trap 'jsdl_stopped=yes' TERM INT HUP
     trap : USR1 USR2
-    "$jsdl_folder/remote-shell" "$1" "exec /usr/bin/env $2" && return
+    # A remote shell may exit 0 when its host is lost, so a copy that succeeds is told to exit 250.
+    "$jsdl_folder/remote-shell" "$1" "exec /usr/bin/env $2 250"
     local status=$?
+    ((status != 250)) || return 0
+    ((status != 0)) || status=255
     if [[ -z $jsdl_stopped$jsdl_malleable ]]; then
         # One failure ends all the copies, as it does under other launchers.
         jsdl_note_first_failure "$status"

@@ -41,6 +41,8 @@ jsdl_exec_own_starter() {
         jsdl_describe_process
         printf 'cd %q && jsdl_process' "$PWD"
         printf ' +%q' "${jsdl_command[@]}"
+        # shellcheck disable=SC2016 # Its argument, if any, is the exit status that stands for success.
+        printf '\n%s\n' 'status=$?; exit $((status == 0 ? ${1:-0} : status == ${1:-0} ? 1 : status))'
     ) || exit
     # A launcher's template may have made it a function.
     ${jsdl_relayed:+exec} "${jsdl_starter[@]}" "$BASH" "$jsdl_folder/process" </dev/null

@@ -15,6 +15,7 @@ from ...support import until
 # Read on import, since no test sees the caller's JSDL_ and PBS_ variables.
 SITE = os.environ.get("JSDL_TEST_PBS_SITE", "")
 IS_MANAGER = bool(os.environ.get("JSDL_TEST_PBS_MANAGER"))
+HOST_SWITCH = os.environ.get("JSDL_TEST_PBS_HOST_SWITCH", "")
 PBS_VARIABLES = {name: value for name, value in os.environ.items() if name.startswith("PBS_")}
 ON_SITE = ("--backend", "pbs", "--site", SITE)
 PROFILE = tomllib.loads(Path(SITE).read_text()) if SITE else {}

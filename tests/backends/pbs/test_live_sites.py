@@ -9,7 +9,9 @@ import pytest
 
 from jsdl_lrms import Resources, load
 
-from ...support import shell_job, stored_ids
+from ...compile.flows.support import endings, flow, on, ran
+from ...compile.sweeps.support import counting, statuses
+from ...support import exact, shell_job, stored_ids, until
 from .live import CASES, IS_MANAGER, ON_SITE, hosts, keeps_history, needs_chunks, reaches
 
 pytestmark = [
@@ -46,7 +48,7 @@ def manager(user):
     # PBS deletes no queue that has jobs.
     for id in stored_ids(user.home):
         user.jsdl("cancel", id)
-        user.wait(id)
+        user.jsdl("wait", id, expect=None)
     for command in reversed(someone.undoings):
         user.run("qmgr", "-c", command)
 
@@ -98,3 +100,29 @@ def test_a_job_that_is_deleted_for_an_urgent_one_was_preempted(user, manager):
     status = user.wait(id)
     assert (status["state"], status["reason"]) == ("failed", "preempted")
     assert "terminated by Scheduler" in status["message"]
+
+
+def test_its_handler_for_preemption_runs(user, manager):
+    if not keeps_history(user):
+        pytest.skip("only the history tells who deleted a job")
+    manager.preempt_by("D")
+    job = replace(whole_cluster(user, "touch started; sleep 600"), name="a", events=[on("preempted", "b")])
+    id = user.submit(flow("a", job, "b"), *ON_SITE)
+    until((user.home / "started").exists)
+
+    user.outcome(shell_job("true", Resources(queue=manager.queue("priority=200"))), *ON_SITE)
+
+    assert endings(user, id, expect=None) == {"a": "preempted", "b": "finished"}
+
+
+def test_members_that_are_requeued_for_an_urgent_job_were_preempted_and_do_not_run_again(user, manager):
+    manager.preempt_by("R")
+    # The second is killed before its script can end.
+    code = """cd; (($0 == 0)) || trap '' TERM; echo "$0" >>ran; sleep 600"""
+    id = user.submit(counting(code, 2, resources=exact("IndividualCPUCount", 1)), *ON_SITE)
+    until(lambda: len(ran(user)) == 2)
+
+    user.outcome(whole_cluster(user, "true", queue=manager.queue("priority=200")), *ON_SITE)
+
+    assert [each["reason"] for each in statuses(user, "wait", id)] == ["preempted"] * 2
+    assert sorted(ran(user)) == ["0", "1"]

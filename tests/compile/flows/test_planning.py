@@ -145,5 +145,5 @@ def test_after_an_id_that_is_not_there_or_not_ones_own_is_refused():
 def test_pbs_says_that_it_cannot_tell_of_preemption():
     job = step("a", "", on("preempted", "restart"))
 
-    assert "never raised" in str(Client("pbs").explain(job).warnings)
-    assert "never raised" in str(Client("pbs").explain(job, strict=True).faults)
+    assert "job history" in str(Client("pbs").explain(job).warnings)
+    assert "job history" in str(Client("pbs").explain(job, strict=True).faults)
