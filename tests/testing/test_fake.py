@@ -15,6 +15,7 @@ from jsdl_lrms import (
     OutcomeUnknown,
     Reason,
     Refused,
+    Resources,
     Spmd,
     State,
     TryLater,
@@ -63,13 +64,16 @@ def test_it_shows_what_was_asked_and_grants_it(fake, client):
     spmd = Spmd(variation="MPI", processes=8, processes_per_host=2, threads=4)
     fake.finish_next()
 
-    job = replace(JOB, application=replace(JOB.application, spmd=spmd))
+    application = replace(JOB.application, spmd=spmd, arguments=["-v", "a\nb"], working_directory="/data")
+    resources = Resources(individual_physical_memory=2**30, gpus_per_process=1)
+    job = replace(JOB, application=application, resources=resources)
     (status,) = client.submit(job, queue="q", account="a", wall_time=90).wait(60)
 
     assert (status.state, status.nodes, status.processes, status.threads) == (State.FINISHED, 4, 8, 4)
     assert fake.job(status.native_id).request == {
         **{"name": "solve", "queue": "q", "account": "a", "wall_time": 90, "options": []},
-        **{"nodes": 4, "processes": 8, "threads": 4, "cpus": 32},
+        **{"nodes": 4, "processes": 8, "threads": 4, "cpus": 32, "memory": 2**32, "gpus": 8},
+        **{"executable": "no-such-solver", "arguments": ["-v", "a\nb"], "directory": "/data"},
     }
 
 
@@ -222,3 +226,11 @@ def test_a_client_with_a_profile_of_its_own_keeps_its_rules_and_reaches_the_fake
     assert [job.request["wall_time"] for job in jsdl_fake.jobs()] == [900]
     with pytest.raises(Refused, match="only its own applications"):
         client.submit(JOB)
+
+
+def test_each_job_writes_its_result_in_its_own_directory(fake, client):
+    submissions = [client.submit(JOB, files={}), *client.submit_many([JOB, JOB], files={})]
+    for number, job in enumerate(fake.jobs()):
+        job.write("out/result", f"number {number}")
+    results = [b"".join(client.fetch(each.id, "out/result")) for each in submissions]
+    assert results == [b"number 0", b"number 1", b"number 2"]

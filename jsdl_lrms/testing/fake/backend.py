@@ -10,9 +10,11 @@ from typing import Any
 from ... import files
 from ...backends.base import Accepted, Backend, Directive, Request
 from ...backends.local.backend import Local
+from ...model.asked import Asked
 from ...model.cluster import Capabilities, Cluster, Host, QueueLimits
 from ...model.counts import ceil_div
 from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachable, refusal
+from ...model.placeholders import PLACEHOLDER
 from ...model.plan import Note, Plan
 from ...model.report import Fate
 from ...model.status import ENDED, WAITING, Reason, State
@@ -35,7 +37,13 @@ class Fake(Backend):
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         shape, placement = plan.shape, plan.placement
         nodes = shape.nodes.least if shape.nodes else ceil_div(shape.total_cpus, _CPUS)
+        summary = Asked.of(plan)
         asked = {
+            "executable": summary.command[len(plan.command.wrapper)],
+            "arguments": summary.command[len(plan.command.wrapper) + 1 :],
+            "directory": summary.directory,
+            "memory": summary.memory(nodes, shape.total_cpus),
+            "gpus": summary.gpus(nodes, shape.least_processes) or 0,
             **{"name": plan.name, "queue": placement.queue, "account": placement.account},
             **{"nodes": nodes, "processes": shape.least_processes, "threads": shape.thread_count},
             **{"cpus": shape.total_cpus, "wall_time": plan.wall_time, "options": placement.options},
@@ -119,7 +127,7 @@ class Fake(Backend):
                 folder=params.folder if index is None else f"{params.folder}/{index}",
                 script=f"{params.folder}/job.sh",
                 index=index,
-                request=request,
+                request=request | {"directory": _directory(params, request["directory"], index)},
                 environment=dict(environment),
                 state=State.HELD if params.held else State.PENDING,
                 ending=ending,
@@ -176,6 +184,11 @@ def _take_turn(folder: Path, entry: Entry, runs_jobs: bool) -> None:
 
 def _is_gate(script: str) -> bool:
     return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-GATE")
+
+
+def _directory(params: SubmitParams, working_directory: str | None, index: int | None) -> str:
+    """The directories of a batch's members differ in their index."""
+    return str(Path(PLACEHOLDER.sub(str(index), params.directory), working_directory or ""))
 
 
 def _named(ledger: Ledger, natives: Sequence[NativeId]) -> list[Entry]:

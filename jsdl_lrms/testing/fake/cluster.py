@@ -44,6 +44,11 @@ class FakeJob:
         with self._entry() as entry:
             acts.end(entry, **_ending(Reason(reason), **details))
 
+    def write(self, name: str, content: str | bytes) -> None:
+        """Writes a file in the job's working directory, as its program would."""
+        data = content.encode() if isinstance(content, str) else content
+        files.replace(Path(self.request["directory"], name), data)
+
     def vanish(self) -> None:
         """The scheduler forgets it, and it leaves no record, so that it is `unknown`."""
         with self._entry() as entry:
