@@ -69,6 +69,7 @@ class QueueLimits:
     whole_nodes: bool = False
     # Of all the caller's jobs in the queue. Those that run count as queued too.
     max_running_jobs: int | None = None
+    max_running_cpus: int | None = None
     max_queued_jobs: int | None = None
     # Where limits go by account and QoS: those of each pair that the caller may use here, with None for the
     # caller's default. The fields above are then the widest of them.

@@ -11,18 +11,22 @@ from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.site import Site
+from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request, SettingFault
 from ..logs import last_words
 from ..options import directive_faults
-from . import arrays, check, chunks, limits, options, pbsnodes, qstat, qsub, states
+from . import arrays, check, chunks, limits, pbsnodes, qstat, qsub, states
+from .options import carried, directive_fault
 from .replies import Attributes, error_of, failed
 from .request import make_request
 
 _MAX_IDS = 1000
 _WRONG_STATE = 168
+# How the job script ends when it finds its own claim.
+_RAN_BEFORE, _RAN_BEFORE_WORDS = 75, "jsdl: this job has been started before"
 
 
 class Pbs(Backend):
@@ -42,7 +46,7 @@ class Pbs(Backend):
 
     @classmethod
     def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
-        return directive_faults(site, options.directive_fault)
+        return directive_faults(site, directive_fault)
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return _with_lines(make_request(plan, params))
@@ -56,6 +60,9 @@ class Pbs(Backend):
             array = (Directive("-r", "y"), Directive("-J", f"0-{size - 1}", ("Sweep",)))
             request = replace(request, directives=(*kept, *array))
         return _with_lines(request)
+
+    def carried_options(self, options: Sequence[str], *, same_queue: bool) -> Sequence[str]:
+        return carried(options, same_queue=same_queue)
 
     def array_limit(self) -> int:
         return max(1, arrays.read_limit(self.run(*arrays.SERVER_COMMAND)))
@@ -133,8 +140,13 @@ class Pbs(Backend):
         path = self.log_path(job)
         if not (job.native and path):
             return None
-        verdict = states.logged_verdict(last_words(self.transport, path))
-        if verdict is None:
+        log = last_words(self.transport, path)
+        # PBS started the member again, and with no history only its log shows that.
+        if job.index is not None and _RAN_BEFORE_WORDS in log:
+            return SchedulerStatus(
+                native=job.native, state=State.FAILED, native_state="F", exit_code=_RAN_BEFORE
+            )
+        if (verdict := states.logged_verdict(log)) is None:
             return None
         state, reason, message, _ = verdict
         return SchedulerStatus(

@@ -12,10 +12,8 @@ from .replies import Attributes, quantity
 Owner = Mapping[str, str]
 DEFAULT_PROJECT = "_pbs_project_default"
 # These bound the sum over several jobs, and so each job too.
-_OF_SUMS = (
-    *("resources_available", "max_run_res", "max_user_res", "max_group_res"),
-    *("max_queued_res", "queued_jobs_threshold_res"),
-)
+_OF_RUNNING_SUMS = ("resources_available", "max_run_res", "max_user_res", "max_group_res")
+_OF_SUMS = (*_OF_RUNNING_SUMS, "max_queued_res", "queued_jobs_threshold_res")
 _OF_RUNNING_JOBS = ("max_run", "max_running", "max_user_run", "max_group_run")
 _OF_QUEUED_JOBS = ("max_queued", "max_queuable", "queued_jobs_threshold")
 
@@ -58,6 +56,7 @@ class Limits:
             min_cpus=amount(self.least("ncpus")),
             # In a routing queue, max_running counts the jobs that are being routed.
             max_running_jobs=None if routes(self.queue) else amount(self._tightest(_OF_RUNNING_JOBS)),
+            max_running_cpus=amount(self._tightest([f"{kind}.ncpus" for kind in _OF_RUNNING_SUMS])),
             max_queued_jobs=amount(self._tightest(_OF_QUEUED_JOBS)),
         )
 

@@ -19,6 +19,8 @@ _OF_THE_SHAPE = ("select", "place", "nodes", "nodect", "ncpus", "mpiprocs", "omp
 # These would make more jobs than one, or one that cannot be followed.
 _OF_THE_SUBMISSION = "-C -e -f -G -I -j -J -k -o -r -R -S -u -v -V -X -z"
 _ATTRIBUTES = ("depend", "group_list", "umask", "tolerate_node_failures", "create_resv_from_job")
+# Sites that have these demand them of every job.
+_OF_ANY_JOB = ("-A", "-P", "-W group_list", "-l storage", "-l filesystems")
 _ALTERNATIVES = {"-l min_walltime": "-l walltime", "-l max_walltime": "-l walltime"}
 _HOW = "write options of qsub, such as -m abe or -l name=value; one with quotes must stand alone"
 
@@ -59,6 +61,17 @@ def directive_fault(site: Site, text: str) -> str | None:
     if clashes := _settings(parsed) & _reserved(site):
         return f"the site's directive {text!r} has {min(clashes)}, which only the plan may set"
     return None
+
+
+def carried(options: Sequence[str], *, same_queue: bool) -> list[str]:
+    """Those of a job's options that say who is charged, and where it runs. None is an amount."""
+
+    def is_carried(directive: Directive) -> bool:
+        (setting,) = _settings([directive])
+        is_word = directive.option == "-l" and not re.search(r"=\d", directive.value or "")
+        return setting in _OF_ANY_JOB or (same_queue and (is_word or setting == "-q"))
+
+    return [str(each) for text in options for each in _parse(text, ()) if is_carried(each)]
 
 
 def _reserved(site: Site) -> set[str]:

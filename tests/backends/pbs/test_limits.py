@@ -131,3 +131,21 @@ def test_check_names_the_queue_that_a_job_would_be_routed_to():
 
 def test_check_lets_a_job_replace_its_queues_default_resource():
     assert planned(plain(queue="tied", constraint="Qlist=other", total_resource_count=2)).check()
+
+
+def test_control_and_transfer_jobs_carry_the_options_that_a_site_demands_of_any_job():
+    options = [
+        "-P p7 -m abe",
+        "-l storage=scratch/p7,seats=2,gpu_type=a100",
+        "-W group_list=g7",
+        "-q few",
+        "-h",
+    ]
+    of_any_job = ["-P p7", "-l storage=scratch/p7", "-W group_list=g7"]
+
+    assert backend().carried_options(options, same_queue=False) == of_any_job
+    assert {*backend().carried_options(options, same_queue=True)} == {
+        *of_any_job,
+        "-l gpu_type=a100",
+        "-q few",
+    }

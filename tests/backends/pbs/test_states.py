@@ -1,5 +1,7 @@
 """What PBS's attributes of a job, and its words in the job's log, stand for."""
 
+from dataclasses import replace
+
 import pytest
 
 from jsdl_lrms.backends.pbs.arrays import as_a_job
@@ -217,3 +219,12 @@ def test_a_job_that_has_moved_is_followed_to_the_other_server(stage, reachable, 
     found = pbs.query([handle("moved", id)])
 
     assert [each.state for each in found.get("moved", [])] == states
+
+
+def test_the_log_shows_that_a_forgotten_member_was_started_again(tmp_path):
+    member = replace(handle("t.0", "5[0].head", tmp_path / "0"), index=0)
+    (tmp_path / "5[0].head.OU").write_text(
+        "jsdl: this job has been started before, so this copy does nothing\n"
+    )
+
+    assert backend().recall(member).exit_code == 75
