@@ -133,6 +133,10 @@ class Compiler:
         vars(twin).update(_cluster=cache(self._cluster), _identity=cache(self._identity))
         return twin
 
+    def known_cluster(self) -> Cluster | None:
+        """Return the cluster, or None if the scheduler does not answer."""
+        return self._cluster(True)
+
     def job_environment(self, inherit_all: bool) -> dict[str, str]:
         return job_environment(self.backend, inherit_all=inherit_all)
 

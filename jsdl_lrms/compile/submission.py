@@ -22,6 +22,7 @@ from ..model.timing import FATAL
 from ..planner.notes import plural
 from ..planner.report import make_report
 from .compiler import Compiler
+from .deadlock import deadlocks
 from .drawing import kind_of
 from .graph import NOTHING, Part, Waits, calls_of, make_graph
 from .graph_checks import circle, faults_of, unsupported, warnings_of
@@ -88,6 +89,9 @@ class PlannedSubmission:
                 faults.append(circle(stages, error.args[1]))
         if is_linked or any(node.is_control for node in nodes):
             faults += unsupported(backend, source.file)
+        if any(node.watches for node in nodes) and (cluster := self.compiler.known_cluster()):
+            control_queue = self.request.overrides.queue or backend.site.defaults.queue
+            faults += deadlocks(stages, nodes, cluster, control_queue)
         warnings += warnings_of(stages, self.parts, nodes, backend.capabilities)
         notes = [Note("ApplicationProject", Fate.INFORMATIONAL, "only the first is charged")]
         notes += [

@@ -79,14 +79,14 @@ END
 # pbs_tmrsh waits for ever for a copy that went with its host, so the script must see when the others are done.
 jsdl_watch_processes() {
     # PBS stops what is left on the other hosts once the script has ended.
-    trap 'kill -KILL -- "-$jsdl_application"; jsdl_wake' PWR
+    trap 'kill -KILL -- "-$jsdl_application"; jsdl_wake' ABRT
     {
         until [[ -s $jsdl_folder/first-failure ]] || jsdl_remaining_are_done; do
             sleep 1 && kill -0 "$jsdl_pid" || exit
         done
         # Time for their last output to arrive.
         sleep 2
-        kill -PWR "$jsdl_pid"
+        kill -ABRT "$jsdl_pid"
     } </dev/null &>/dev/null &
     jsdl_watcher=$!
 }

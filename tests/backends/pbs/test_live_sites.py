@@ -9,7 +9,7 @@ import pytest
 
 from jsdl_lrms import Resources, load
 
-from ...compile.flows.support import endings, flow, on, ran
+from ...compile.flows.support import endings, flow, on, ran, step
 from ...compile.sweeps.support import counting, statuses
 from ...support import exact, shell_job, stored_ids, until
 from .live import CASES, IS_MANAGER, ON_SITE, hosts, keeps_history, needs_chunks, reaches
@@ -126,3 +126,16 @@ def test_members_that_are_requeued_for_an_urgent_job_were_preempted_and_do_not_r
 
     assert [each["reason"] for each in statuses(user, "wait", id)] == ["preempted"] * 2
     assert sorted(ran(user)) == ["0", "1"]
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_under_a_limit_on_running_jobs_a_flow_runs_or_is_refused_beforehand(user, manager, limit):
+    queue = manager.queue(f'max_run="[u:PBS_GENERIC={limit}]"')
+    jobs = flow("a ; c", step("a", "exit 1", on("process failure", "b")), "b", "c")
+
+    done = user.jsdl("submit", *ON_SITE, "--queue", queue, user.save(jobs), expect=None)
+
+    if limit == 1:
+        assert (done.stdout, "your limit is 1" in done.stderr) == ("", True)
+    else:
+        assert endings(user, done.stdout.strip(), expect=None)["c"] == "finished"
