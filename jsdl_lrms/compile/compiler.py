@@ -121,7 +121,7 @@ class Compiler:
         if is_retried:
             # The scheduler must not run it again, but its script must leave what the retry needs.
             plan = replace(plan, placement=replace(plan.placement, rerunnable=True))
-        template = "flow/gate.sh.j2" if is_control else "job/script.sh.j2"
+        template = "flow/control.sh.j2" if is_control else "job/script.sh.j2"
         script = self._renderer.render(plan, backend.capabilities, context, params, template)
         if array and PLACEHOLDER.search(script):
             raise refusal("a template writes a swept value as code", "mend the site's templates")

@@ -13,6 +13,8 @@ from ..model.graph import Call, Node, Role
 from ..model.rules import Rule
 from ..model.timing import FATAL, most_attempts
 
+# Each attempt in a new allocation is queued beforehand.
+MAX_RETRIES = 9
 # Some schedulers take a list of dependencies of only about 2,000 characters.
 MAX_PARENTS = 40
 # A control job costs a turn in the queue, so it must save more edges than this.
@@ -35,6 +37,8 @@ class Part:
     has_waiting_time: bool = False
     # Of its transfer jobs.
     sides: Collection[str] = ()
+    # Whether the site can run control jobs, without which no job takes over at the time limit.
+    may_continue: bool = True
 
     @cached_property
     def late_rules(self) -> list[Rule]:
@@ -49,14 +53,14 @@ class Part:
         return [rule for rule in self.rules if not set(rule.events).isdisjoint(FATAL)]
 
     @cached_property
-    def continuing_rules(self) -> list[Rule]:
-        """Those that restart the job when its allocation is over."""
-        return [rule for rule in self.rules if "time limit" in rule.events and _does(rule, "restart")]
+    def continuations(self) -> int:
+        """How often it asks to be restarted at its time limit."""
+        rules = (rule for rule in self.rules if self.may_continue and "time limit" in rule.events)
+        return _restarts(rules)
 
     @property
     def retries(self) -> int:
-        rules = (rule for rule in self.fatal_rules + self.continuing_rules if _does(rule, "restart"))
-        return max((most_attempts(rule) - 1 for rule in rules), default=0)
+        return max(_restarts(self.fatal_rules), min(self.continuations, MAX_RETRIES))
 
     @property
     def may_be_completed(self) -> bool:
@@ -192,10 +196,11 @@ class _Builder:
             needs, follows = (needs, follows + fetched) if part.is_array else (needs + fetched, follows)
         attempt = self._add_for(place, key, Role.MAIN, needs=needs, follows=follows)
         for number in range(part.retries + 1) if self._has_handler(place) else ():
+            restarter = (f"{key}i{number - 1}",) if number else ()
             if number:
-                attempt = self._add_for(place, f"{key}a{number}", Role.RETRY, needs=(f"{key}i{number - 1}",))
-            continues = bool(part.continuing_rules)
-            self._add_for(place, f"{key}i{number}", Role.HANDLER, follows=(attempt,), continues=continues)
+                attempt = self._add_for(place, f"{key}a{number}", Role.RETRY, needs=restarter)
+            edges = {"needs": restarter, "follows": (attempt,)}
+            self._add_for(place, f"{key}i{number}", Role.HANDLER, **edges, continues=part.continuations > 0)
         if self._has_timer(place):
             self._add_for(place, f"{key}o", Role.TIMER, needs=needs, follows=follows, watches=(key,))
         if Role.STAGE_OUT in part.sides:
@@ -268,7 +273,7 @@ class _Builder:
 
     def _has_handler(self, place: int) -> bool:
         part = self._parts[place]
-        return self._can.kills_scripts and bool(part.fatal_rules or (part.continuing_rules and part.retries))
+        return self._can.kills_scripts and bool(part.fatal_rules or part.retries)
 
     def _has_choice(self, place: int) -> bool:
         part = self._parts[place]
@@ -298,6 +303,10 @@ def _reachable(starts: Iterable[str], parents: Callable[[str], Iterable[str]]) -
 
 def _union(some: Keys, others: Keys) -> Keys:
     return tuple(dict.fromkeys(some + others))
+
+
+def _restarts(rules: Iterable[Rule]) -> int:
+    return max((most_attempts(rule) - 1 for rule in rules if _does(rule, "restart")), default=0)
 
 
 def _does(rule: Rule, verb: str, job: str | None = None) -> bool:

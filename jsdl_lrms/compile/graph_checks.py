@@ -8,10 +8,9 @@ from ..model.errors import Fault
 from ..model.graph import Node, Role
 from ..planner.staging_jobs import ORDERS_JOBS
 from ..transports.base import NEEDS_FILES
-from .graph import Part
+from .graph import MAX_RETRIES, Part
 from .stage import Stage
 
-MAX_RETRIES = 9
 _VERBS = ("start", "replace", "terminate", "complete", "restart")
 
 
@@ -66,6 +65,9 @@ def warnings_of(
         ):
             cause = "a job that the scheduler runs again by itself raises neither node failure nor preempted"
             yield _fault(stage, "Rerunnable", cause, "remove it, and use the handler restart")
+        if can.kills_scripts and part.continuations > MAX_RETRIES:
+            cause = f"at its time limit it continues in at most {MAX_RETRIES} further jobs"
+            yield _fault(stage, "Condition", cause, "ask for a longer WallTime, if that is too few")
     for place in dict.fromkeys(node.stage for node in nodes if node.watches):
         cause = "a control job may hold one CPU until it knows whether this job, or what follows it, runs"
         yield _fault(stages[place], "JobName", cause, "leave room for it beside the other jobs")

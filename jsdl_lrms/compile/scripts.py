@@ -1,7 +1,7 @@
 """The plan, the submit parameters and the script of each unit of a submission."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..cached import cached
@@ -16,6 +16,7 @@ from ..model.tracking import Dependency, NativeId, SubmitParams
 from ..model.vocabulary import MAX_SECONDS
 from ..store.record import Record, Unit
 from .graph import Part
+from .links import Link, Links, link_to
 from .submission import PlannedSubmission
 from .sweeps.context import ArrayContext, array_context, table
 from .units import Predecessor
@@ -25,17 +26,6 @@ _CONTROL_SECONDS = 300
 _ORDERS = ("terminate", "complete", "restart")
 
 Error = TypeVar("Error", bound=JsdlError)
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Another unit, as a script knows it."""
-
-    key: str
-    folder: str
-    members: int | None = None
-    cleaned: tuple[int, ...] = ()
-    cleaned_with: None = None
 
 
 class UnitScripts:
@@ -89,7 +79,7 @@ class UnitScripts:
         plan, array = self.plan(unit), None
         if unit.members:
             plan, array = self._array(unit, unit.members)
-        flow = self._flow(unit) if params and (unit.is_control or unit.needs) else None
+        links = self._links(unit) if params and self._record.is_linked else None
         is_retried = unit.role in (Role.MAIN, Role.RETRY) and self._record.serving(
             self._main(unit), Role.RETRY
         )
@@ -97,7 +87,7 @@ class UnitScripts:
             plan,
             params,
             array=array,
-            flow=flow,
+            flow=links if links and (unit.is_control or links != Links(role=unit.role)) else None,
             is_control=unit.is_control,
             is_retried=bool(params and is_retried),
         )
@@ -150,13 +140,17 @@ class UnitScripts:
         site = self.backend.site
         queue = self._planned.request.overrides.queue or site.defaults.queue or main.placement.queue
         # One that waits for a job's turn in the queue may take any time.
-        seconds = None if unit.watches else _CONTROL_SECONDS
+        seconds = None if unit.watches else _CONTROL_SECONDS + self._jobs_asked_about(unit)
         if unit.role is Role.TIMER:
             seconds = min((main.timing.waiting or 0) + _CONTROL_SECONDS, MAX_SECONDS)
         most = limits.max_wall_time if (limits := site.queues.get(queue or "")) else None
         cap = min(site.untrusted.max_wall_time + _CONTROL_SECONDS, MAX_SECONDS) if site.untrusted else None
         plan = self._idle_plan(main, queue, min(filter(None, (seconds, most, cap)), default=None))
         return replace(plan, name=f"control-{unit.role}" + (f"-{self._main(unit).name}" if unit.main else ""))
+
+    def _jobs_asked_about(self, control: Unit) -> int:
+        """The members that it asks the scheduler about one by one, each of which may take a second."""
+        return len(self._main(control).members or ()) if control.role in (Role.HANDLER, Role.CHOICE) else 0
 
     def _idle_plan(self, served: Plan, queue: str | None, seconds: int | None) -> Plan:
         if (key := (served.placement, queue, seconds)) not in self._idle_plans:
@@ -188,34 +182,44 @@ class UnitScripts:
         subfolder = self._main(unit).job if stage.in_subfolders else None
         return array_context(stage.sweep, rows, plan, members, subfolder)
 
-    def _flow(self, unit: Unit) -> dict[str, object]:
-        """What a script is told of the units that it depends on."""
-        old = {"main": "job", "retry": "spare", "handler": "judge", "start": "call"}
-        needs = [self._outside.get(key) or self._place(key) for key in unit.needs]
-        told: dict[str, object] = {"role": old.get(unit.role, unit.role), "needs": needs, "watches": {}}
-        if not (unit.is_control and unit.main):
-            return told
-        record, main = self._record, self._main(unit)
+    def _links(self, unit: Unit) -> Links:
+        record = self._record
+        is_attempt = unit.role in (Role.MAIN, Role.RETRY)
+        restarter = unit.needs[0] if unit.role in (Role.RETRY, Role.HANDLER) and unit.needs else None
+        timed = self.plan(self._main(unit)) if unit.role in (Role.MAIN, Role.TIMER) else None
+        handler = self._handlers.get(unit.key) if is_attempt else unit
+        retry = self._retries.get(handler.key) if handler else None
+        links = Links(
+            role=unit.role,
+            needs=() if unit.role is Role.RETRY else tuple(map(self._link, unit.needs)),
+            follows=tuple(map(self._link, unit.follows)) if timed and timed.timing.waiting else (),
+            doubtful=tuple(it for it in map(self._link, unit.parents) if it.has_duplicates),
+            restarted_by=restarter and record.by_key[restarter].folder,
+            continues=bool(handler and handler.continues and retry),
+        )
+        if not unit.is_control:
+            return links
+        links = replace(links, watches={key: self._link(key) for key in unit.watches})
+        if not unit.main:
+            return links
+        main = self._main(unit)
+        last = record.serving(main, Role.HANDLER) or main
         fallbacks = {name: self._mains[name] for name in self._part(main).named_by("replace")}
-        last = record.serving(main, Role.HANDLER)
-        return told | {
-            "ids": f"{record.folder}/ids",
-            "folder": main.folder,
-            "plan": self.plan(main),
-            "watches": {key: self._place(key) for key in unit.watches},
-            "stand_ins": {
-                name: self._place((record.serving(it, Role.CHOICE) or it).key)
+        return replace(
+            links,
+            ids_file=f"{record.folder}/ids",
+            served=self._link(main.key),
+            plan=self.plan(main) if unit.role in (Role.HANDLER, Role.TIMER) else None,
+            attempt=unit.follows[0] if unit.role is Role.HANDLER else last.key,
+            retry=retry.key if retry else None,
+            fallbacks={
+                name: self._link((record.serving(it, Role.CHOICE) or it).key)
                 for name, it in fallbacks.items()
             },
-            "key": main.key,
-            "last": (last or main).key,
-            "attempt": unit.follows[0] if unit.role is Role.HANDLER else None,
-            "has_spare": unit is not last,
-        }
+        )
 
-    def _place(self, key: str) -> _Place:
-        unit = self._record.by_key[key]
-        return _Place(key, unit.folder, len(unit.members) if unit.members else None)
+    def _link(self, key: str) -> Link:
+        return link_to(key, self._outside.get(key) or self._record.by_key[key])
 
     def _main(self, unit: Unit) -> Unit:
         """The main unit that it serves. A join takes after the first."""
@@ -227,6 +231,16 @@ class UnitScripts:
     @cached
     def _mains(self) -> dict[str, Unit]:
         return {flow_name(self._planned.stages[unit.stage].name): unit for unit in self._record.mains}
+
+    @cached
+    def _handlers(self) -> dict[str, Unit]:
+        """The failure handlers, by the key of the attempt that each looks at."""
+        return {unit.follows[0]: unit for unit in self._record.units if unit.role is Role.HANDLER}
+
+    @cached
+    def _retries(self) -> dict[str, Unit]:
+        """By the key of the failure handler that lets each run."""
+        return {unit.needs[0]: unit for unit in self._record.units if unit.role is Role.RETRY}
 
     @cached
     def _ordered(self) -> set[str]:

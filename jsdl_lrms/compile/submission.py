@@ -114,7 +114,7 @@ class PlannedSubmission:
         return [self._part(place, next(iter(stage.groups), None)) for place, stage in enumerate(self.stages)]
 
     def _part(self, place: int, group: Group | None) -> Part:
-        stage = self.stages[place]
+        stage, backend = self.stages[place], self.compiler.backend
         return Part(
             name=flow_name(stage.name),
             rules=group.plan.rules if group else rules_of(stage.job) if not stage.report.faults else (),
@@ -122,6 +122,7 @@ class PlannedSubmission:
             is_array=stage.has_members,
             has_waiting_time=bool(stage.job.resources.waiting_time),
             sides=[each.side for each in group.plan.transfer_jobs] if group else (),
+            may_continue=not any(unsupported(backend, None)),
         )
 
     def _has_transfer_jobs(self) -> bool:

@@ -297,7 +297,7 @@ class Plan:
 
     @property
     def stored_events(self) -> tuple[str, ...]:
-        """Those that need a stored job, since a gate job or `jsdl event` raises them."""
+        """Those that need a stored job, since a control job or `jsdl event` raises them."""
         return tuple(event for event in self.events if event not in OF_THE_SCRIPT)
 
     @property

@@ -52,7 +52,7 @@ def _note_event(event: str, plan: Plan, of: str, notes: Notes) -> None:
         notes.warn("MessageEvent", Fate.INFORMATIONAL, f"is never raised: the job has no {missing}", of=of)
     else:
         notes.add(
-            "MessageEvent", Fate.SCRIPT, f"raised by {'a gate job' if event in FATAL else 'the job'}", of
+            "MessageEvent", Fate.SCRIPT, f"raised by {'a control job' if event in FATAL else 'the job'}", of
         )
 
 
@@ -122,6 +122,8 @@ def _to_rerun(rule: Rule, plan: Plan) -> _Objection:
 
 def _lack_of_room(handler: Handler, rule: Rule, plan: Plan) -> _Objection:
     restarts = handler.verb == "restart" and not handler.job and "time limit" in rule.events
+    # Elsewhere a new job takes over.
+    restarts = restarts and bool(plan.site.remote_home)
     if plan.timing.padded and (restarts or handler.verb == "extend"):
         detail = "the scheduler is asked for one worst time, which leaves this little or no room"
         return detail, "give a WallTime that has room for it"

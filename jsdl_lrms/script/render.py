@@ -124,6 +124,7 @@ class Renderer:
         used = [name for name, value in features.items() if value]
         settings = job_settings(plan, params) | {
             "is_array": bool(sweep),
+            "continues": _continuation(plan, can, context),
             "shrinks": "shrinks" in used,
             "file_lag": plan.site.file_lag if "follows" in used else None,
             "needs_hosts": hostfile or counts_cpus(shape) or bool(starters and plan.placement.exclusive),
@@ -160,6 +161,13 @@ class Renderer:
             for path in sorted((*theirs.rglob("*.sh.j2"), *theirs.rglob("*.sh"))):
                 if not (ours / path.relative_to(theirs)).is_file():
                     raise refusal(f"the template {path} replaces no part of the job script", mend)
+
+
+def _continuation(plan: Plan, can: Capabilities, context: Mapping[str, Any]) -> str | None:
+    """Where a job that restarts at its time limit gets its time anew, if it does."""
+    if can.kills_scripts:
+        return "elsewhere" if "flow" in context and context["flow"].continues else None
+    return "here" if "restart" in plan.own_verbs and not plan.site.untrusted else None
 
 
 @cache

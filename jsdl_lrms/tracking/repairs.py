@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..model.errors import JsdlError, Refused, Unreachable
@@ -82,10 +82,19 @@ class Repairs:
                 self.withdraw(journal, CUT_SHORT)
                 return
         if any(unit.is_control for unit in record.units):
-            ids = {key: native.id for key, native in receipts.items() if native}
-            self._backend.transport.write(f"{record.folder}/ids", encoded(ids))
+            self._backend.transport.write(f"{record.folder}/ids", encoded(dict(self._ids(journal))))
         entry = Entry(committed=True, receipts=dict(receipts))
         journal.update(lambda now: None if now.withdrawn or now.committed else entry)
+
+    def _ids(self, journal: Journal) -> Iterator[tuple[str, str]]:
+        """The scheduler's ids for control jobs: by key, and for members with a failure handler by index too."""
+        record = journal.record
+        for unit in record.units:
+            if native := journal.progress.receipts.get(unit.key):
+                yield unit.key, native.id
+                is_handled = unit.members and record.serving(record.by_key[unit.main or ""], Role.HANDLER)
+                for index in range(len(unit.members or ())) if is_handled else ():
+                    yield f"{unit.key}.{index}", self._backend.member_id(native, index).id
 
     def release(self, journal: Journal, *, is_sure: bool) -> None:
         """Lets the first units of a committed submission go. `is_sure` says that they are all still held."""

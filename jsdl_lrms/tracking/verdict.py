@@ -73,7 +73,8 @@ def with_handlers(status: Status, files: JobFiles) -> Status:
         status = replace(status, history=files.history, attempt=attempt)
     word = files.record if files.record.get("outcome") else files.handled
     outcome = word.get("outcome")
-    if not outcome or status.state not in ENDED or status.reason is Reason.USER:
+    # A job that was to continue in another is still at its time limit, until that one starts.
+    if outcome in (None, "", "continued") or status.state not in ENDED or status.reason is Reason.USER:
         return status
     if outcome == "replaced":
         return replace(status, outcome=outcome, replaced_by=word.get("replaced_by"))

@@ -178,12 +178,13 @@ jsdl_fate() {
     [[ $state ]] || state=$(sacct --allocations --noheader --parsable2 --jobs="$1" --format=State 2>/dev/null)
     state=${state##*squeue: warning*$'\n'}
     # Without cgroups, a job that is killed for its memory has merely FAILED, and only its log says why.
-    [[ $state && $state != FAILED ]] || state=LOG$(tail -c 4096 -- "$2/scheduler-$1.log" 2>/dev/null)
+    [[ $state && $state != FAILED ]] || state=LOG$(tail -qc 4096 -- {"$2","${2%/*}"}"/scheduler-$1.log" 2>/dev/null)
     case $state in
         NODE_FAIL* | BOOT_FAIL* | RECONFIG_FAIL* | LOG*'DUE TO NODE FAILURE'*) echo 'node failure' ;;
         OUT_OF_MEMORY* | LOG*oom[-_]'kill event'* | LOG*[Ee]'xceeded '*'memory limit'*) echo 'out of memory' ;;
         PREEMPTED* | LOG*'DUE TO PREEMPTION'*) echo preempted ;;
-        CANCELLED* | TIMEOUT* | DEADLINE* | LAUNCH_FAILED* | LOG*' CANCELLED AT '*) echo stopped ;;
+        TIMEOUT* | LOG*'DUE TO TIME LIMIT'*) echo 'time limit' ;;
+        CANCELLED* | DEADLINE* | LAUNCH_FAILED* | LOG*' CANCELLED AT '*) echo stopped ;;
         COMPLETED* | LOG*) ;;
         *) echo live ;;
     esac

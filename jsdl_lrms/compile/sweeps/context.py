@@ -24,8 +24,6 @@ class ArrayContext:
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
     templates: Sequence[tuple[str, str, Sequence[str]]] = ()
     tokens: Sequence[str] = ()
-    # Whether the client may bar all members from running; see client/arrays/barrier.py.
-    gated: bool = False
 
 
 def table(rows: Iterable[tuple[int, Sequence[str]]]) -> Code:

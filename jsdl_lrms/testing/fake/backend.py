@@ -70,7 +70,7 @@ class Fake(Backend):
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         with self._ledger() as ledger:
-            answer = ledger.answers.pop(0) if ledger.answers and not _is_gate(script) else {}
+            answer = ledger.answers.pop(0) if ledger.answers and not _is_control(script) else {}
             native = NativeId(str(len(ledger.entries) + 1))
             if answer.get("queued", True):
                 ledger.entries += self._entries(native, script, params, environment, answer.get("ending"))
@@ -131,7 +131,7 @@ class Fake(Backend):
                 environment=dict(environment),
                 state=State.HELD if params.held else State.PENDING,
                 ending=ending,
-                is_gate=_is_gate(script),
+                is_control=_is_control(script),
                 dependencies=[(each.kind, each.native.id) for each in params.dependencies],
             )
 
@@ -169,7 +169,7 @@ def _advance(folder: Path, ledger: Ledger) -> None:
             elif all(state in ENDED or (kind, state) == ("after", State.RUNNING) for kind, state in needed):
                 _take_turn(folder, entry, ledger.runs_jobs)
         if entry.state in ENDED and not entry.process and not (folder / "ended" / entry.id).exists():
-            # For gates, which cannot read the ledger.
+            # For control jobs, which cannot read the ledger.
             files.replace(folder / "ended" / entry.id, b"")
         for id in {entry.id, entry.id.partition("_")[0]}:
             earlier[id].append(entry)
@@ -178,12 +178,12 @@ def _advance(folder: Path, ledger: Ledger) -> None:
 def _take_turn(folder: Path, entry: Entry, runs_jobs: bool) -> None:
     if entry.ending:
         acts.end(entry, **entry.ending)
-    elif entry.is_gate or (runs_jobs and POSTPONEMENT not in entry.request["options"]):
+    elif entry.is_control or (runs_jobs and POSTPONEMENT not in entry.request["options"]):
         running.start(folder, entry)
 
 
-def _is_gate(script: str) -> bool:
-    return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-GATE")
+def _is_control(script: str) -> bool:
+    return script.partition("\n#FAKE ")[2].partition("\n")[2].startswith("#FAKE-CONTROL")
 
 
 def _directory(params: SubmitParams, working_directory: str | None, index: int | None) -> str:

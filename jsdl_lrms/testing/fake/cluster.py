@@ -95,7 +95,7 @@ class FakeCluster:
             return [
                 FakeJob(entry.id, entry.request, self._folder)
                 for entry in ledger.entries
-                if not entry.is_gate
+                if not entry.is_control
             ]
 
     def job(self, id: str) -> FakeJob:

@@ -36,7 +36,7 @@ class Entry:
     # For one that really runs: the id that the local back end gave it.
     process: str | None = None
     # A flow's own small job, which always really runs, and which tests do not see.
-    is_gate: bool = False
+    is_control: bool = False
     forgotten: bool = False
 
 

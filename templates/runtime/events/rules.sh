@@ -31,6 +31,8 @@ jsdl_settle() {
 jsdl_restart() {
     if ((jsdl_try >= $1)); then
         jsdl_note handler "no restart: $1 attempts are the most"
+    elif [[ $jsdl_out_of_time && $jsdl_continues && $jsdl_event == 'time limit' ]]; then
+        jsdl_settle continued 'continued on time limit'
     elif [[ $jsdl_out_of_time ]]; then
         jsdl_note handler 'no restart: no time is left'
     else

@@ -84,10 +84,23 @@ jsdl_end_attempt() {
     if [[ $jsdl_outcome != restart || $jsdl_stopped ]]; then
         # Before stage-out, which replaces a Target only for a job that finished or was completed.
         [[ $jsdl_stopped != time-limit || ${jsdl_cause:-restart} != restart ]] || jsdl_raise_time_limit
-        return 1
+        [[ $jsdl_outcome == continued ]] && jsdl_continue || return 1
     fi
     [[ $jsdl_kill_at ]] || jsdl_signal_application KILL
     jsdl_try=$((jsdl_try + 1)) jsdl_state=running jsdl_application='' jsdl_outcome='' jsdl_cause='' jsdl_exit_code=''
+}
+
+# Gives the next attempt its time anew: in a job that is queued for that, or else in this one.
+jsdl_continue() {
+    if [[ $jsdl_continues == elsewhere ]]; then
+        # Its files stay for that job, which also sends the results.
+        jsdl_to_delete=()
+        jsdl_end 124 time-limit 'stopped at its time limit, to continue in a new job' "$jsdl_status"
+    fi
+    [[ $jsdl_stopped != signal ]] || return
+    jsdl_stopped='' jsdl_is_late='' jsdl_out_of_time='' jsdl_limit_was_raised=''
+    [[ -z $jsdl_wall_time ]] || jsdl_set_timer "$jsdl_wall_time"
+    jsdl_start_marks
 }
 
 jsdl_raise_time_limit() {
@@ -128,6 +141,7 @@ jsdl_conclude() {
         terminated) status=143 reason=event message=$jsdl_why ;;
         completed) status=0 reason=event message=$jsdl_why ;;
         replaced) status=$((status ? status : 143)) reason=${reason:-event} message+=${message:+; }$jsdl_why ;;
+        continued) [[ $jsdl_continues == elsewhere && -z $jsdl_is_sending ]] || jsdl_outcome= ;;
         *) jsdl_outcome= ;;
     esac
     [[ $jsdl_cause != event ]] || message=$jsdl_why

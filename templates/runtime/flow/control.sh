@@ -1,23 +1,15 @@
 # The steps of control jobs. Most take another job's id at the scheduler, and its folder.
 PATH+=:/usr/bin:/bin
+declare -A jsdl_ids=()
 
-# jsdl_find_id KEY: sets jsdl_its_id to the scheduler's id of a job of this flow.
+# jsdl_find_id KEY: sets jsdl_its_id to the scheduler's id of a job of this flow. A member's key ends in .INDEX.
 jsdl_find_id() {
-    jsdl_read "$jsdl_ids" || jsdl_fail 'cannot read the ids of the flow'
-    jsdl_its_id=${jsdl_fields[$1]}
-}
-
-# jsdl_await_ending ID FOLDER: waits for a job to end, and sets jsdl_verdict. Only a record makes it ask often.
-jsdl_await_ending() {
-    local second
-    while jsdl_verdict=$(jsdl_fate "$1" "$2") && [[ $jsdl_verdict == live ]]; do
-        for ((second = 0; second < 1 + SECONDS / 10 && second < 60; second++)); do
-            sleep 1
-            ! jsdl_read "$2/record" || ((second < SECONDS / 600)) || break
-        done
-    done
-    # A job that the scheduler stopped may never write a record.
-    jsdl_lag_ends=${jsdl_verdict:+0}
+    local key
+    if ((${#jsdl_ids[@]} == 0)); then
+        jsdl_read "$jsdl_ids_file" || jsdl_fail 'cannot read the ids of the flow'
+        for key in "${!jsdl_fields[@]}"; do jsdl_ids[$key]=${jsdl_fields[$key]}; done
+    fi
+    jsdl_its_id=${jsdl_ids[$1]}
 }
 
 # jsdl_watch ID FOLDER TEST...: waits until the test holds, or fails once the job has ended without that.

@@ -75,7 +75,7 @@ jsdl_end_transfers() {
     [[ $jsdl_home ]] || return 0
     command -p rm -f -- "$jsdl_folder/transfer.log"
     # The members of an array share the credentials, and a job that was told to stop may run again. The client removes those.
-    [[ ! -d $jsdl_home/credentials || $jsdl_is_array || ($jsdl_rerunnable && $jsdl_stopped == signal) ]] ||
+    [[ ! -d $jsdl_home/credentials || $jsdl_is_array || $jsdl_outcome == continued || ($jsdl_rerunnable && $jsdl_stopped == signal) ]] ||
         command -p rm -rf -- "$jsdl_home/credentials"
 }
 jsdl_at_end+=(jsdl_end_transfers)

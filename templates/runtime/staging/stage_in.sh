@@ -8,6 +8,8 @@ jsdl_stage_in() {
     jsdl_fetched+=("$jsdl_file")
     # An earlier attempt has added it already.
     [[ ! (-e $mark && -e $jsdl_file) ]] || return 0
+    # A job that continues another finds the files as that one left them.
+    [[ ! ($jsdl_is_continuation && -e $jsdl_file) ]] || return 0
     jsdl_choose_draft "$jsdl_file"
     if ! jsdl_move "fetch $jsdl_name" jsdl_fetch "$jsdl_file" "${@:2}"; then
         jsdl_end_if_stopped
