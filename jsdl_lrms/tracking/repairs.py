@@ -87,7 +87,7 @@ class Repairs:
         journal.update(lambda now: None if now.withdrawn or now.committed else entry)
 
     def _ids(self, journal: Journal) -> Iterator[tuple[str, str]]:
-        """The scheduler's ids for control jobs: by key, and for members with a failure handler by index too."""
+        """The scheduler's ids, by key; and by index too for members that have a failure handler."""
         record = journal.record
         for unit in record.units:
             if native := journal.progress.receipts.get(unit.key):

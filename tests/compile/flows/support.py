@@ -51,9 +51,3 @@ def endings(user, id, expect):
     return {
         name: each["reason"] or each["state"] for name, each in statuses(user, "wait", id, expect).items()
     }
-
-
-def swept(job, values, variable="N"):
-    """The job once for each value, which it finds in the environment."""
-    application = replace(job.application, environment={variable: "{value}"})
-    return Sweep.of(replace(job, application=application), [{"value": str(each)} for each in values])

@@ -22,7 +22,7 @@ def listing(substate, status):
         (35, listing(92, 0), {}, ""),
         (35, listing(93, 137), {"claim": ""}, ""),
         (35, listing(91, 0), {}, "stopped"),
-        (35, listing(93, -29), {}, "stopped"),
+        (35, listing(93, -29), {}, "time limit"),
         (35, listing(93, -20), {}, "node failure"),
         (35, listing(93, -4), {}, "node failure"),
         (35, listing(93, -27), {}, "out of memory"),

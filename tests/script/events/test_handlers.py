@@ -169,17 +169,19 @@ def test_the_time_is_extended_and_reduced(client):
 
 @pytest.mark.parametrize("backend", ["local", "pbs"])
 def test_an_extension_ends_with_what_the_scheduler_granted(client):
-    status = run(
-        client, job(FOR_EVER, on("time limit", "extend time 3000", "restart"), execution_times=times(1, 1, 2))
-    )
-    assert (status.reason, told(status, "handler")[-1]) == ("time-limit", "no restart: no time is left")
+    status = run(client, job(FOR_EVER, on("time limit", "extend time 3000"), execution_times=times(1, 1, 2)))
+    assert (status.reason, told(status, "handler")[-1]) == ("time-limit", "extend time 3000")
 
 
 @locally
-def test_the_wall_time_raises_its_event_and_allows_no_restart(client):
-    status = run(client, job(FOR_EVER, on("time limit", "restart", "complete"), wall_time=5))
+def test_the_wall_time_raises_its_event_until_no_attempt_is_left(client):
+    status = run(client, job(FOR_EVER, on("time limit", "restart", "complete"), wall_time=2))
     assert verdict(status) == ("cancelled", "event", "completed")
-    assert told(status, "handler") == ["no restart: no time is left", "completed on time limit"]
+    assert told(status, "handler") == [
+        *["continued on time limit"] * 2,
+        "no restart: 3 attempts are the most",
+        "completed on time limit",
+    ]
 
 
 @locally
