@@ -124,7 +124,15 @@ def remove(folder: Path) -> None:
                 _remove_side_by_side(entries, descriptor)
         finally:
             os.close(descriptor)
-        shutil.rmtree(folder)
+        try:
+            shutil.rmtree(folder)
+        except FileNotFoundError:
+            # A file system may list a file that it still remembers as missing.
+            for parent, folders, names in os.walk(folder):
+                for name in (*folders, *names):
+                    forget_absence(Path(parent, name))
+            if folder.exists():
+                shutil.rmtree(folder)
 
 
 def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:

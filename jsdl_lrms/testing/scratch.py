@@ -24,5 +24,9 @@ class Scratch:
 
     def read(self, name: str) -> str | None:
         """None for a file that is not there."""
-        (data,) = self._transport.read([f"{self.path}/{name}"])
+        paths = [f"{self.path}/{name}"]
+        (data,) = self._transport.read(paths)
+        if data is None:
+            self._transport.forget_absence(paths)
+            (data,) = self._transport.read(paths)
         return None if data is None else os.fsdecode(data)

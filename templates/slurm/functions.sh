@@ -23,7 +23,7 @@ jsdl_tell() {
 
 # jsdl_squeue FORMAT: about this job.
 jsdl_squeue() {
-    SLURM_TIME_FORMAT=%s squeue --jobs="$jsdl_job" --noheader --format="$1"
+    SLURM_TIME_FORMAT=%s squeue --local --jobs="$jsdl_job" --noheader --format="$1"
 }
 
 jsdl_count_nodes() {

@@ -47,7 +47,9 @@ def view(folder: Path, name: str) -> Path:
 
 
 def command(folder: Path, name: str) -> tuple[str, ...]:
-    return (NAME, "-f", "-o", "negative_timeout=60", str(folder / _EXPORT), str(view(folder, name)))
+    # Unlike FUSE, NFS looks at a file's size afresh when the file is opened.
+    options = "negative_timeout=60,attr_timeout=0"
+    return (NAME, "-f", "-o", options, str(folder / _EXPORT), str(view(folder, name)))
 
 
 def as_node(folder: Path, node: str) -> tuple[str, ...]:
