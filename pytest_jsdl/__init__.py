@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from jsdl_lrms.testing.containers import Containers
     from jsdl_lrms.testing.workspace import Workspace
 
+_DEFAULTS = ("queue", "account", "qos", "reservation")
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("jsdl", "jsdl-lrms")
@@ -32,6 +34,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="FOLDER",
         help="the folder on the cluster in which jsdl_scratch is made; by default, that of the job folders",
     )
+    for name in _DEFAULTS:
+        group.addoption(f"--jsdl-{name}", metavar="NAME", help=f"the {name} of each job that names none")
+    group.addoption(
+        "--jsdl-preset",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="give the sandbox a habit of real sites; repeatable; `jsdl sandbox presets` lists them",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("--jsdl-preset") and config.getoption("--jsdl-site") != "sandbox":
+        raise pytest.UsageError("--jsdl-preset is only for --jsdl-site=sandbox")
 
 
 @pytest.fixture(scope="session")
@@ -53,11 +69,11 @@ def _jsdl_termination() -> Iterator[None]:
 
 
 @pytest.fixture(scope="session")
-def jsdl_sandbox(_jsdl_termination: None) -> Iterator[Sandbox]:
+def jsdl_sandbox(_jsdl_termination: None, pytestconfig: pytest.Config) -> Iterator[Sandbox]:
     """A throwaway Slurm on this machine. Override it for other settings, or another build."""
     from jsdl_lrms.testing import Sandbox
 
-    with Sandbox.start() as sandbox:
+    with Sandbox.start(presets=pytestconfig.getoption("--jsdl-preset")) as sandbox:
         yield sandbox
 
 
@@ -72,17 +88,34 @@ def jsdl_containers(_jsdl_termination: None) -> Iterator[Containers]:
 
 @pytest.fixture(scope="session")
 def jsdl_site(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> str | None:
-    """What --jsdl-site chose, as `Client(site=...)` takes it."""
+    """What --jsdl-site chose, with the other options as its defaults, as `Client(site=...)` takes it."""
     import tomli_w
 
+    from jsdl_lrms.sites.finding import files_of
+    from jsdl_lrms.sites.loading import load_site, merged_settings
+    from jsdl_lrms.sites.profile import read_profile
+
+    site = _chosen_site(request)
+    if not (defaults := _given_defaults(request.config)):
+        return site
+    load_site(site)  # So that a fault is shown in the user's own file.
+    settings = merged_settings([read_profile(path) for path in files_of(site)])
+    settings["defaults"] = settings.get("defaults", {}) | defaults
+    profile = tmp_path_factory.mktemp("jsdl-site") / "site.toml"
+    profile.write_text(tomli_w.dumps(settings), encoding="utf-8")
+    return str(profile)
+
+
+def _given_defaults(config: pytest.Config) -> dict[str, str]:
+    return {name: value for name in _DEFAULTS if (value := config.getoption(f"--jsdl-{name}")) is not None}
+
+
+def _chosen_site(request: pytest.FixtureRequest) -> str | None:
     from jsdl_lrms.sites import finding
 
     chosen: str = request.config.getoption("--jsdl-site")
     if chosen == "sandbox":
-        profile = tmp_path_factory.mktemp("jsdl-site") / "sandbox.toml"
-        environment = request.getfixturevalue("jsdl_sandbox").environment
-        profile.write_text(tomli_w.dumps({"backend": "slurm", "environment": environment}), encoding="utf-8")
-        return str(profile)
+        return str(request.getfixturevalue("jsdl_sandbox").site)
     if chosen == "containers":
         return str(request.getfixturevalue("jsdl_containers").site)
     site = finding.chosen(None if chosen == finding.DEFAULT else chosen)
@@ -116,6 +149,11 @@ def _jsdl_workspace(
             # Or a variable of the caller's could send the jobs on to a real cluster.
             for name in ("SLURM_CLUSTERS", "SLURM_CONF_SERVER"):
                 patch.delenv(name, raising=False)
+        if given := _given_defaults(request.config):
+            # A variable such as SBATCH_ACCOUNT outranks a profile, but must not outrank an option.
+            for default in workspace.client.backend.caller_defaults(()):
+                if default.setting in given:
+                    patch.delenv(default.variable, raising=False)
         yield workspace
     workspace.end_jobs()
     workspace.remove()

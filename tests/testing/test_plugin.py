@@ -1,13 +1,17 @@
 """The pytest plugin, in a pytest of its own, as an admin runs it."""
 
 import json
+import re
 import shutil
 import sys
 
 import pytest
 
+from jsdl_lrms.testing import Sandbox
+
 from ..docs.pages import example
-from ..support import PROJECT, shell_job
+from ..support import PROJECT, User, shell_job
+from .sandbox.support import slurm
 
 PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q")
 UNTIDY = """
@@ -62,6 +66,29 @@ def test_the_example_runs_on_a_site_over_ssh_and_leaves_nothing_there(user, exam
 
     assert "4 passed" in done.stdout
     assert list((server.home / ".local/state/jsdl-lrms/jobs").iterdir()) == []
+
+
+def test_the_options_give_every_job_its_queue_account_and_reservation(home, examples):
+    someone = User(home, {"SBATCH_ACCOUNT": "other"})
+    with Sandbox.start(settings=["PartitionName=main Nodes=ALL"]) as sandbox:
+        reservation = ("ReservationName=repair", "Nodes=n[3-4]", "StartTime=now", "Duration=60")
+        slurm(sandbox, "scontrol", "create", "reservation", *reservation, f"Users={someone.account.pw_name}")
+        options = ("--jsdl-queue=short", "--jsdl-account=p7", "--jsdl-reservation=repair")
+
+        someone.run(*PYTEST, examples, f"--jsdl-site={sandbox.site}", *options)
+
+        jobs = slurm(sandbox, "squeue", "--noheader", "--states=all", "--format=%P %a %v").splitlines()
+    assert jobs == ["short p7 repair"] * 4
+
+
+def test_a_wait_that_times_out_on_a_preset_says_why(laptop):
+    laptop.environment["PATH"] += ":/usr/bin:/bin"
+    code = UNTIDY.partition("def test")[0] + "def test_it(jsdl_client): jsdl_client.submit(JOB).wait(10)\n"
+    options = ("--jsdl-preset=mandatory-qos", "--jsdl-qos=normal", "--tb=line")
+
+    done = laptop.run(*PYTEST, laptop.write("test_wait.py", code), *options, expect=1)
+
+    assert re.search(r"TimeoutError: .* is pending: .*QOS not permitted", done.stdout), done.stdout
 
 
 def test_the_default_site_is_the_one_that_jsdl_would_use(laptop):
