@@ -1,15 +1,18 @@
 """All that a back end or a launcher in another package may import, beside `jsdl_lrms` itself."""
 
 from .backends.base import Accepted, Backend, CallerDefault, Directive, Request, SettingFault, Token
+from .backends.doctor import SchedulerChecks
+from .backends.findings import Finding, Outcome, listed
 from .backends.logs import last_words
 from .backends.options import directive_faults, explain_clash, split_options
 from .backends.postponed import Postponed
 from .model.cluster import Capabilities, Cluster, Host, Identity, QueueLimits
 from .model.counts import Counts, ceil_div
 from .model.errors import refusal
+from .model.host_lists import expand_hosts, fold_hosts
 from .model.launcher import Launcher
 from .model.plan import Note, Placement, Plan, Shape
-from .model.site import Site
+from .model.site import NodeFacts, Site
 from .model.status import ENDED, WAITING
 from .model.timing import LEAST_TIME_ELEMENTS
 from .model.tracking import (
@@ -21,6 +24,7 @@ from .model.tracking import (
     WaitReason,
     member_tag,
 )
+from .model.units import format_duration, format_size
 from .planner.notes import plural
 from .planner.placement import usable_hosts
 from .script.quoting import Code
@@ -41,6 +45,7 @@ __all__ = [
     "Counts",
     "Dependency",
     "Directive",
+    "Finding",
     "Handle",
     "Host",
     "Identity",
@@ -48,13 +53,16 @@ __all__ = [
     "LocalTransport",
     "NativeId",
     "NoReply",
+    "NodeFacts",
     "Note",
+    "Outcome",
     "Placement",
     "Plan",
     "Postponed",
     "QueueLimits",
     "Reply",
     "Request",
+    "SchedulerChecks",
     "SchedulerStatus",
     "SettingFault",
     "Shape",
@@ -65,8 +73,13 @@ __all__ = [
     "WaitReason",
     "ceil_div",
     "directive_faults",
+    "expand_hosts",
     "explain_clash",
+    "fold_hosts",
+    "format_duration",
+    "format_size",
     "last_words",
+    "listed",
     "member_tag",
     "plural",
     "refusal",

@@ -15,6 +15,7 @@ from ..model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ..transports.base import Reply, Transport
 from ..transports.local import LocalTransport
 from ..transports.ssh import SshTransport
+from .doctor import SchedulerChecks
 
 # A user's token for the scheduler, or a function that returns the present one.
 Token = str | Callable[[], str]
@@ -189,6 +190,10 @@ class Backend(ABC):
         """Return how many jobs the user may have queued there at once, if that is limited and known."""
         where = (placement.queue, placement.account, placement.qos)
         return self.site.max_queued_jobs or self.cluster().limits_of(*where).max_queued_jobs
+
+    def doctor_checks(self) -> SchedulerChecks:
+        """Return what `jsdl doctor` asks about this scheduler, beyond its `cluster`."""
+        return SchedulerChecks(self)
 
     def environment(self) -> dict[str, str]:
         """The user's variables, less the foreign ones, with the site's."""

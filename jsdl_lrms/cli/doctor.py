@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import signal
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,24 +17,22 @@ from ..model.overrides import Overrides
 from ..sites import finding as sites
 from . import options
 from .options import DURATION, Parsed, as_json
-from .statuses import aligned
 from .terminal import NOT_FINISHED, UNKNOWN, Command, plain, tell
 
 if TYPE_CHECKING:
-    from ..doctor.findings import Finding
-    from ..doctor.records import Baseline
+    from ..plugin_api import Finding
 
 _FILE = click.Path(path_type=Path, readable=False)
-_COLOURS = {"ok": "green", "warning": "yellow", "never-started": "magenta", "failed": "red"}
 
 
-def _parse_nodes(text: str) -> int | tuple[str, ...]:
-    if text.isdecimal() and int(text):
-        return int(text)
-    names = tuple(name.strip() for name in text.split(","))
-    if text.isdecimal() or text.startswith("-") or "[" in text or not all(names):
-        raise ValueError(f"{text!r} is neither a count nor names: write 4, or n1,n2")
-    return names
+def _parse_nodes(text: str) -> int | str | tuple[str, ...]:
+    from ..model.host_lists import expand_hosts
+
+    if not text.isdecimal():
+        return text if text == "all" else tuple(expand_hosts(text))
+    if not int(text):
+        raise ValueError("a job needs a node: write a count such as 4, a list such as n[1-4], or all")
+    return int(text)
 
 
 @click.command(cls=Command)
@@ -45,14 +42,16 @@ def _parse_nodes(text: str) -> int | tuple[str, ...]:
 @click.option(
     "--only", metavar="CHECK", multiple=True, help="Submit the jobs of this check alone; repeatable."
 )
-@click.option("--queue", metavar="NAME", help="The jobs' queue.")
+@click.option("--queue", "queues", metavar="NAME", multiple=True, help="A queue to check; repeatable.")
 @click.option("--account", metavar="NAME", help="The jobs' account.")
+@click.option("--qos", metavar="NAME", help="The jobs' quality of service.")
 @click.option("--reservation", metavar="NAME", help="The jobs' reservation.")
 @click.option(
     "--nodes",
     type=Parsed("nodes", _parse_nodes),
-    metavar="N|NAME,...",
-    help="How many nodes the parallel jobs span, or which.  [default: 2]",
+    metavar="all|HOSTLIST|N",
+    help="Give a verdict for each node, or each of a list such as n[1-4]. "
+    "A number only says how many nodes the parallel jobs span.  [default: 2]",
 )
 @click.option("--module", "modules", metavar="NAME", multiple=True, help="Load it in the jobs; repeatable.")
 @click.option(
@@ -62,31 +61,47 @@ def _parse_nodes(text: str) -> int | tuple[str, ...]:
 @click.option(
     "--baseline", type=_FILE, metavar="FILE", help="Show what changed since this --junit or --json."
 )
+@click.option(
+    "--fail-on",
+    type=click.Choice(["warning", "change"]),
+    multiple=True,
+    help="Also exit with 1 for a warning, or for a change since the baseline; repeatable.",
+)
 @as_json
 def doctor(
     backend: str | None,
     site: str | None,
     run: bool,
     only: Sequence[str],
+    queues: Sequence[str],
     junit: Path | None,
     baseline: Path | None,
+    fail_on: Sequence[str],
     as_json: bool,
-    **choices: Any,
+    **given: Any,
 ) -> None:
     """Check a site, and say how to mend what is wrong. Without --run, nothing is submitted.
 
     Exits with 1 if a check failed, and else with 3 if a job never started.
     """
     from ..doctor import records
-    from ..doctor.examination import JOB_CHECKS, examine
-    from ..doctor.findings import Outcome
-    from ..doctor.patient import Choices
+    from ..doctor.examination import CHECKS_WITH_JOBS, examine
+    from ..doctor.node_checks import EACH_NODE
+    from ..doctor.site import Choices
     from ..testing.interruption import heeding_termination
+    from .doctor_table import table
 
     # A wrong call is refused before any job is paid for.
-    if unknown := [name for name in only if name not in JOB_CHECKS]:
-        raise refusal(f"no check with jobs is called {unknown[0]!r}", f"use one of {', '.join(JOB_CHECKS)}")
-    Overrides(queue=choices["queue"], account=choices["account"])
+    choices = Choices(queues=list(dict.fromkeys(queues)) or [None], **given)
+    if unknown := [name for name in only if name not in CHECKS_WITH_JOBS]:
+        known = ", ".join(CHECKS_WITH_JOBS)
+        raise refusal(f"no check with jobs is called {unknown[0]!r}", f"use one of {known}")
+    if EACH_NODE in only and not choices.checks_each_node:
+        raise refusal(f"{EACH_NODE} needs nodes to check", "give --nodes all, or a list of them")
+    if "change" in fail_on and not baseline:
+        raise refusal("--fail-on change has nothing to compare with", "give a --baseline")
+    for queue in choices.queues:
+        Overrides(queue=queue, account=choices.account)
     sites.files_of(sites.chosen(site))
     before = records.read_baseline(baseline) if baseline else None
     if junit:
@@ -94,20 +109,25 @@ def doctor(
         is_baseline = baseline and junit.exists() and junit.samefile(baseline)
         _write(junit, b"", "ab" if is_baseline else "wb")
 
-    job_checks = [name for name in JOB_CHECKS if name in only or (run and not only)]
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupted)
+    wanted = only or (CHECKS_WITH_JOBS if run else ())
     with heeding_termination(_interrupted):
-        findings = list(map(_printable, examine(site, backend, Choices(**choices), job_checks, _progress)))
+        findings = list(map(_printable, examine(site, backend, choices, wanted, _progress, _tell_leftovers)))
 
     click.echo("\033[K", nl=False, err=True)
     if junit:
         _write(junit, records.as_junit(findings), "wb")
-    click.echo("\n".join(_json(findings, before) if as_json else _table(findings, before)))
-    outcomes = {finding.outcome for finding in findings}
-    sys.exit(
-        NOT_FINISHED if Outcome.FAILED in outcomes else UNKNOWN if Outcome.NEVER_STARTED in outcomes else 0
+    lines = (
+        (json.dumps(records.as_dict(each, before)) for each in findings)
+        if as_json
+        else table(findings, before)
     )
+    click.echo("\n".join(lines))
+    seen: set[str] = {finding.outcome for finding in findings}
+    if before and any(records.has_changed(finding, before) for finding in findings):
+        seen.add("change")
+    sys.exit(NOT_FINISHED if seen & {"failed", *fail_on} else UNKNOWN if "never-started" in seen else 0)
 
 
 def _interrupted(number: int, _: object = None) -> None:
@@ -115,16 +135,21 @@ def _interrupted(number: int, _: object = None) -> None:
     sys.exit(128 + number)
 
 
-def _progress(finding: Finding) -> None:
-    if finding.check == "clean-up" and finding.mend:
-        # An interrupted run prints no table.
-        tell(f"jsdl: {finding.detail}")
-    elif sys.stderr.isatty():
-        click.echo(f"\033[K{finding.check}: {finding.outcome}\r", nl=False, err=True)
+def _progress(text: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\033[K{text}\r", nl=False, err=True)
+
+
+def _tell_leftovers(text: str) -> None:
+    """An interrupted run prints no table."""
+    tell(f"jsdl: {text}")
 
 
 def _printable(finding: Finding) -> Finding:
-    return replace(finding, detail=plain(finding.detail), mend=plain(finding.mend))
+    texts: dict[str, Any] = {
+        name: plain(getattr(finding, name)) for name in ("check", "detail", "mend", "note")
+    }
+    return replace(finding, **texts)
 
 
 def _write(path: Path, data: bytes, mode: str) -> None:
@@ -133,41 +158,3 @@ def _write(path: Path, data: bytes, mode: str) -> None:
             file.write(data)
     except OSError as error:
         raise refusal(f"{path} cannot be written: {error.strerror}", "choose another place") from None
-
-
-def _json(findings: Sequence[Finding], baseline: Baseline | None) -> Iterator[str]:
-    from ..doctor.records import as_dict, has_changed
-
-    for finding in findings:
-        change = {"changed": has_changed(finding, baseline)} if baseline else {}
-        yield json.dumps(as_dict(finding) | change)
-
-
-def _table(findings: Sequence[Finding], baseline: Baseline | None) -> Iterator[str]:
-    rows: list[tuple[str, str, str]] = [("CHECK", "OUTCOME", "DETAIL")]
-    for finding in findings:
-        job = f" (job {finding.native_id})" if finding.native_id else ""
-        rows.append((finding.check, finding.outcome, finding.detail + job))
-        rows += [("", "", f"mend: {finding.mend}")] if finding.mend else []
-    for line, (_, outcome, _) in zip(aligned(rows), rows, strict=True):
-        colour = _COLOURS.get(outcome)
-        yield line.replace(f"  {outcome}", f"  {click.style(outcome, colour)}", 1) if colour else line
-    counts = Counter(finding.outcome for finding in findings)
-    yield "\n" + ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
-    if baseline:
-        yield from _changes(findings, baseline)
-
-
-def _changes(findings: Sequence[Finding], baseline: Baseline) -> Iterator[str]:
-    from ..doctor.records import has_changed
-
-    rows = []
-    for finding in findings:
-        if has_changed(finding, baseline):
-            before = baseline.get(finding.check)
-            was = f"{before.outcome}: {before.detail}" if before else "not checked"
-            rows += [(finding.check, "was", was), ("", "now", f"{finding.outcome}: {finding.detail}")]
-    yield "\nChanged since the baseline:" if rows else "\nNothing has changed since the baseline."
-    yield from aligned(rows)
-    if left_out := [name for name in baseline if name not in {finding.check for finding in findings}]:
-        yield plain(f"Not checked this time: {', '.join(left_out)}")

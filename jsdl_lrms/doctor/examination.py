@@ -1,120 +1,95 @@
 """One run of the doctor, from the first question to the last file removed."""
 
-import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 
-from ..client.client import Client
-from ..sites.finding import SiteName
+from .. import Client
+from ..plugin_api import Finding, Outcome, fold_hosts
 from ..testing.workspace import Workspace
-from . import ending_checks, parallel_checks, setting_checks
-from .findings import Finding, Outcome, carried_out, failed, ok
+from . import node_checks
+from .checking import not_checked, run_check
 from .inspection import Inspection
-from .patient import Choices, Patient
-from .trial import Gate, Trial
+from .job_checks import JOB_CHECKS
+from .node_checks import EACH_NODE, NodeChecks
+from .runner import Runner
+from .site import Choices, SiteUnderTest
 
-_REWRITERS = "a submit filter, hook or prologue that changes"
-# Each with the mend for a failure that brings none of its own.
-JOB_CHECKS: Mapping[str, tuple[Callable[[Trial], Finding], str]] = {
-    "shared-folder": (
-        setting_checks.shared_folder,
-        "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that all nodes share",
-    ),
-    "node-programs": (setting_checks.node_programs, "install bash 4.2 or later, and coreutils, on the nodes"),
-    "shape": (parallel_checks.shape, f"look for {_REWRITERS} the request; on PBS, see resource_style"),
-    "world-size": (
-        parallel_checks.world_size,
-        "give the MPI's launcher, in the profile, the `pmi` or `command` that it was built for",
-    ),
-    "threads": (parallel_checks.threads, f"look for {_REWRITERS} OMP_NUM_THREADS or the CPUs of a task"),
-    "moldable": (parallel_checks.moldable, f"look for {_REWRITERS} the number of nodes"),
-    "environment": (setting_checks.environment, f"look for {_REWRITERS} the job's variables or user"),
-    "streams": (
-        setting_checks.streams,
-        "look for a prologue or wrapper that redirects, or prints in, the job's streams",
-    ),
-    "staging": (
-        setting_checks.staging,
-        "see that the nodes can copy files, and look at [schemes] in the profile",
-    ),
-    "array": (setting_checks.array, "allow arrays in the scheduler, or set max_array_size in the profile"),
-    "exit-codes": (ending_checks.exit_codes, f"look for {_REWRITERS} the job's exit status"),
-    "signal": (ending_checks.signal, "look for a wrapper or template that hides the program's signal"),
-    "cancel": (ending_checks.cancel, "see that you may cancel your jobs, and that nodes pass the signal on"),
-    "time-limit": (ending_checks.time_limit, f"look for {_REWRITERS} the time limit, or blocks TERM or ALRM"),
-    "dependency": (ending_checks.dependency, f"look for {_REWRITERS} or drops dependencies"),
-}
+# What --only may name.
+CHECKS_WITH_JOBS = (EACH_NODE, *(check.name for check in JOB_CHECKS))
 
 
 def examine(
-    site: SiteName | None,
+    profile: str | None,
     backend: str | None,
     choices: Choices,
-    job_checks: Collection[str],
-    on_finding: Callable[[Finding], None],
+    wanted: Collection[str],
+    on_progress: Callable[[str], None],
+    on_leftovers: Callable[[str], None],
 ) -> list[Finding]:
-    """`on_finding` hears of each as it is made. Even an interrupted run clears up."""
-    workspace = Workspace(Client().home, "doctor", site, backend)
-    patient, run = Patient(workspace, choices), _Run(on_finding)
-    inspection = Inspection(patient, site, backend)
+    """Ask about a site, and then do the `wanted` checks with jobs. Even an interrupted run clears up."""
+    site = SiteUnderTest(Workspace(Client().home, "doctor", profile, backend), choices)
+    inspection, runner = Inspection(site), Runner(site, on_progress)
     try:
-        for finding in inspection.findings():
-            run.note(finding)
-        asked = [*run.findings]
-        if obstacle := inspection.obstacle:
-            for name in job_checks:
-                run.note(replace(obstacle, check=name))
-        elif job_checks:
-            run.side_by_side(job_checks, patient)
+        findings = list(inspection.findings())
+        if wanted:
+            findings += _with_jobs(runner, wanted, inspection.obstacles())
     finally:
-        cleared = carried_out("clean-up", partial(run.clear_up, workspace), "cancel the jobs, and clean them")
-        if job_checks or cleared.outcome is not Outcome.OK:
-            run.note(cleared)
-    return [run.findings[name] for name in (*asked, *job_checks, "clean-up") if name in run.findings]
+        cleared = run_check("clean-up", runner.clear_up, "cancel the jobs, and clean them")
+        if cleared.outcome is not Outcome.OK:
+            on_leftovers(cleared.detail)
+    return [*findings, cleared] if wanted or cleared.outcome is not Outcome.OK else findings
 
 
-class _Run:
-    def __init__(self, on_finding: Callable[[Finding], None]) -> None:
-        self.findings: dict[str, Finding] = {}
-        self._on_finding, self._gate = on_finding, Gate()
-        self._threads: list[threading.Thread] = []
-        self._ended = threading.Semaphore(0)
+def _with_jobs(
+    runner: Runner, wanted: Collection[str], obstacles: Mapping[str | None, Finding]
+) -> Iterator[Finding]:
+    """Check the nodes first, so that a bad one is named once and does not fail the queue's checks too."""
+    site, nodes = runner.site, NodeChecks(runner)
+    checks = [check for check in JOB_CHECKS if check.name in wanted]
+    each_node = site.choices.checks_each_node and EACH_NODE in wanted
+    for queue, obstacle in obstacles.items():
+        names = [EACH_NODE] * each_node + [check.name for check in checks]
+        yield from (replace(obstacle, check=site.label(name, queue)) for name in names)
+    if not (queues := [queue for queue in site.choices.queues if queue not in obstacles]):
+        return
+    findings: list[Finding] = []
 
-    def note(self, finding: Finding) -> None:
-        self.findings[finding.check] = finding
-        self._on_finding(finding)
+    def run() -> Finding:
+        if each_node:
+            nodes.check_all([host for host, queue in site.queue_of.items() if queue not in obstacles])
+        for queue in queues:
+            findings.extend(_of_queue(runner, nodes, queue, wanted))
+        nodes.read_states()
+        if not each_node:
+            failures = (each for each in findings if each.outcome is Outcome.FAILED)
+            suspects = {host for each in failures for host in each.hosts if host in site.queue_of}
+            nodes.check_start(sorted(suspects - nodes.failed()))
+        tried = f"jobs ran on {fold_hosts(runner.tried)}" if runner.tried else "no job's nodes are known"
+        return Finding.ok("the states of the nodes were read again at the end", tried)
 
-    def side_by_side(self, names: Collection[str], patient: Patient) -> None:
-        for name in names:
-            # A check that is broken off by a fault of ours must not go missing from the table.
-            mend = "report the traceback as a fault of jsdl-lrms"
-            self.findings[name] = Finding(Outcome.FAILED, "the check itself broke off", mend, name)
-            thread = threading.Thread(target=self._try, args=(name, patient), daemon=True)
-            thread.start()
-            self._threads.append(thread)
-        # Not by `join`: once that has been interrupted, Python takes the thread to have ended.
-        for _ in names:
-            # In short waits, since a signal that the kernel hands to another thread does not wake this one.
-            while not self._ended.acquire(timeout=0.2):
-                pass
+    summary = run_check("nodes-tried", run, "see that the scheduler still answers")
+    failed = nodes.failed()
+    yield from (verdict for host, verdict in nodes.verdicts().items() if each_node or host in failed)
+    for finding in findings:
+        went_wrong = finding.outcome in (Outcome.FAILED, Outcome.NEVER_STARTED)
+        causes = sorted(failed.intersection(finding.hosts)) if went_wrong else []
+        yield not_checked(node_checks.label(causes[0]), finding.check) if causes else finding
+    yield summary
 
-    def clear_up(self, workspace: Workspace) -> Finding:
-        try:
-            self._gate.close()
-            workspace.end_jobs()
-        except SystemExit:
-            return failed(f"clearing up was interrupted; {workspace.leftovers}", "")
-        for thread in self._threads:
-            thread.join()
-        workspace.remove()
-        return ok("no job or file is left")
 
-    def _try(self, name: str, patient: Patient) -> None:
-        check, mend = JOB_CHECKS[name]
-        try:
-            finding = carried_out(name, lambda: check(Trial(name, patient, self._gate)), mend)
-            if not self._gate.closed.is_set():
-                self.note(finding)
-        finally:
-            self._ended.release()
+def _of_queue(runner: Runner, nodes: NodeChecks, queue: str | None, wanted: Collection[str]) -> list[Finding]:
+    site, checks = runner.site, [check for check in JOB_CHECKS if check.name in wanted]
+    failed = nodes.failed()
+    target = site.target(queue, without=failed)
+    if len(target.hosts) < site.least(queue):
+        target = site.target(queue, without=nodes.unable())
+    if (site.hosts or site.named_hosts) and len(target.hosts) < site.least(queue):
+        causes = [node_checks.label(host) for host in site.chosen_hosts(queue) if host in failed]
+        skipped = not_checked(causes[0]) if causes else Finding.skipped("too few of its nodes can be used")
+        findings = [skipped] * len(checks)
+    else:
+        findings = runner.run([(check, target) for check in checks])
+    return [
+        replace(finding, check=site.label(check.name, queue))
+        for check, finding in zip(checks, findings, strict=True)
+    ]

@@ -1,27 +1,27 @@
 """The checks that submit nothing."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from .. import files
-from ..model.errors import TryLater
-from ..model.job import Application
-from ..planner.notes import plural
-from ..sites.finding import SiteName
-from ..sites.loading import load_site
-from . import profile
-from .findings import Finding, Outcome, carried_out, failed, listed, ok, skipped, warning, worst
-from .patient import Patient
+from .. import Application, Job, Refused, TryLater
+from ..plugin_api import Finding, Outcome, fold_hosts, listed, plural
+from . import inventory, profile
+from .checking import from_refusal, not_checked, run_check
+from .site import SiteUnderTest
 
 _MISSING = 'for program; do command -v -- "$program" >/dev/null || echo "$program"; done'
 # As a job claims its folder, and writes its record.
 _LINK_AND_RENAME = 'cd "$1" && echo text >draft && ln draft claim && mv draft record'
 _FOLDER_MEND = "set job_folders in the site profile, or JSDL_LRMS_HOME, to a place that the nodes share"
-_NO_FILES = skipped(
+_REQUEST_MEND = "give a --queue, --account, --qos or --reservation of yours"
+_NOTHING = Application(executable="true")
+_NO_FILES = Finding.skipped(
     "with remote_home, the cluster's files cannot be reached", "run the doctor on a login node"
 )
-_UNTRUSTED = skipped(
+_UNTRUSTED = Finding.skipped(
     "[untrusted] allows only the site's applications",
     "run the doctor on a copy of the profile without that table",
 )
@@ -36,28 +36,35 @@ class Step(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, patient: Patient, site: SiteName | None, backend: str | None) -> None:
-        self._patient, self._site_name, self._backend_name = patient, site, backend
+    def __init__(self, site: SiteUnderTest) -> None:
+        self._site = site
+        # For each check that failed or could not be done, the one that failed.
         self._causes: dict[str | None, str] = {}
 
     def findings(self) -> Iterator[Finding]:
         for name, check, needs, mend in self._steps():
             if cause := self._causes.get(needs):
                 self._causes[name] = cause
-                yield replace(_not_checked(cause), check=name)
+                yield not_checked(cause, name)
                 continue
-            finding = carried_out(name, check, mend)
+            finding = run_check(name, check, mend)
             if finding.outcome is Outcome.FAILED:
                 self._causes[name] = name
             yield finding
+        if "scheduler" not in self._causes:
+            yield from inventory.findings(self._site)
 
-    @property
-    def obstacle(self) -> Finding | None:
-        """Why no job is worth submitting: all would fail alike, or could not be judged."""
-        if causes := list(filter(None, map(self._causes.get, ("request", "job-folder", "store")))):
-            return _not_checked(causes[0])
-        site = self._patient.site
-        return _NO_FILES if site.remote_home else _UNTRUSTED if site.untrusted else None
+    def obstacles(self) -> dict[str | None, Finding]:
+        """Return, for each queue whose jobs would all fail alike or could not be judged, why none is sent."""
+        queues = self._site.choices.queues
+        return {queue: obstacle for queue in queues if (obstacle := self._obstacle(queue))}
+
+    def _obstacle(self, queue: str | None) -> Finding | None:
+        needed = (self._site.label("request", queue), "job-folder", "store")
+        if causes := list(filter(None, map(self._causes.get, needed))):
+            return not_checked(causes[0])
+        settings = self._site.profile
+        return _NO_FILES if settings.remote_home else _UNTRUSTED if settings.untrusted else None
 
     def _steps(self) -> list[Step]:
         ask = "see that the scheduler's commands work by hand"
@@ -70,131 +77,178 @@ class Inspection:
             Step("queues", self._queues, "scheduler", ask),
             Step("nodes", self._nodes, "scheduler", ask),
             Step("profile-facts", self._profile_facts, "scheduler", ask),
-            Step("accounting", lambda: self._patient.scheduler.accounting(), "scheduler", ask),
-            Step("mpi-plugins", lambda: self._patient.scheduler.mpi(), "scheduler", ask),
+            Step("accounting", lambda: self._site.scheduler.accounting(), "scheduler", ask),
+            Step("mpi-plugins", lambda: self._site.scheduler.mpi(), "scheduler", ask),
             Step("store", self._store, None, "set JSDL_LRMS_HOME to a folder that you can write in"),
             Step("job-folder", self._job_folder, "connection", _FOLDER_MEND),
-            Step(
-                "request", self._request, "scheduler", "give a --queue, --account or --reservation of yours"
+            *(
+                Step(
+                    self._site.label("request", queue),
+                    partial(self._request, queue),
+                    "scheduler",
+                    _REQUEST_MEND,
+                )
+                for queue in self._site.choices.queues
             ),
+            Step("habits", self._habits, "scheduler", ask),
         ]
 
     def _profile(self) -> Finding:
-        load_site(self._site_name, self._backend_name)
-        return ok("its settings are valid")
+        # It reads the profile, and asks no scheduler.
+        self._site.client.explain(Job(application=_NOTHING))
+        return Finding.ok("its settings are valid")
 
     def _connection(self) -> Finding:
-        site, user = self._patient.site, self._patient.backend.transport.identity().user
-        return ok(f"{site.backend} on {site.ssh or 'this machine'}, as {user}")
+        site, user = self._site.profile, self._site.backend.transport.identity().user
+        return Finding.ok(f"{site.backend} on {site.ssh or 'this machine'}, as {user}")
 
     def _programs(self) -> Finding:
-        if self._patient.site.remote_home:
+        if self._site.profile.remote_home:
             return _NO_FILES
-        programs = {"bash": None, **self._patient.scheduler.programs}
-        missing = self._patient.backend.run("/bin/sh", "-c", _MISSING, "sh", *programs).stdout.split()
+        programs = {"bash": None, **self._site.scheduler.programs}
+        missing = self._site.backend.run("/bin/sh", "-c", _MISSING, "sh", *programs).stdout.split()
         mend = "install it, or set PATH under [environment] in the site profile"
         troubles = (
-            warning(f"{name} is not on PATH, so {loss}", mend)
+            Finding.warning(f"{name} is not on PATH, so {loss}", mend)
             if loss
-            else failed(f"{name} is not on PATH", mend)
+            else Finding.failed(f"{name} is not on PATH", mend)
             for name, loss in programs.items()
             if name in missing
         )
-        return worst(troubles, ok(" ".join(programs)))
+        return Finding.worst(troubles, Finding.ok(" ".join(programs)))
 
     def _scheduler_answers(self) -> Finding:
-        hosts = self._patient.cluster.hosts
+        hosts = self._site.cluster.hosts
+        if not hosts:
+            return Finding.ok("it answers, and hides its nodes")
         cpus = sum(host.cpus for host in hosts)
-        return ok(f"it answers, and has {plural(len(hosts), 'node')} with {plural(cpus, 'CPU')}")
+        return Finding.ok(f"it answers, and has {plural(len(hosts), 'node')} with {plural(cpus, 'CPU')}")
 
     def _versions(self) -> Finding:
-        ours, theirs = self._patient.cluster.version, self._patient.scheduler.server_version()
+        ours, theirs = self._site.cluster.version, self._site.scheduler.server_version()
         if not ours:
-            return skipped("the back end tells none")
+            return Finding.skipped("the back end tells none")
         if theirs and ours != theirs:
             detail = f"the commands are of {_release(ours)}, and the server of {_release(theirs)}"
-            return warning(detail, "bring them to one release")
-        if ours < (oldest := self._patient.scheduler.oldest_tested):
+            return Finding.warning(detail, "bring them to one release")
+        if ours < (oldest := self._site.scheduler.oldest_tested):
             detail = f"{_release(ours)} is older than any that jsdl-lrms was run on ({_release(oldest)})"
-            return warning(detail, "see with --run whether it works")
-        return ok(_release(ours))
+            return Finding.warning(detail, "see with --run whether it works")
+        return Finding.ok(_release(ours))
 
     def _queues(self) -> Finding:
-        real = [queue.name for queue in self._patient.cluster.queues]
+        real = [queue.name for queue in self._site.cluster.queues]
         if not real:
-            return skipped("the back end has none")
-        used, stopped = self._patient.queues, self._patient.scheduler.stopped_queues()
+            return Finding.skipped("the back end has none")
+        used = [name for queue in self._site.choices.queues for name in self._site.real_queues(queue)]
+        stopped = self._site.scheduler.stopped_queues()
         choose = f"give --queue, or set defaults.queue in the profile, to one of {listed(real)}"
         troubles = [
-            failed(f"there is no queue {name} with nodes", choose) for name in used if name not in real
+            Finding.failed(f"there is no queue {name} with nodes", choose)
+            for name in used
+            if name not in real
         ]
-        troubles += [] if used else [failed("there is no default queue", choose)]
-        needed = {*used, self._patient.site.transfer_queue}
+        troubles += [] if used else [Finding.failed("there is no default queue", choose)]
+        needed = {*used, self._site.profile.transfer_queue}
         troubles += [
-            failed(f"{name} is {why}", "start the queue, or use another")
+            Finding.failed(f"{name} is {why}", "start the queue, or use another")
             if name in needed
-            else warning(
+            else Finding.warning(
                 f"{name}, which is not in use, is {why}", "start the queue if it is meant to run jobs"
             )
             for name, why in sorted(stopped.items())
         ]
-        return worst(troubles, ok(f"jobs go to {listed(used)}, of {listed(real)}"))
+        return Finding.worst(troubles, Finding.ok(f"jobs go to {listed(used)}, of {listed(real, len(real))}"))
 
     def _nodes(self) -> Finding:
-        patient = self._patient
-        names, asked = [host.name for host in patient.hosts], patient.choices.nodes
-        if missing := [name for name in patient.named_hosts if name not in names]:
-            return failed(
-                f"the queue has no node {listed(missing)}", "give --nodes as the scheduler names them"
+        site, asked = self._site, self._site.choices.nodes
+        if not site.hosts:
+            mend = "name them with --nodes, or run the doctor as someone who may list them"
+            hidden = "the scheduler hides them"
+            return (
+                Finding.failed(f"{hidden}, so not all can be checked", mend)
+                if asked == "all" and not site.queue_of
+                else Finding.skipped(hidden)
             )
-        if not names:
-            return failed("the jobs can be given none", "give another --queue or --reservation")
-        down = [f"{name} ({state})" for name, state in patient.unusable_hosts.items()]
-        needed = asked if isinstance(asked, int) else len(patient.named_hosts) or 1
-        detail = f"{len(names) - len(down)} of {len(names)} can run jobs"
-        detail += f", and not {listed(down)}" if down else ""
-        if len(names) - len(down) < needed:
-            return failed(
+        if missing := [name for name in site.named_hosts if name not in site.queue_of]:
+            return Finding.failed(
+                f"the queue has no node {fold_hosts(missing)}", "give --nodes as the scheduler names them"
+            )
+        if not site.queue_of:
+            return Finding.failed("the jobs can be given none", "give another --queue or --reservation")
+        down = defaultdict(list)
+        for name in site.queue_of.keys() & site.unusable_at_start.keys():
+            down[site.unusable_at_start[name]].append(name)
+        usable = len(site.queue_of) - sum(map(len, down.values()))
+        detail = f"{usable} of {len(site.queue_of)} can run jobs"
+        if down:
+            detail += ", and not " + ", ".join(
+                f"{fold_hosts(down[state])} ({state})" for state in sorted(down)
+            )
+        needed = asked if isinstance(asked, int) else len(site.named_hosts) or 1
+        if usable < needed:
+            return Finding.failed(
                 f"{detail}; the jobs need {needed}", "bring nodes back, or change --nodes or --queue"
             )
-        return warning(detail, "bring them back, unless they are meant to be out") if down else ok(detail)
+        return (
+            Finding.warning(detail, "bring them back, unless they are meant to be out")
+            if down
+            else Finding.ok(detail)
+        )
 
     def _profile_facts(self) -> Finding:
-        return worst(
-            profile.differences(self._patient), ok("the profile says nothing that the cluster denies")
+        return Finding.worst(
+            profile.differences(self._site), Finding.ok("the profile says nothing that the cluster denies")
         )
 
     def _store(self) -> Finding:
-        files.create(self._patient.workspace.home / "trial", b"")
-        return ok(f"{self._patient.store} can be written")
+        home = self._site.workspace.home
+        try:
+            for folder in (home.parent, home):
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            return Finding.failed(f"{home.parent} cannot be written: {error.strerror}", "")
+        return Finding.ok(f"{home.parent} can be written")
 
     def _job_folder(self) -> Finding:
-        if self._patient.site.remote_home:
+        if self._site.profile.remote_home:
             return _NO_FILES
-        patient = self._patient
-        place, scratch = patient.client.job_folders, patient.workspace.scratch()
-        reply = patient.backend.run("/bin/sh", "-c", _LINK_AND_RENAME, "sh", scratch.path)
+        scratch = self._site.workspace.scratch()
+        # Not the folder of this run, whose name would make every run differ from its baseline.
+        place = self._site.client.job_folders.replace(f"/{self._site.workspace.home.name}", "")
+        reply = self._site.backend.run("/bin/sh", "-c", _LINK_AND_RENAME, "sh", scratch.path)
         if reply.code or scratch.read("record") != "text\n":
             said = reply.stderr.strip()
-            return failed(
+            return Finding.failed(
                 f"files in {place} cannot be written, hard-linked and renamed: {said}", _FOLDER_MEND
             )
-        return ok(f"files in {place} can be written, hard-linked and renamed")
+        return Finding.ok(f"files in {place} can be written, hard-linked and renamed")
 
-    def _request(self) -> Finding:
-        if self._patient.site.untrusted:
+    def _request(self, queue: str | None) -> Finding:
+        site = self._site
+        if site.profile.untrusted:
             return _UNTRUSTED
-        if not self._patient.scheduler.checks_requests:
-            return skipped("the back end cannot check a job without submitting it")
+        if not site.scheduler.checks_requests:
+            return Finding.skipped("the back end cannot check a job without submitting it")
+        # Whether the named nodes can run jobs is for other checks to say.
+        target = replace(site.target(queue), is_named=False)
         try:
-            self._patient.client.check(self._patient.job("request", Application(executable="true")))
+            site.client.check(site.job("request", target, _NOTHING))
         except TryLater as refused:
-            return warning(refused.faults[0].cause, "wait for some of your jobs to end")
-        return ok("a small job would be accepted")
+            return Finding.warning(refused.faults[0].cause, "wait for some of your jobs to end")
+        except Refused as refused:
+            finding = from_refusal(refused)
+            demands = (each for real in site.real_queues(queue) for each in site.scheduler.demands(real))
+            return replace(finding, mend="; ".join(dict.fromkeys(demands)) or finding.mend)
+        try:
+            site.client.check(site.job("request", target, _NOTHING, wall_time=None))
+        except Refused as refused:
+            detail = f"a job with no time limit would be refused: {refused.faults[0].cause}"
+            return Finding.warning(detail, "set defaults.wall_time in the profile")
+        return Finding.ok("a small job would be accepted")
 
-
-def _not_checked(cause: str) -> Finding:
-    return skipped(f"not checked, since `{cause}` failed")
+    def _habits(self) -> Finding:
+        return Finding.ok("; ".join(self._site.scheduler.habits()) or "none is known")
 
 
 def _release(version: tuple[int, ...]) -> str:

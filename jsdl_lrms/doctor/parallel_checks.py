@@ -2,15 +2,10 @@
 
 from collections import Counter
 
-from ..model.job import Level, Parallel
-from ..model.ranges import Range
-from ..planner.notes import plural
-from .findings import Finding, ok, skipped
-from .trial import Trial
+from .. import Level, Parallel, Range
+from ..plugin_api import Finding, plural
+from .probe import Probe
 
-# Nodes that share a machine, as the sandbox's do, differ only in Slurm's name for them.
-# Where a login script exports HOSTNAME, a launcher can carry the first node's to the others.
-_HOST = '"${SLURMD_NODENAME:-$(uname -n)}"'
 _WORLD = r"""#include <mpi.h>
 #include <stdio.h>
 
@@ -26,63 +21,59 @@ int main(int argc, char **argv) {
 """
 
 
-def shape(trial: Trial) -> Finding:
-    # Only Slurm tells a job its CPUs. PBS's NCPUS is the number of threads.
-    code = f'echo {_HOST} "${{SLURM_CPUS_ON_NODE:-{trial.cpus}}}" >"rank-$JSDL_RANK"'
-    status = trial.run(trial.job(trial.bash(code, spmd=trial.spread(trial.cpus))))
-    places = [text.split() for text in of_each_rank(trial, trial.nodes * trial.cpus)]
-    crowds = sorted(Counter(place[0] for place in places if place).values())
-    trial.same(status, "processes on each node", crowds, [trial.cpus] * trial.nodes)
+def shape(probe: Probe) -> Finding:
+    scheduler = probe.site.scheduler
+    code = f'echo "{scheduler.node_name}" "{scheduler.granted_cpus or probe.cpus}" >"rank-$JSDL_RANK"'
+    status = probe.run(probe.job(probe.bash(code, spmd=probe.spread(probe.cpus))))
+    places = [text.split() for text in probe.of_each_rank(probe.nodes * probe.cpus)]
+    counts = sorted(Counter(place[0] for place in places if place).values())
+    probe.same(status, "processes on each node", counts, [probe.cpus] * probe.nodes)
     fewest = min(int(place[-1]) if place[-1].isdecimal() else 0 for place in places)
-    trial.same(status, "CPUs on a node", min(fewest, trial.cpus), trial.cpus)
-    return ok(f"{plural(trial.nodes, 'node')}, with {trial.cpus} of the processes on each")
+    probe.same(status, "CPUs on a node", min(fewest, probe.cpus), probe.cpus)
+    return Finding.ok(f"{plural(probe.nodes, 'node')}, with {probe.cpus} of the processes on each")
 
 
-def world_size(trial: Trial) -> Finding:
-    trial.folder.write("world.c", _WORLD)
+def world_size(probe: Probe) -> Finding:
+    probe.folder.write("world.c", _WORLD)
     # In a job, since that has the site's modules.
-    build = trial.bash("if type mpicc &>/dev/null; then mpicc world.c -o world; else echo got none; fi")
-    if trial.reports(trial.run(trial.job(build))):
-        return skipped("the nodes have no mpicc on PATH", "name an MPI's module with --module")
-    size, spmd = trial.nodes * trial.cpus, trial.spread(trial.cpus, variation="MPI")
-    status = trial.run(trial.job(trial.bash("", executable="./world", arguments=[], spmd=spmd)))
-    worlds = [" of ".join(reversed(words)) for words in trial.reports(status)]
-    trial.same(status, "ranks that were heard in each world", worlds, [f"{size} of {size}"])
-    return ok(f"one MPI world of {size}, on {plural(trial.nodes, 'node')}")
+    build = probe.bash("if type mpicc &>/dev/null; then mpicc world.c -o world; else echo got none; fi")
+    if probe.reports(probe.run(probe.job(build))):
+        return Finding.skipped("the nodes have no mpicc on PATH", "name an MPI's module with --module")
+    size, spmd = probe.nodes * probe.cpus, probe.spread(probe.cpus, variation="MPI")
+    status = probe.run(probe.job(probe.bash("", executable="./world", arguments=[], spmd=spmd)))
+    worlds = [" of ".join(reversed(words)) for words in probe.reports(status)]
+    probe.same(status, "ranks that were heard in each world", worlds, [f"{size} of {size}"])
+    return Finding.ok(f"one MPI world of {size}, on {plural(probe.nodes, 'node')}")
 
 
-def threads(trial: Trial) -> Finding:
-    if trial.cpus < 2:
-        return skipped("a node has only one CPU")
+def threads(probe: Probe) -> Finding:
+    if probe.cpus < 2:
+        return Finding.skipped("a node has only one CPU")
     # nproc would print OMP_NUM_THREADS.
     code = 'echo "${OMP_NUM_THREADS-unset}" "$(unset "${!OMP_@}"; nproc)" "$(nproc --all)" >"rank-$JSDL_RANK"'
-    status = trial.run(trial.job(trial.bash(code, spmd=trial.spread(threads=2))))
-    ranks = [text.split() for text in of_each_rank(trial, trial.nodes)]
-    trial.same(
+    status = probe.run(probe.job(probe.bash(code, spmd=probe.spread(threads=2))))
+    ranks = [text.split() for text in probe.of_each_rank(probe.nodes)]
+    probe.same(
         status,
         "OMP_NUM_THREADS of each process",
         [" ".join(words[:1]) for words in ranks],
-        ["2"] * trial.nodes,
+        ["2"] * probe.nodes,
     )
     if any(words[1:2] == ["1"] != words[2:] for words in ranks):
         mend = "look at the scheduler's binding, and at defaults.binding in the profile"
-        raise trial.failure(status, "a process's 2 threads are bound to one CPU", mend)
-    return ok("each process is told 2 threads, and may use 2 CPUs")
+        raise probe.failure(status, "a process's 2 threads are bound to one CPU", mend)
+    return Finding.ok("each process is told 2 threads, and may use 2 CPUs")
 
 
-def moldable(trial: Trial) -> Finding:
-    if trial.nodes < 2:
-        return skipped("there is only one node to choose")
-    parallel = Parallel(type="other", levels=[Level(parallelism=Range.between(1, trial.nodes))])
-    application = trial.bash(f'echo {_HOST} >"rank-$JSDL_RANK"', parallel=parallel)
-    status = trial.run(trial.job(application, individual_cpu_count=1))
+def moldable(probe: Probe) -> Finding:
+    least = probe.site.least(probe.target.queue)
+    if probe.nodes <= least:
+        return Finding.skipped("there is only one number of nodes to choose")
+    parallel = Parallel(type="other", levels=[Level(parallelism=Range.between(least, probe.nodes))])
+    application = probe.bash(f'echo "{probe.site.scheduler.node_name}" >"rank-$JSDL_RANK"', parallel=parallel)
+    status = probe.run(probe.job(application, individual_cpu_count=1))
     # Beside the other jobs it may get any size.
-    hosts = set(of_each_rank(trial, trial.nodes)) - {""}
-    trial.same(status, "nodes that ran a process", len(hosts), status.nodes)
-    trial.same(status, "processes", status.processes, status.nodes)
-    return ok(f"a range of 1 to {trial.nodes} nodes ran on all that it was given")
-
-
-def of_each_rank(trial: Trial, ranks: int) -> list[str]:
-    """A file for each, since lines that several nodes append to one file can be lost."""
-    return [trial.folder.read(f"rank-{rank}") or "" for rank in range(ranks)]
+    hosts = set(probe.of_each_rank(probe.nodes)) - {""}
+    probe.same(status, "nodes that ran a process", len(hosts), status.nodes)
+    probe.same(status, "processes", status.processes, status.nodes)
+    return Finding.ok(f"a range of {least} to {probe.nodes} nodes ran on all that it was given")

@@ -3,21 +3,18 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ..model.cluster import Host
-from ..model.site import NodeFacts
-from ..model.units import format_duration, format_size
-from .findings import Finding, failed, listed, warning
-from .patient import Patient
+from ..plugin_api import Finding, Host, NodeFacts, format_duration, format_size, listed
+from .site import SiteUnderTest
 
 _MEND = "correct the profile; `jsdl site init -` prints what the cluster has"
 
 
-def differences(patient: Patient) -> Iterator[Finding]:
-    site, cluster = patient.site, patient.cluster
+def differences(under_test: SiteUnderTest) -> Iterator[Finding]:
+    site, cluster = under_test.profile, under_test.cluster
     real = {queue.name: queue for queue in cluster.queues}
     used = [*(site.defaults.queue or "").split(","), site.transfer_queue, *site.queues]
     if real and (missing := [name for name in used if name and name not in real]):
-        yield failed(f"the cluster has no queue {listed(missing)}", _MEND)
+        yield Finding.failed(f"the cluster has no queue {listed(missing)}", _MEND)
     yield from _node_facts("nodes", site.nodes, cluster.hosts)
     for name, queue in site.queues.items():
         if limits := real.get(name):
@@ -26,16 +23,18 @@ def differences(patient: Patient) -> Iterator[Finding]:
                 f"{key}.max_wall_time", queue.max_wall_time, limits.max_wall_time, format_duration
             )
             yield from _compared(f"{key}.max_nodes", queue.max_nodes, limits.max_nodes)
-            yield from _node_facts(f"{key}.nodes", queue.nodes, patient.hosts_of([name]))
+            yield from _node_facts(f"{key}.nodes", queue.nodes, under_test.hosts_in([name]))
+    if not cluster.hosts:
+        return
     names = {host.name.lower() for host in cluster.hosts}
     if missing := [
         host for group in site.host_groups.values() for host in group if host.lower() not in names
     ]:
-        yield failed(f"host_groups has {listed(missing)}, and the cluster does not", _MEND)
+        yield Finding.failed(f"host_groups has {listed(missing)}, and the cluster does not", _MEND)
     features = {feature for host in cluster.hosts for feature in host.features}
     stated = {word for text in site.features.values() for word in re.findall(r"[^&|()]+", text)}
     if real and stated - features:
-        yield failed(f"no node has the feature {listed(stated - features)}", _MEND)
+        yield Finding.failed(f"no node has the feature {listed(stated - features)}", _MEND)
 
 
 def _node_facts(key: str, facts: NodeFacts, hosts: Sequence[Host]) -> Iterator[Finding]:
@@ -55,4 +54,6 @@ def _compared(
     """Too much lets in jobs that can never run. Too little may be meant."""
     if stated is not None and real is not None and stated != real:
         values = [shown(value) if value else "0" for value in (stated, real)]
-        yield (failed if stated > real else warning)(f"{key} is {values[0]}, and really {values[1]}", _MEND)
+        yield (Finding.failed if stated > real else Finding.warning)(
+            f"{key} is {values[0]}, and really {values[1]}", _MEND
+        )

@@ -8,18 +8,19 @@ from typing import Any
 
 from lxml import etree
 
-from ..model.errors import refusal
-from .findings import Finding, Outcome
+from ..plugin_api import Finding, Outcome, refusal
 
 # JUnit has no warnings: such a case passes.
 _ELEMENTS = {Outcome.FAILED: "failure", Outcome.NEVER_STARTED: "error", Outcome.SKIPPED: "skipped"}
-_MAX_BYTES = 2**22
+_PROPERTIES = ("outcome", "detail", "mend", "note", "native_id")
+_MAX_BYTES = 2**26
 Baseline = Mapping[str, Finding]
 
 
-def as_dict(finding: Finding) -> dict[str, object]:
-    names = ("check", "outcome", "detail", "mend", "native_id")
-    return {name: getattr(finding, name) for name in names} | {"seconds": round(finding.seconds, 2)}
+def as_dict(finding: Finding, baseline: Baseline | None) -> dict[str, object]:
+    fields = {name: getattr(finding, name) for name in ("check", *_PROPERTIES)}
+    change = {"changed": has_changed(finding, baseline)} if baseline else {}
+    return fields | {"seconds": round(finding.seconds, 2)} | change
 
 
 def as_junit(findings: Sequence[Finding]) -> bytes:
@@ -38,7 +39,7 @@ def as_junit(findings: Sequence[Finding]) -> bytes:
         case = etree.SubElement(suite, "testcase", classname="jsdl.doctor", name=finding.check)
         case.set("time", f"{finding.seconds:.2f}")
         properties = etree.SubElement(case, "properties")
-        for name in ("outcome", "detail", "mend", "native_id"):
+        for name in _PROPERTIES:
             if value := getattr(finding, name):
                 etree.SubElement(properties, "property", name=name, value=str(value))
         if element := _ELEMENTS.get(finding.outcome):

@@ -3,6 +3,11 @@
 import json
 import shutil
 
+from jsdl_lrms.doctor import job_checks
+
+# The sandbox has no cgroups, so the check of memory limits has a test of its own.
+JOB_CHECKS = [check.name for check in job_checks.JOB_CHECKS if check is not job_checks.MEMORY_LIMIT]
+
 
 def doctor(user, *argv, profile=None, expect=None):
     """The findings, by check."""

@@ -28,7 +28,7 @@ def test_what_is_optional_or_not_in_use_is_a_warning_and_nothing_is_submitted(us
     warnings = having(findings, "warning")
     assert set(warnings) == {"queues", "nodes", "accounting"}
     assert warnings["queues"] == "closed, which is not in use, is down"
-    assert warnings["nodes"] == "2 of 3 can run jobs, and not n3 (drained)"
+    assert warnings["nodes"] == "2 of 3 can run jobs, and not n3 (drained: test)"
     assert having(findings, "skipped") == {}
     assert user.run("squeue", "--all", "--noheader", "--states=all").stdout == ""
     assert left_in_store(user) == []
@@ -63,7 +63,7 @@ NO_SSH = 'backend = "slurm"\nssh = "x"\nssh_options = ["-F", "/dev/null", "-oPro
             {"queues": ["closed is down"], "nodes": ["no node n9"]},
         ),
         (["--queue", "absent"], "", {"queues": ["there is no queue absent"], "nodes": ["given none"]}),
-        (["--nodes", "n1,n3"], "", {"nodes": ["n3 (drained); the jobs need 2"]}),
+        (["--nodes", "n1,n3"], "", {"nodes": ["n3 (drained: test); the jobs need 2"]}),
         (
             ["--nodes", "3", "--reservation", "absent"],
             "",

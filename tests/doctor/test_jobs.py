@@ -1,15 +1,14 @@
 """The checks with jobs pass on a sound site, and each fails when its subject is broken."""
 
 import os
+import shlex
 
 import pytest
-
-from jsdl_lrms.doctor.examination import JOB_CHECKS
 
 from ..requirements import require
 from ..support import shell_job, until
 from ..testing.sandbox.support import call, slurm
-from .support import assert_found, doctor, having, left_in_store, queued, wrap
+from .support import JOB_CHECKS, assert_found, doctor, having, left_in_store, queued, wrap
 
 ON_ONE_NODE = """for word; do shift
     case $word in --nodes=* | --ntasks-per-node=*) ;; *) set -- "$@" "$word" ;; esac
@@ -42,15 +41,15 @@ BREAKAGES = [
         "streams": ({"bash": "exec </dev/null"}, "the output: wanted"),
         "staging": ({"cp": ': >"${!#}"; exit'}, "staged out: wanted"),
         "array": ({"bash": 'set -- "${@:1:3}" 1'}, "the value of member 2"),
-        "exit-codes": ({"bash": SWALLOWED}, "it is finished, and should be failed (exit-code)"),
-        "signal": ({"bash": SWALLOWED}, "it is finished, and should be failed (signal)"),
+        "exit-codes": ({"bash": SWALLOWED}, "its job is finished, and should be failed (exit-code)"),
+        "signal": ({"bash": SWALLOWED}, "its job is finished, and should be failed (signal)"),
         "cancel": (
             {"scancel": "exit 0", "sleep": "[[ $1 != 0.5 || ! -e cancelled ]] || exit 0"},
             "should be cancelled",
         ),
         "time-limit": (
             filtered("s/kill -ALRM/:/; s/sleep 50/true/"),
-            "it is finished, and should be failed (time-limit)",
+            "its job is finished, and should be failed (time-limit)",
         ),
         "dependency": (filtered("/^#SBATCH --dependency/s/after(ok|any)/afternotok/"), "should be"),
     },
@@ -112,8 +111,23 @@ def test_threads_that_are_bound_to_one_cpu_fail(user):
     assert_each_fails(user, {"threads": "bound to one CPU"})
 
 
+@pytest.mark.parametrize(("limit", "outcome"), [("unlimited", "failed"), ("200000", "ok")])
+def test_memory_limits_must_hold_where_slurm_says_that_it_enforces_them(user, limit, outcome):
+    claims = "TaskPlugin = task/cgroup", "ConstrainRAMSpace = yes"
+    wrap(
+        user,
+        "scontrol",
+        f"""[[ $* != *config ]] || {{ "$real" "$@"; printf '%s\\n' {shlex.join(claims)}; exit; }}""",
+    )
+    wrap(user, "bash", f"ulimit -v {limit}")
+
+    findings = doctor(user, "--only=memory-limit", expect=int(outcome == "failed"))
+
+    assert findings["memory-limit"]["outcome"] == outcome
+
+
 def test_a_program_that_outlives_its_cancelled_job_fails(user):
-    wrap(user, "bash", ESCAPED)
+    break_checks(user, {"cancel": ({"bash": ESCAPED}, "")})
     # However loaded the machine is, the program's answer is waited for.
     user.write("sitecustomize.py", "import jsdl_lrms.doctor.ending_checks as it\nit._SECONDS_TO_ANSWER = 300")
     user.environment["PYTHONPATH"] = str(user.home)
@@ -132,7 +146,8 @@ def test_a_sound_site_passes_and_other_jobs_are_left_alone(user):
 
     findings = doctor(user, "--run")
 
-    assert having(findings, "failed", "skipped", "never-started") == {}
+    assert list(having(findings, "failed", "skipped", "never-started")) == ["memory-limit"]
+    assert findings["memory-limit"]["outcome"] == "skipped"
     assert set(JOB_CHECKS) <= set(having(findings, "ok"))
     assert findings["world-size"]["detail"] == "one MPI world of 4, on 2 nodes"
     assert (queued(user), left_in_store(user)) == (["doctor-cancel"], [])

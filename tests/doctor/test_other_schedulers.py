@@ -2,13 +2,12 @@
 
 import pytest
 
-from jsdl_lrms.doctor.examination import JOB_CHECKS
 from jsdl_lrms.testing import Sandbox
 
 from ..backends.pbs.live import ON_SITE, needs_chunks
 from ..requirements import require
 from ..support import User
-from .support import doctor, having
+from .support import JOB_CHECKS, doctor, having
 
 # Of OpenPBS 23.06, without the attributes that are not read.
 REPLIES = {

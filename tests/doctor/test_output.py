@@ -14,7 +14,7 @@ def test_the_table_has_a_mend_under_each_failure_and_nothing_for_a_terminal_to_a
     at = next(place for place, line in enumerate(lines) if line.startswith("scheduler"))
     assert lines[at].split(maxsplit=2) == ["scheduler", "failed", r"sinfo failed: broken \x1b[2J"]
     assert lines[at + 1].strip().startswith("mend: start the scheduler")
-    assert lines[-1] == "5 ok, 1 failed, 7 skipped"
+    assert lines[-1] == "5 ok, 1 failed, 8 skipped"
     assert etree.parse(user.home / "out.xml").find(".//failure").get("message").endswith(r"\x1b[2J")
 
 
@@ -47,7 +47,7 @@ def test_a_baseline_shows_just_what_changed(user):
         was, now, left_out = changes.splitlines()
         assert was.split()[:3] == ["mpi-plugins", "was", "ok:"]
         assert now.split(maxsplit=1) == ["now", "ok: srun has none, pmi2, pmix"]
-        assert left_out == "Not checked this time: moldable, clean-up"
+        assert left_out == "Not checked this time: moldable, nodes-tried, clean-up"
         findings = doctor(user, "--baseline", file, "--junit", file)
         assert [name for name, row in findings.items() if row["changed"]] == ["mpi-plugins"]
 
@@ -60,9 +60,11 @@ def test_a_baseline_shows_just_what_changed(user):
         (["--baseline", "list.json"], "no record of a run"),
         (["--baseline", "/dev/zero"], "no record of a run"),
         (["--junit", "absent/out.xml"], "cannot be written"),
-        (["--only", "shpe"], "use one of shared-folder"),
-        (["--nodes", "0"], "neither a count nor names"),
-        (["--nodes", "n[1-2]"], "neither a count nor names"),
+        (["--only", "shpe"], "use one of each-node, shared-folder"),
+        (["--nodes", "0"], "a job needs a node"),
+        (["--nodes", "n[1-2"], "not a list of hosts"),
+        (["--only", "each-node"], "give --nodes all"),
+        (["--fail-on", "change"], "give a --baseline"),
         (["--queue", ""], "cannot be the name"),
         (["--site", "absent"], "no site profile"),
     ],

@@ -16,6 +16,7 @@ from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, m
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request, SettingFault
+from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..options import directive_faults
 from . import arrays, check, chunks, limits, pbsnodes, qstat, qsub, states
@@ -152,6 +153,11 @@ class Pbs(Backend):
         return SchedulerStatus(
             native=job.native, state=state, native_state="F", reason=reason, message=message
         )
+
+    def doctor_checks(self) -> SchedulerChecks:
+        from .doctor import PbsChecks
+
+        return PbsChecks(self)
 
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{job.native.id}.OU" if job.native else None

@@ -17,6 +17,7 @@ from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, m
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, CallerDefault, Directive, Request, SettingFault
+from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..postponed import Postponed
 from . import arrays, checking, clusters, limits, queries, sbatch, states
@@ -190,6 +191,11 @@ class Slurm(Backend):
         return SchedulerStatus(
             native=job.native, state=state, native_state=native_state, reason=reason, message=message
         )
+
+    def doctor_checks(self) -> SchedulerChecks:
+        from .doctor import SlurmChecks
+
+        return SlurmChecks(self, self._named_clusters())
 
     def log_path(self, job: Handle) -> str | None:
         return f"{job.submitted_folder}/{LOG_NAME.format(job.native.id)}" if job.native else None

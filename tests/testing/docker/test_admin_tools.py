@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from ...support import PROGRAMS, PROJECT
+from .support import CGROUPS
 
 
 def run(program, *arguments):
@@ -17,6 +18,7 @@ def test_the_doctor_finds_the_cluster_sound(cluster):
 
     outcomes = {result["check"]: result["outcome"] for result in map(json.loads, printed.splitlines())}
     assert outcomes["accounting"] == "ok"
+    assert outcomes.pop("memory-limit") == ("ok" if CGROUPS else "skipped")
     assert {check: outcome for check, outcome in outcomes.items() if outcome != "ok"} == {}
 
 

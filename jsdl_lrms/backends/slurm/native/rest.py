@@ -19,6 +19,7 @@ from ....transports.base import NoReply
 from ....transports.rest import RestTransport, open_rest
 from ....transports.slurmrestd import OLDEST, Slurmrestd
 from ...base import Accepted, Backend, Directive, Token
+from ...doctor import SchedulerChecks
 from ..arrays import read_members
 from ..queries import Row, job_ids
 from ..sbatch import for_now
@@ -64,6 +65,11 @@ class RestSlurm(NativeSlurm):
     def array_limit(self) -> int:
         """slurmrestd does not tell it."""
         return self.capabilities.array_size
+
+    def doctor_checks(self) -> SchedulerChecks:
+        from ..doctor import RestChecks
+
+        return RestChecks(self)
 
     def cluster(self) -> Cluster:
         partitions = self._list("partitions")

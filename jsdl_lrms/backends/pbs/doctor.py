@@ -1,20 +1,19 @@
-"""What PBS's commands tell of a site."""
+"""What PBS's commands tell the doctor of a site."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ..backends.pbs import pbsnodes
-from ..backends.pbs.replies import Attributes, complaint, read_listing
-from ..model.errors import Unreachable
-from .findings import Finding, ok, warning
-from .scheduler import Scheduler
+from ..doctor import SchedulerChecks
+from ..findings import Finding
+from . import limits, pbsnodes
+from .replies import Attributes, read_listing
 
 _NODES, _QUEUES, _SERVER = pbsnodes.COMMANDS
 _UNUSABLE = re.compile(r"down|offline|unknown|unresolvable|[Ss]tale|maintenance")
 
 
-class Pbs(Scheduler):
+class PbsChecks(SchedulerChecks):
     programs: Mapping[str, str | None] = {
         **dict.fromkeys(("qsub", "qstat", "qselect", "qdel", "pbsnodes")),
         "qhold": "no job can be held",
@@ -39,38 +38,43 @@ class Pbs(Scheduler):
         return dict.fromkeys(dead_ends, "routed to no queue that runs jobs") | stopped
 
     def destinations(self, queue: str) -> list[str]:
-        reached = [queue]
-        for name in reached:
-            reached += [each for each in self._routes(name) if each not in reached]
-        return [name for name in reached if not self._routes(name)]
+        return limits.destinations(queue, self._queues)
 
-    def unusable_hosts(self) -> Mapping[str, str]:
+    def unusable_hosts(self, reservation: str | None) -> Mapping[str, str]:
         vnodes = self._listing(_NODES)
         states = [
-            (each.get("resources_available.host", name), each.get("state", ""))
+            (each.get("resources_available.host", name), each.get("state", ""), each.get("comment"))
             for name, each in vnodes.items()
         ]
-        usable = {host for host, state in states if not _UNUSABLE.search(state)}
-        return {host: state for host, state in states if host not in usable}
+        usable = {host for host, state, _ in states if not _UNUSABLE.search(state)}
+        return {
+            host: f"{state}: {why}" if why else state for host, state, why in states if host not in usable
+        }
+
+    def hosts_of(self, native_ids: Sequence[str]) -> list[str]:
+        # Without history it fails, and the hosts stay unknown.
+        jobs = read_listing(self.backend.run("qstat", "-x", "-f", "-w", *native_ids).stdout).values()
+        known = (
+            {host.name.partition(".")[0]: host.name for host in self.backend.cluster().hosts} if jobs else {}
+        )
+        places = (place for job in jobs for place in job.get("exec_host", "").split("+"))
+        return [known[name] for place in places if (name := re.split("[./:]", place)[0]) in known]
 
     def reserved_queue(self, reservation: str) -> str:
         return reservation.partition(".")[0]
 
     def accounting(self) -> Finding:
         if self._server.get("job_history_enable") == "True":
-            return ok("PBS keeps job history")
+            return Finding.ok("PBS keeps job history")
         detail = "PBS keeps no job history, so a job's own record alone tells the ending"
-        return warning(detail, "qmgr -c 'set server job_history_enable = True'")
+        return Finding.warning(detail, "qmgr -c 'set server job_history_enable = True'")
 
     def mpi(self) -> Finding:
         code = '. "${PBS_CONF_FILE:-/etc/pbs.conf}" && test -x "$PBS_EXEC/bin/pbs_tmrsh"'
         if self.backend.run("/bin/sh", "-c", code).code:
             detail = "there is no pbs_tmrsh here, by which launchers reach a job's other nodes"
-            return warning(detail, "see that the nodes have it in $PBS_EXEC/bin; --run tries it")
-        return ok("launchers reach other nodes through pbs_tmrsh")
-
-    def _routes(self, queue: str) -> list[str]:
-        return re.findall(r"[^,\s]+", self._queues.get(queue, {}).get("route_destinations", ""))
+            return Finding.warning(detail, "see that the nodes have it in $PBS_EXEC/bin; --run tries it")
+        return Finding.ok("launchers reach other nodes through pbs_tmrsh")
 
     @cached_property
     def _queues(self) -> dict[str, Attributes]:
@@ -81,7 +85,4 @@ class Pbs(Scheduler):
         return next(iter(self._listing(_SERVER).values()))
 
     def _listing(self, command: tuple[str, ...]) -> dict[str, Attributes]:
-        reply = self.backend.run(*command)
-        if reply.code or not (listing := read_listing(reply.stdout)):
-            raise Unreachable(f"{command[0]} failed: {complaint(reply)}")
-        return listing
+        return pbsnodes.listing(self.backend.run, command)
