@@ -16,7 +16,7 @@ from .core import read_definition
 from .dialects import standard_namespace
 from .flow import is_flow, read_flow
 from .nodes import Node, Reading, local_name, namespace_of
-from .parsing import MAX_BYTES as MAX_BYTES
+from .parsing import MAX_BYTES_WITH_VALUES as MAX_BYTES_WITH_VALUES
 from .parsing import parse
 from .sweep import read_sweep
 
@@ -48,7 +48,7 @@ def accepted(job: Read) -> Read:
 def file_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES_WITH_VALUES + 1)
     except OSError as error:
         raise Refused(Fault(file=os.fspath(path), cause=f"cannot be read: {error.strerror}")) from None
 

@@ -16,16 +16,13 @@ from ...model.vocabulary import CORE
 from .core import read_definition, written_name
 from .nodes import Children, Node, local_name, namespace_of, only
 from .sweep_functions import read_function
-from .sweep_match import Finder, Xml, split_substring
+from .sweep_match import DRAFT, SWEEP, SWEEP_TAGS, Finder, Xml, split_substring
 from .sweep_slots import Slots
 
-SWEEP = "http://schemas.ogf.org/jsdl/2009/03/sweep"
 FILE_SWEEP = "http://schemas.ogf.org/jsdl/2009/03/file-sweep"
-DRAFT = "http://schemas.ogf.org/jsdl/2007/01/jsdl-sweep"
 _FUNCTIONS = ("Values", "LoopInteger", "LoopDouble", "Loop")
 # A token is replaced as a whole, whatever stands in for it where it is not swept.
 _WHOLE = 2**31
-SWEEP_TAGS = (f"{{{SWEEP}}}Sweep", f"{{{DRAFT}}}Sweep")
 
 
 class DocumentSweep(Sweep):
@@ -67,16 +64,15 @@ def read_sweep(root: Node, ignored: Collection[str] = ()) -> Sweep | None:
         return None
     document = etree.tostring(definition, encoding="unicode", with_tail=False)
     nodes = [Node(xml, "Sweep", reading) for xml in found]
-    for place in places:
-        for node in nodes:
-            if node.xml.getparent() is place:
-                if place is not definition:
-                    node.tolerate("stands inside JobDescription", "put it after that")
-                place.remove(node.xml)
+    for node in nodes:
+        if node.xml.getparent() is not definition:
+            node.tolerate("stands inside JobDescription", "put it after that")
     # Each member reads the root for itself.
     reading.visited = [*nodes]
     reader = _Reader(definition)
     steps = Steps((), tuple(reader.steps(node, ()) for node in nodes))
+    for xml in found:
+        remove_sweep(xml)
     if reading.faults:
         # Reading stops at an element's fault, so an attribute that is unread may well be known.
         reading.visited = []
@@ -87,6 +83,13 @@ def read_sweep(root: Node, ignored: Collection[str] = ()) -> Sweep | None:
             nodes[0].refuse(invalid.cause, invalid.mend)
     document = f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
     return DocumentSweep(root, reader.slots, Steps((), ()) if reading.faults else steps, document, ignored)
+
+
+def remove_sweep(xml: Xml) -> None:
+    # To move elements whose namespace is declared above them, lxml takes the square of their number in time.
+    for values in list(xml.iter("{*}Values")):
+        del values[:]
+    next(xml.iterancestors()).remove(xml)
 
 
 class _Reader:

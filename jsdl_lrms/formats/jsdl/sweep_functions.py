@@ -1,6 +1,7 @@
 """Values, LoopInteger and LoopDouble."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
@@ -26,11 +27,15 @@ def read_function(node: Node) -> tuple[str, ...] | Loop:
 
 
 def _values(node: Node) -> tuple[str, ...]:
+    namespace = namespace_of(node.xml.tag)
+    elements: Iterable[etree._Element] = node.xml
+    # A table has so many that they are looked at one by one only if there is something to remark on.
+    tag = f"{{{namespace}}}Value"
+    if node.loose_text() or any(xml.tag != tag or xml.items() for xml in elements):
+        elements = [each.xml for each in node.children({"Value": namespace}).nodes]
     return tuple(
-        Markup(etree.tostring(each.xml, encoding="unicode", with_tail=False))
-        if len(each.xml)
-        else each.text()
-        for each in node.children({"Value": namespace_of(node.xml.tag)}).nodes
+        Markup(etree.tostring(xml, encoding="unicode", with_tail=False)) if len(xml) else xml.text or ""
+        for xml in elements
     )
 
 

@@ -9,6 +9,9 @@ from lxml import etree
 from ...model.findings import Invalid, shown
 from .nodes import local_name, namespace_of
 
+SWEEP = "http://schemas.ogf.org/jsdl/2009/03/sweep"
+DRAFT = "http://schemas.ogf.org/jsdl/2007/01/jsdl-sweep"
+SWEEP_TAGS = (f"{{{SWEEP}}}Sweep", f"{{{DRAFT}}}Sweep")
 MAX_VISITS = 500_000
 Xml = etree._Element
 _NAME = r"(?:(?:[^\W\d][\w.-]*|\*):)?(?:[^\W\d][\w.-]*|\*)"
@@ -47,11 +50,11 @@ def split_substring(match: str) -> tuple[str, int | None, int | None]:
 
 
 class Finder:
-    """Searches one document. A name with no prefix stands for that name in any namespace."""
+    """Searches a document outside its Sweep elements. A name with no prefix may be in any namespace."""
 
     def __init__(self, root: Xml) -> None:
         self._root, self._visits = root, 0
-        self._order = {xml: place for place, xml in enumerate(root.iter())}
+        self._order = {xml: place for place, xml in enumerate(self._walk(root))}
 
     def find(self, path: str, prefixes: Mapping[str, str]) -> list[Found]:
         text = path if path.startswith("/") else f"/{path}"
@@ -76,13 +79,18 @@ class Finder:
         raise Invalid(f"cannot be read from {shown(text[position:].strip() or text)!r} on", _FORMS)
 
     def _children(self, xml: Xml | None) -> Iterable[Xml]:
-        return [self._root] if xml is None else xml
+        return [self._root] if xml is None else [each for each in xml if each.tag not in SWEEP_TAGS]
+
+    def _walk(self, xml: Xml) -> Iterator[Xml]:
+        yield xml
+        for child in self._children(xml):
+            yield from self._walk(child)
 
     def _with_descendants(self, nodes: list[Xml | None]) -> list[Xml | None]:
         found: dict[Xml | None, None] = {}
         for xml in nodes:
             if xml not in found:
-                found |= dict.fromkeys([xml, *(self._root if xml is None else xml).iter()])
+                found |= dict.fromkeys([xml, *self._walk(self._root if xml is None else xml)])
         self._spend(len(found))
         return list(found)
 

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 
 from lxml import etree
 
 from ...model.findings import Invalid
 from .nodes import Node, local_name
-from .sweep import SWEEP_TAGS
-from .sweep_match import Finder, Xml, split_substring
+from .sweep import remove_sweep
+from .sweep_match import SWEEP_TAGS, Finder, Xml, split_substring
 
 _MEND = "put it inside the JobDescription that it sweeps"
 
@@ -29,9 +30,9 @@ def take_sweeps(definition: Node) -> dict[Xml, list[Xml]]:
         except Invalid as invalid:
             node.refuse(invalid.cause, invalid.mend)
         else:
-            sweeps[owner].append(xml)
             _count_from(descriptions.index(owner) + 1, xml)
-    etree.Element("taken", nsmap=root.nsmap).extend(found)
+            sweeps[owner].append(deepcopy(xml))
+        remove_sweep(xml)
     return sweeps
 
 

@@ -14,9 +14,7 @@ from ...model.placeholders import PLACEHOLDER, placeholder
 from ...model.sweep import Loop, Sweep
 from .document import accepted
 from .nodes import local_name, namespace_of
-from .sweep import SWEEP as SWEEP
-from .sweep import SWEEP_TAGS
-from .sweep_match import Xml
+from .sweep_match import SWEEP, SWEEP_TAGS, Xml
 
 FUNCTIONS = f"{SWEEP}/functions"
 _NOT_XML = re.compile("[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\ufffe\\uffff]")
@@ -39,7 +37,7 @@ def add_document(root: Xml, document: str) -> list[str]:
     description = next(xml for xml in definition if local_name(xml.tag).lower() == "jobdescription")
     prefixes = {key: uri for xml in definition.iter(*SWEEP_TAGS) for key, uri in xml.nsmap.items() if key}
     added = etree.SubElement(root, description.tag, nsmap=prefixes)
-    added.extend([*description, *(xml for xml in definition if xml is not description)])
+    added.extend(map(deepcopy, [*description, *(xml for xml in definition if xml is not description)]))
     return list(prefixes)
 
 
@@ -72,14 +70,12 @@ def add_sweep(root: Xml, sweep: Sweep, describe: Describe, *, inside: bool) -> N
         slots = [slot for slot in converted if places[slot] == at]
         assignments.append(_assigned(elements[at], _forms(sweep, slots, marked, at, describe)))
 
-    parent = xml_element(root, SWEEP, "Sweep")
+    parent = xml_element(description if inside else root, SWEEP, "Sweep")
     for picked, values in assignments:
         assignment = xml_element(parent, SWEEP, "Assignment")
         for pick in picked:
             _add_match(xml_element(assignment, SWEEP, "DocumentNode"), pick, description)
         _add_values(assignment, values)
-    if inside:
-        description.append(parent)
 
 
 def _writable(tag: object, text: str) -> str:

@@ -17,8 +17,10 @@ from ...model.temporal import Event
 from ...model.values import as_text
 from ...model.vocabulary import CORE, CREDENTIAL, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL, WS_SECURITY, XSI
 from .document import accepted
+from .parsing import check_limits
 from .sweep import DocumentSweep
-from .sweep_writer import FUNCTIONS, SWEEP, add_document, add_sweep, xml_element
+from .sweep_match import SWEEP
+from .sweep_writer import FUNCTIONS, add_document, add_sweep, xml_element
 
 Xml = etree._Element
 _PREFIXES = {None: CORE, "posix": POSIX, "spmd": SPMD, "par": PARALLEL, "lrms": LRMS, "xsi": XSI}
@@ -48,6 +50,9 @@ def dumps(job: Job | Sweep | Flow) -> str:
             _description(root, each)
     etree.cleanup_namespaces(root, keep_ns_prefixes=kept)
     text = etree.tostring(root, encoding="unicode", pretty_print=True)
+    if not isinstance(whole, Job):
+        # Or it could not be read again.
+        check_limits(text.encode())
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
 
 

@@ -107,6 +107,7 @@ def test_the_manual_states_the_limits():
     for name, limit in {
         "Size": parsing.MAX_BYTES // 2**20,
         "Elements": parsing.MAX_ELEMENTS,
+        "Values and attributes": parsing.MAX_VALUES,
         "Nesting": parsing.MAX_DEPTH,
         "Attributes of one element": parsing.MAX_ATTRIBUTES,
         "Namespaces declared at once": parsing.MAX_NAMESPACES,

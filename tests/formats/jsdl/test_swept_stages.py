@@ -3,7 +3,7 @@
 import pytest
 
 from jsdl_lrms import Application, Event, Flow, Job, Refused, Sweep, dumps, load, loads
-from jsdl_lrms.formats.jsdl.sweep import SWEEP
+from jsdl_lrms.formats.jsdl.sweep_match import SWEEP
 
 from ...support import PROJECT
 
