@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .model.errors import (
     Fault,
+    JobFailed,
     JsdlError,
     NotAuthenticated,
     NotFound,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from .client.client import Client
     from .client.feed import Changes
     from .client.submission import AsyncSubmission, Submission
+    from .executor.executor import ClusterExecutor
     from .formats.jsdl.document import load, loads
     from .formats.jsdl.writer import dumps
 else:
@@ -37,6 +39,7 @@ else:
         "AsyncSubmission": ".client.submission",
         "Changes": ".client.feed",
         "Client": ".client.client",
+        "ClusterExecutor": ".executor.executor",
         "Submission": ".client.submission",
         "load": ".formats.jsdl.document",
         "loads": ".formats.jsdl.document",
@@ -55,6 +58,7 @@ __all__ = [
     "AsyncSubmission",
     "Changes",
     "Client",
+    "ClusterExecutor",
     "DataStaging",
     "Entry",
     "Event",
@@ -68,6 +72,7 @@ __all__ = [
     "InFileSystem",
     "Interval",
     "Job",
+    "JobFailed",
     "JsdlError",
     "Level",
     "Limits",

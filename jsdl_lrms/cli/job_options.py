@@ -15,7 +15,7 @@ import click
 from ..model.errors import refusal
 from ..model.job import Application, Job, Level, Parallel, Resources, Spmd
 from ..model.ranges import Range
-from ..model.units import parse_size, parse_slurm_time
+from ..model.units import at_least_size, parse_slurm_time
 from ..model.vocabulary import BINDINGS, RESIZE_SIGNALS, VARIATION_PREFIX
 from .options import COUNTS, LONG_DURATION, Parsed
 
@@ -28,14 +28,10 @@ _VARIATIONS = {
 }
 
 
-def _memory(text: str) -> Range:
-    return Range.at_least(parse_size(text))
-
-
 def _slurm_memory(text: str) -> Range:
     if text.strip() == "0":
         raise ValueError("to sbatch, 0 is all of a node's memory: write that size, such as 180G")
-    return _memory(f"{text.strip()}M" if text.strip().isdecimal() else text)
+    return at_least_size(f"{text.strip()}M" if text.strip().isdecimal() else text)
 
 
 def _gres(text: str) -> dict[str, object]:
@@ -51,15 +47,34 @@ def _variable(text: str) -> tuple[str, str]:
     return name, value
 
 
+class _OrColumn(click.ParamType[Any]):
+    """A value of some kind, or text with a `{column}` that a sweep turns into one."""
+
+    def __init__(self, kind: click.ParamType[Any], instead: str | None) -> None:
+        """`instead` names the option to use, where the model would not read a column as this kind does."""
+        self.name, self._kind, self._instead = kind.name, kind, instead
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> object:
+        if "{" not in str(value):
+            return self._kind.convert(value, param, ctx)
+        if self._instead:
+            self.fail(f"it takes no column: use {self._instead}", param, ctx)
+        return value
+
+
 def _option(flags: str, name: str, kind: Any, help: str, **more: Any) -> click.Option:
     """`kind` is a click type, `bool` for a flag, or the word that stands for plain text in the help."""
     typed: dict[str, Any] = {"metavar": kind} if isinstance(kind, str) else {"type": kind}
     typed = {"is_flag": True, "default": None} if kind is bool else typed
     typed |= {"metavar": "N"} if kind is _NUMBER else {}
+    if kind in _AMOUNTS or name in _WITH_NO_COLUMN:
+        typed["type"] = _OrColumn(kind, _WITH_NO_COLUMN.get(name))
     return click.Option([*flags.split(), name], help=help, **typed, **more)
 
 
-_NUMBER = click.IntRange(min=1)
+_NUMBER, _MEMORY = click.IntRange(min=1), Parsed("size", at_least_size)
+_AMOUNTS = (_NUMBER, _MEMORY, COUNTS, LONG_DURATION)
+_WITH_NO_COLUMN = {"mem": "--memory", "time": "--walltime", "gres": "--gpus and --gpu-type"}
 OPTIONS = [
     _option("-J --name --job-name", "job_name", "NAME", "The job's name."),
     _option("-N --nodes", "total_resource_count", COUNTS, "How many nodes: 4, or a range: 2-8, 4- or 1,2,4."),
@@ -74,9 +89,7 @@ OPTIONS = [
         "--threads-per-core", "threads_per_core", _NUMBER, "Hardware threads of a core that count as CPUs."
     ),
     _option("--binding", "binding", click.Choice(BINDINGS), "What each process is bound to."),
-    _option(
-        "--memory", "individual_physical_memory", Parsed("size", _memory), "Memory on each node: 512M, 4G."
-    ),
+    _option("--memory", "individual_physical_memory", _MEMORY, "Memory on each node: 512M, 4G."),
     _option("--mem", "mem", Parsed("size", _slurm_memory), "As --memory, but a plain number is MiB."),
     _option("--gpus --gpus-per-node", "individual_gpu_count", _NUMBER, "GPUs on each node."),
     _option("--gpus-per-process --gpus-per-task", "gpus_per_process", _NUMBER, "GPUs of each process."),
@@ -178,6 +191,9 @@ def _launch(given: Mapping[str, Any]) -> tuple[Spmd | None, Parallel | None]:
     return spmd if per_node or launcher else None, parallel
 
 
-def _single(counts: Range | None) -> int | None:
+def _single(counts: Range | str | None) -> Any:
+    """The count, unless there is a choice. A column has one count for each member."""
+    if isinstance(counts, str):
+        return counts
     is_single = counts and len(counts.intervals) == 1 and counts.intervals[0].is_point
     return int(counts.intervals[0].low) if counts and is_single else None

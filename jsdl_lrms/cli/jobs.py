@@ -11,13 +11,17 @@ from ..client.client import Client
 from ..model.status import State, Status
 from . import completion, options
 from .events import print_histories
-from .statuses import exit_status, followed, print_statuses
+from .spreadsheet import print_csv
+from .statuses import exit_status, followed, parameters_of, print_statuses
 from .terminal import UNKNOWN, Command, decoded, tell, write_output
 
 
-def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False) -> None:
-    print_statuses(statuses, as_json)
-    if histories and not as_json:
+def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False, as_csv: bool = False) -> None:
+    if as_csv:
+        print_csv(statuses)
+    else:
+        print_statuses(statuses, as_json)
+    if histories and not (as_json or as_csv):
         print_histories(statuses)
     if any(status.state is State.UNKNOWN for status in statuses):
         raise click.exceptions.Exit(UNKNOWN)
@@ -26,10 +30,13 @@ def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False) ->
 @click.command(cls=Command)
 @options.ids
 @options.as_json
-def status(ids: Sequence[str], as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV: a row for each job, with its parameters.")
+def status(ids: Sequence[str], as_json: bool, as_csv: bool) -> None:
     """Show how jobs stand. SIZE is the nodes, processes and threads that a job got."""
+    if as_csv and as_json:
+        raise click.UsageError("give either --csv or --json")
     with Client() as client:
-        _show(client.status(*ids), as_json, histories=True)
+        _show(client.status(*ids), as_json, histories=True, as_csv=as_csv)
 
 
 @click.command(cls=Command)
@@ -118,25 +125,27 @@ def logs(
     label: bool,
     as_json: bool,
 ) -> None:
-    """Print what jobs wrote. Of several jobs, each is announced on standard error."""
+    """Print what jobs wrote. A member of a sweep, or each of several jobs, is announced on standard error."""
     with Client() as client:
         jobs = client.stored_status(*ids)
         for job in jobs:
             pieces = client.logs(job.id, stream=stream or "stdout", follow=follow, tail=tail)
             if as_json:
+                about: dict[str, object] = {"id": job.id, "stream": stream or "stdout"}
+                about |= {"parameters": job.parameters} if job.parameters else {}
                 for text in decoded(pieces):
-                    click.echo(json.dumps({"id": job.id, "stream": stream or "stdout", "text": text}))
+                    click.echo(json.dumps(about | {"text": text}))
             elif label:
                 write_output(_labelled(pieces, f"{job.id}: ".encode()))
             else:
-                write_output(_announced(pieces, job) if len(jobs) > 1 else pieces)
+                write_output(_announced(pieces, job) if len(jobs) > 1 or job.parameters else pieces)
 
 
 def _announced(pieces: Iterable[bytes], job: Status) -> Iterator[bytes]:
     """A job that wrote nothing is passed over in silence."""
     for number, piece in enumerate(pieces):
         if number == 0:
-            tell(f"==> {job.id} {job.name} <==")
+            tell(f"==> {job.id} {parameters_of(job) or job.name} <==")
         yield piece
 
 

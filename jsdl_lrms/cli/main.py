@@ -9,13 +9,14 @@ from .events import event
 from .explain import explain
 from .listing import list_jobs
 from .new import new
+from .resubmit import resubmit
 from .run import run
 from .sandbox import sandbox
 from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(run, submit, explain, new, site, sandbox, doctor, completion),
+    *(run, submit, resubmit, explain, new, site, sandbox, doctor, completion),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(event, list_jobs, jobs.clean),
 ]

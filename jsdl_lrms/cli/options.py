@@ -78,6 +78,7 @@ def planning(command: F) -> F:
                 type=LONG_DURATION,
                 help="In place of the document's wall time: 90m, 2h, 1:30:00.",
             ),
+            click.option("--memory", type=SIZE, help="On each node, in place of the document's memory: 4G."),
             click.option(
                 "--time-policy",
                 type=click.Choice(["worst", "backfill"]),
@@ -91,9 +92,9 @@ def planning(command: F) -> F:
 
 def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep | Flow:
     """With its faults still in it, so that they are reported together with the planner's."""
-    from ..formats.jsdl.document import MAX_BYTES, file_bytes, read_any
+    from ..formats.jsdl.document import MAX_BYTES_WITH_VALUES, file_bytes, read_any
 
-    content = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file_bytes(file)
+    content = sys.stdin.buffer.read(MAX_BYTES_WITH_VALUES + 1) if file == "-" else file_bytes(file)
     return read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
 
 

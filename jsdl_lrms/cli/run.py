@@ -13,6 +13,7 @@ from ..model.status import LIVE, WAITING, State
 from .job_options import COMMAND, OPTIONS, make_job
 from .statuses import exit_status, print_statuses, state_of
 from .submit import submit
+from .sweep_options import SWEEP_OPTIONS, swept
 from .terminal import INTERRUPTED, Command, tell, warn, write_output
 
 _FLAGS = {"--wait", "--json", "--ignore", *(flag for option in OPTIONS for flag in option.opts)}
@@ -22,7 +23,9 @@ _OF_SUBMIT = [
 
 
 @click.command(
-    cls=Command, params=[COMMAND, *OPTIONS, *_OF_SUBMIT], context_settings={"allow_interspersed_args": False}
+    cls=Command,
+    params=[COMMAND, *SWEEP_OPTIONS, *OPTIONS, *_OF_SUBMIT],
+    context_settings={"allow_interspersed_args": False},
 )
 @click.option("--detach", is_flag=True, help="Print the job's id, and leave it running.")
 def run(
@@ -32,7 +35,7 @@ def run(
 
     It exits as `wait` does. Ctrl-C leaves the job running, and says how to follow or cancel it.
     """
-    job = make_job(command, values)
+    job = swept(make_job(command, values), values)
     settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
     with Client(backend, site=site) as client:
         if dry_run:

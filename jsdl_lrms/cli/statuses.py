@@ -1,6 +1,7 @@
 """Showing statuses, once or as they change."""
 
 import json
+import shlex
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from ..client.client import Client
 from ..client.submission import Submission
 from ..compile.drawing import tree
 from ..model.errors import Refused
+from ..model.findings import shown
 from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
 from ..tracking.rollup import has_passed
@@ -68,6 +70,11 @@ def summed_up(members: Sequence[Status], whole: Submission | None) -> tuple[str 
     return whole.flow.name or "flow", "finished" if has_finished else state
 
 
+def parameters_of(status: Status) -> str:
+    """A member's values, as NAME=VALUE."""
+    return " ".join(f"{name}={shlex.quote(shown(value))}" for name, value in status.parameters.items())
+
+
 def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
     if not status.replaced_by:
         return status
@@ -112,14 +119,16 @@ def _branches(own: Sequence[Status], whole: Submission | None) -> list[tuple[str
         return id, text, *(_row(stages[id][0]) if stages[id][0].id == id else _summary(stages[id], None))[2:]
 
     lines = tree(whole.flow)
+    ids = [f"{whole.id}.{number}" for number in whole.flow.numbers or range(len(whole.flow.names))]
     amiss = [it for it in own if it.id not in stages and it.state in (State.FAILED, State.UNKNOWN)]
-    rows = [("", text, "", "", "", "") if at is None else row(text, f"{whole.id}.{at}") for text, at in lines]
+    rows = [("", text, "", "", "", "") if at is None else row(text, ids[at]) for text, at in lines]
     return [*rows, *map(_row, amiss[:_MAX_MEMBER_ROWS])]
 
 
 def _row(status: Status) -> tuple[str, ...]:
     name, native = (status.name or "")[:40], status.native_id or "-"
-    return status.id, name, native, state_of(status), _size(status), status.message
+    message = "; ".join(filter(None, [parameters_of(status), status.message]))
+    return status.id, name, native, state_of(status), _size(status), message
 
 
 def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:

@@ -78,14 +78,19 @@ def submit(
             except Unreachable as error:
                 raise _with_account(error, files, ids) from None
             except OutcomeUnknown as doubt:
-                _announce(client, doubt.submission, as_json, wait=False)
+                announce(client, doubt.submission, as_json, wait=False)
                 raise _with_account(doubt, files, ids) from None
-            _announce(client, ids[-1], as_json, wait)
+            announce(client, ids[-1], as_json, wait)
         if wait:
-            order, latest = client.job_ids(*ids), followed(client.watch(*ids))
-            statuses = [latest[id] for id in order]
-            print_statuses(statuses, as_json, err=not as_json)
-            raise click.exceptions.Exit(exit_status(client, statuses))
+            wait_for(client, ids, as_json)
+
+
+def wait_for(client: Client, ids: Sequence[str], as_json: bool) -> None:
+    """Exits as `wait` does."""
+    order, latest = client.job_ids(*ids), followed(client.watch(*ids))
+    statuses = [latest[id] for id in order]
+    print_statuses(statuses, as_json, err=not as_json)
+    raise click.exceptions.Exit(exit_status(client, statuses))
 
 
 def _prepared(
@@ -124,7 +129,7 @@ def _with_account(error: JsdlError, files: Sequence[str], ids: Sequence[str]) ->
     return error
 
 
-def _announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None:
+def announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None:
     if id and not as_json:
         click.echo(id)
     elif id and wait:

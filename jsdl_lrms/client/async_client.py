@@ -114,6 +114,17 @@ class AsyncClient:
             ]
             raise
 
+    async def resubmit(
+        self,
+        *ids: str,
+        failed: bool = False,
+        document: Submittable | None = None,
+        key: str | None = None,
+        **options: Unpack[SubmitOptions],
+    ) -> AsyncSubmission:
+        again = partial(self._client.resubmit, *ids, failed=failed, document=document, key=key, **options)
+        return (await self._queue(lambda: [again()]))[0]
+
     async def submission(self, id: str) -> AsyncSubmission:
         return self._adopted(await self._calls.run(partial(self._client.submission, id)))
 

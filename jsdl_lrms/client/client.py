@@ -156,6 +156,25 @@ class Client:
         _log.info("queued %d documents in one call", len(submissions))
         return submissions
 
+    def resubmit(
+        self,
+        *ids: str,
+        failed: bool = False,
+        document: Submittable | None = None,
+        key: str | None = None,
+        **options: Unpack[SubmitOptions],
+    ) -> Submission:
+        """Queues an ended submission again, or some of its jobs; with `failed`, those that did not finish.
+
+        They keep their numbers, directory and options, but for those given here. `document` takes the place
+        of what the store kept. Unless the client names a site, they go where they went before.
+        """
+        from .prepared import PreparedSubmission
+        from .resubmit import request_again
+
+        context, request = request_again(self.context, ids, failed, document, {"key": key, **options})
+        return PreparedSubmission(context, request, self._describe, offline=False).submit()
+
     def submission(self, id: str) -> Submission:
         """Returns a submission from the store, by its id or one of its jobs', whichever process made it."""
         first, is_member = self._submission_of(id)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..backends.base import Backend, Token
@@ -18,6 +19,7 @@ from ..model.site import Site
 from ..model.status import State, Status
 from ..model.tracking import NativeId
 from ..sites import connection
+from ..sites.finding import SiteName, chosen, is_path
 from ..store.index import Listed
 from ..store.journal import Journal
 from ..store.record import ID_PATTERN
@@ -46,8 +48,20 @@ class Context:
         self.schedulers = SchedulerPool(self.store)
         # Whether it shares the connections of the context that it was made from.
         self.is_view = False
+        self._choose(backend, site)
+
+    def _choose(self, backend: str | None, site: SiteName | None) -> None:
+        self.has_named_site = backend is not None or site is not None
+        name = chosen(site)
+        self.site_name = None if name is None else str(Path(name).absolute() if is_path(name) else name)
         # The site is not looked at until a job is planned.
         self.compiler = _once(lambda: _open_site(backend, site, self.schedulers))
+
+    def at_site(self, backend: str, site: str | None) -> Context:
+        """Returns a view that submits to another site."""
+        view = copy(self)
+        view._choose(backend, site)
+        return view
 
     def narrowed(self, owner: str | None, labels: Mapping[str, str]) -> Context:
         """Returns a view whose submissions bear this owner and these labels, and which sees no others."""

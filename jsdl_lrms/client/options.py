@@ -19,7 +19,9 @@ class PlanOptions(TypedDict, total=False):
     strict: bool
     queue: str | None
     account: str | None
-    wall_time: int | None
+    wall_time: int | str | None
+    # On each node, in bytes or as "4G".
+    memory: int | str | None
     time_policy: Literal["worst", "backfill"] | None
 
 

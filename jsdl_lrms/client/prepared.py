@@ -115,6 +115,7 @@ def make_request(
         strict=strict,
         inherit_env=inherit_env,
         scope=context.scope,
+        site=context.site_name,
         after=_ids("after", after),
         after_any=_ids("after_any", after_any),
         workspace=None if files is None else Workspace(rereadable(files)),

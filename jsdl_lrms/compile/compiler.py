@@ -55,7 +55,7 @@ class Compiler:
 
     def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
         """With `offline`, a scheduler that cannot be asked is no error; the plan then knows no nodes."""
-        job = checked(job)
+        job = overrides.applied_to(checked(job))
         site = self.backend.site
         # Before the plan, which would look for the files that the document names.
         if forbidden := untrusted.refusals(job, site):

@@ -13,6 +13,21 @@ from .workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
+class Selection:
+    """How the part of an earlier submission that runs again keeps its numbers. Both are by stage."""
+
+    numbers: tuple[int, ...] = ()
+    # Of a sweep; empty for all of them.
+    members: tuple[tuple[int, ...], ...] = ()
+
+    def number_of(self, stage: int) -> int:
+        return self.numbers[stage] if self.numbers else stage
+
+    def members_of(self, stage: int) -> tuple[int, ...]:
+        return self.members[stage] if self.members else ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class SubmitRequest:
     job: Job | Sweep | Flow
     overrides: Overrides = Overrides()  # noqa: RUF009 (it is frozen)
@@ -25,6 +40,11 @@ class SubmitRequest:
     # The ids of what must finish first, and of what must end first, in whatever way.
     after: tuple[str, ...] = ()
     after_any: tuple[str, ...] = ()
+    selection: Selection = Selection()
+    # Where the jobs count as submitted from, if not the workspace or the caller's directory.
+    directory: str | None = None
+    # The profile that the caller named, by its name or its absolute path.
+    site: str | None = None
 
     @cached
     def digest(self) -> str:
@@ -35,4 +55,5 @@ class SubmitRequest:
         options = sorted((name, value) for name, value in vars(self.overrides).items() if value is not None)
         options += [("after", id) for id in sorted(set(self.after))]
         options += [("after_any", id) for id in sorted(set(self.after_any))]
+        options += [("members", self.selection.members)] * bool(self.selection.members)
         return digest_of(self.job, options, self.workspace.digest if self.workspace else "", version)

@@ -42,6 +42,15 @@ class Stage:
     def has_members(self) -> bool:
         return self.sweep is not None or bool(self.names)
 
+    def with_only(self, members: Sequence[int]) -> "Stage":
+        """The stage with these of its members, under their own numbers. With none, it has all."""
+        if not (wanted := set(members)):
+            return self
+        groups = (
+            replace(each, members=[it for it in each.members or () if it in wanted]) for each in self.groups
+        )
+        return replace(self, groups=[each for each in groups if each.members])
+
     def split(self, limit: int) -> Iterator[Group]:
         """The groups, in parts that the scheduler takes at once."""
         for group in self.groups:
@@ -63,7 +72,7 @@ class Stage:
     @cached
     def _plans(self) -> list[Plan]:
         """By member."""
-        plans = [self.groups[0].plan] * sum(len(group.members or ()) for group in self.groups)
+        plans = [self.groups[0].plan] * (1 + max(max(group.members or [0]) for group in self.groups))
         for group in self.groups[1:]:
             for member in group.members or ():
                 plans[member] = group.plan

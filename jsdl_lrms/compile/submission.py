@@ -55,7 +55,8 @@ class PlannedSubmission:
         names = tuple(stage.name for stage in self.stages)
         if not self.flow:
             return Outline(order="", names=names)
-        return Outline(name=self.flow.name, order=self.flow.order, names=names, calls=calls_of(self.parts))
+        numbers, calls = self.request.selection.numbers, calls_of(self.parts)
+        return Outline(name=self.flow.name, order=self.flow.order, names=names, calls=calls, numbers=numbers)
 
     def accept(self) -> None:
         """Raises `Refused` if the report has faults."""
@@ -139,12 +140,14 @@ def plan_submission(compiler: Compiler, request: SubmitRequest, *, offline: bool
     """With `offline`, a scheduler that cannot be asked is no error."""
     given, overrides, strict = request.job, request.overrides, request.strict
     if not isinstance(given, Flow):
-        return PlannedSubmission(compiler, [request], [_stage(compiler, given, overrides, strict, offline)])
+        stage = _stage(compiler, given, overrides, strict, offline)
+        return PlannedSubmission(compiler, [request], [stage.with_only(request.selection.members_of(0))])
     flow, compiler = checked(given), compiler.asking_once()
     offline = offline or bool(flow._source and flow._source.faults)
     stages = [
         _stage(compiler, job, _with_account(overrides, job, flow), strict, offline) for job in flow.jobs
     ]
+    stages = [stage.with_only(request.selection.members_of(place)) for place, stage in enumerate(stages)]
     return PlannedSubmission(compiler, [request], stages, flow)
 
 

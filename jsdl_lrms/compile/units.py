@@ -16,6 +16,7 @@ from .digest import VERSION
 from .graph import Waits, main_key
 from .stage import Group
 from .submission import PlannedSubmission
+from .submitted import submitted_texts
 from .uploads import uploads_digest
 
 
@@ -77,6 +78,8 @@ def make_record(
         scope=planned.request.scope,
         outline=planned.outline if planned.flow else None,
         outside={key: each.outside for key, each in outside.items()},
+        parameters=tuple(stage.sweep._public if stage.sweep else None for stage in planned.stages),
+        submitted=() if offline else tuple(submitted_texts(planned)),
     )
 
 
@@ -121,10 +124,11 @@ class _Layout:
         )
         if node.role is not Role.MAIN:
             return unit
+        number = self._planned.request.selection.number_of(node.stage)
         is_supervised = plan.supervised or flow_name(stage.name) in self._ordered
         return replace(
             unit,
-            job=f"{self._id}.{node.stage}" if self._planned.flow else self._id,
+            job=f"{self._id}.{number}" if self._planned.flow else self._id,
             names=tuple(names) if len(set(names)) > 1 else None,
             rerunnable=plan.placement.rerunnable,
             sizes=_sizes(plan, self._planned.compiler.backend.capabilities),

@@ -23,9 +23,16 @@ def checked(given: Checked, written: Source | None = None) -> Checked:
     What has been read or checked already is returned as it is. For a job, `written` has the elements that a
     file gave, so that a fault bears the file's line and the user's name for the element.
     """
-    if isinstance(given, Sweep) or given._source:
+    if isinstance(given, Sweep) or _is_checked(given):
         return given
-    return cast(Checked, _checked_flow(given) if isinstance(given, Flow) else checked_job(given, written))
+    if isinstance(given, Flow):
+        return cast(Checked, _checked_flow(given))
+    return cast(Checked, checked_job(given, written or given._source))
+
+
+def _is_checked(given: Job | Flow) -> bool:
+    """A source with nothing in it only says where the job is from."""
+    return bool(given._source and (given._source.elements or given._source.faults))
 
 
 def has_too_many_jobs(descriptions: Sequence[Place]) -> bool:
@@ -108,7 +115,7 @@ def _in_flow(job: Job | Sweep, names: Mapping[str, int]) -> Job | Sweep:
     if isinstance(job, Sweep):
         return job._among(tuple(names))
     # One that was read keeps its lines and its folder. Its handlers may have named another flow's jobs.
-    return checked_job(job, job._source, names) if job.events or not job._source else job
+    return checked_job(job, job._source, names) if job.events or not _is_checked(job) else job
 
 
 def _named_by(order: Place, text: str, jobs: Mapping[str, Job | Sweep]) -> set[str]:

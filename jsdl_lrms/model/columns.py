@@ -32,6 +32,11 @@ def texts_in(model: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
             yield from texts_in(part, (*path, key))
 
 
+def names_in_braces(model: Any) -> set[str]:
+    """All that may be meant as the names of columns."""
+    return {found["name"] for _, text in texts_in(model) for found in _BRACES.finditer(text) if found["name"]}
+
+
 def part_of(model: Any, path: Path) -> Any:
     for key in path:
         model = getattr(model, str(key)) if is_dataclass(model) else model[key]

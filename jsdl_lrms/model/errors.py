@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from .status import Status
+
 MAX_FAULTS = 100
 
 
@@ -79,6 +81,20 @@ class PartlySubmitted(OutcomeUnknown):
     def __init__(self, message: str, outcomes: Iterable[Any] = ()) -> None:
         super().__init__(message)
         self.outcomes = list(outcomes)
+
+
+class JobFailed(JsdlError):
+    """The job of a `ClusterExecutor` ended before a call returned. `status` says how it ended."""
+
+    def __init__(self, status: Status) -> None:
+        super().__init__(status)
+        self.status = status
+
+    def __str__(self) -> str:
+        status = self.status
+        state = f"{status.state} ({status.reason})" if status.reason else status.state
+        told = f"the call gave no result, and its job {status.id} is {state}"
+        return f"{told}{status.message and ': '}{status.message}; see `jsdl logs --stderr {status.id}`"
 
 
 def refusal(cause: str, mend: str = "") -> Refused:

@@ -78,3 +78,5 @@ class Outline:
     # Of its stages, each a job or a sweep.
     names: tuple[str, ...]
     calls: tuple[Call, ...] = ()
+    # What the stages' ids end in, where they are not 0, 1 and so on, as in a part that is run again.
+    numbers: tuple[int, ...] = ()

@@ -1,13 +1,17 @@
 """What a call sets, whatever the document says."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from .errors import refusal
 from .findings import did_you_mean
-from .units import parse_duration
-from .vocabulary import MAX_SECONDS
+from .job import Job
+from .ranges import Range
+from .source import Element
+from .units import parse_duration, parse_size
+from .values import MAX_AMOUNT
+from .vocabulary import EXTENSION_VALUES, MAX_SECONDS, RESOURCE_RANGES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +19,8 @@ class Overrides:
     queue: str | None = None
     account: str | None = None
     wall_time: int | None = None
+    # On each node, in bytes.
+    memory: int | None = None
     time_policy: Literal["worst", "backfill"] | None = None
 
     def __post_init__(self) -> None:
@@ -28,9 +34,31 @@ class Overrides:
             raise refusal(
                 f"the wall time {seconds!r} is not a whole number of seconds, from one to ten years"
             )
+        if self.memory is not None and not (type(self.memory) is int and 0 < self.memory <= MAX_AMOUNT):
+            raise refusal(f"the memory {self.memory!r} is not a size", 'give bytes, or text such as "4G"')
+
+    def applied_to(self, job: Job) -> Job:
+        """A checked job with the call's memory in place of its own. The planner applies the other fields."""
+        if self.memory is None or job._source is None:
+            return job
+        wanted = Range.at_least(self.memory)
+        amounts: dict[str, Any] = dict.fromkeys(_MEMORY.values()) | {"individual_physical_memory": wanted}
+        elements = [
+            replace(each, unused="the call's memory replaces it") if each.name in _MEMORY else each
+            for each in job._source.elements
+        ]
+        own = Element("IndividualPhysicalMemory", None, str(wanted))
+        changed = replace(job, resources=replace(job.resources, **amounts))
+        object.__setattr__(changed, "_source", replace(job._source, elements=(*elements, own)))
+        return changed
 
 
-_WITH_UNITS = {"wall_time": parse_duration}
+_MEMORY = {
+    element: name
+    for element, name in (RESOURCE_RANGES | EXTENSION_VALUES).items()
+    if element.endswith("PhysicalMemory") or element.startswith("MemoryPer")
+}
+_WITH_UNITS = {"wall_time": parse_duration, "memory": parse_size}
 
 
 def overrides_from(options: Mapping[str, Any], others: Collection[str] = ()) -> Overrides:

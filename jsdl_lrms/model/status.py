@@ -1,6 +1,6 @@
 """How a job stands."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -110,6 +110,8 @@ class Status:
     cpu_seconds: float | None = None
     # The scheduler's estimate, while it waits.
     expected_start: datetime | None = None
+    # Of a sweep's member: its values, by name.
+    parameters: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def elapsed(self) -> int | None:

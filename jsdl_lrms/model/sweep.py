@@ -14,7 +14,7 @@ from typing import Self, overload
 
 from .columns import Path, mentions_in, part_of, texts_in, with_parts
 from .errors import MAX_FAULTS, Fault, Refused
-from .findings import Findings, Invalid, Place
+from .findings import Findings, Invalid, Place, shown
 from .job import Job
 from .job_checks import checked_job, of_type
 from .source import Source
@@ -204,7 +204,7 @@ class Sweep(Sequence[Job]):
         of_type(job, Job, "a sweep")
         if not isinstance(parameters, range | Table):
             parameters = Table.of(parameters)
-        self.name, self._origin = job.name, job._source
+        self.name, self._given, self._parameters = job.name, job, parameters
         self._table = parameters if isinstance(parameters, Table) else Table({})
         try:
             self._bind(job, _columns(parameters))
@@ -271,7 +271,7 @@ class Sweep(Sequence[Job]):
     def _read(self, texts: Sequence[str]) -> Job:
         """The job with these texts in its slots."""
         job = with_parts(self._job, dict(zip(self._fields, texts, strict=True)))
-        return checked_job(job, self._origin, self._names)
+        return checked_job(job, self._given._source, self._names)
 
     def _bind(self, job: Job, columns: Mapping[str, tuple[str, ...] | Loop]) -> None:
         slots, paths = dict[Path, Slot](), list[str]()
@@ -357,6 +357,8 @@ def _columns(parameters: range | Table) -> Mapping[str, tuple[str, ...] | Loop]:
     columns = {"index": Loop.of(parameters)} if isinstance(parameters, range) else parameters.columns
     if not any(map(len, columns.values())):
         raise Invalid("has no members", "give it at least one, with a parameter")
+    if (odd := next((name for name in columns if not name or {"{", "}"} & {*name}), None)) is not None:
+        raise Invalid(f"{shown(odd)!r} cannot be the name of a parameter", "give it one with no braces")
     return columns
 
 
@@ -385,12 +387,12 @@ def _shown(assignment: Assignment, slots: Sequence[Slot]) -> tuple[str, ...] | L
         return values
     risky = [(slots[each.slot], each) for each in assignment.targets if slots[each.slot].use is not Use.TEXT]
 
-    def shown(number: int, value: str) -> str:
+    def public(number: int, value: str) -> str:
         if isinstance(value, Markup):
             return f"#{number}"
         return "***" if any(slot.reveals(target, value) for slot, target in risky) else value
 
-    return tuple([shown(*each) for each in enumerate(values, 1)]) if risky else values
+    return tuple([public(*each) for each in enumerate(values, 1)]) if risky else values
 
 
 def _listed(values: tuple[str, ...] | Loop, slot: Slot, target: Target) -> object:

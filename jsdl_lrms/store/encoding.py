@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
@@ -41,6 +42,8 @@ def reading(path: object) -> Iterator[None]:
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, Decimal):
+        return str(value)
     defaults = _defaults(value.__class__)
     return {name: own for name, default in defaults if (own := getattr(value, name)) != default}
 

@@ -10,6 +10,7 @@ from typing import Any
 from ..cached import cached
 from ..model.counts import Counts
 from ..model.graph import Node, Outline, Role
+from ..model.sweep import Steps
 from .scope import EVERYTHING, Scope
 
 # No vowels, so that no id spells a word, and nothing that looks like another character.
@@ -107,6 +108,10 @@ class Record:
     outline: Outline | None = None
     # By the keys under which the units wait for them.
     outside: dict[str, Outside] = field(default_factory=dict)
+    # For each stage that is a sweep, its members' values.
+    parameters: tuple[Steps | None, ...] = ()
+    # What was asked, so that it can be asked again. A batch has a text for each member.
+    submitted: tuple[str, ...] = ()
 
     @cached
     def by_key(self) -> dict[str, Unit]:

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -111,7 +111,8 @@ class Store:
             endings = {id: it for id, it in endings.items() if not it.ended or it.ended > since}
         with suppress(Unreachable):
             if endings:
-                files.replace(journal.endings_path, encoded(journal.record) + encoded(Entry(endings=endings)))
+                record = replace(journal.record, submitted=())
+                files.replace(journal.endings_path, encoded(record) + encoded(Entry(endings=endings)))
         journal.remove()
 
     def keep_endings(self) -> None:

@@ -41,6 +41,13 @@ class Task:
         return [name for name in (self.name, outline.name if outline else None) if name]
 
     @property
+    def parameters(self) -> dict[str, str]:
+        """Its values, if it is a member of a sweep."""
+        members, by_stage = self.unit.members, self.journal.record.parameters
+        steps = by_stage[self.unit.stage] if members and by_stage else None
+        return steps.parameters(members[self.index or 0]) if steps and members else {}
+
+    @property
     def submission(self) -> str:
         """The id of the submission that its caller was given."""
         return self.id if self.journal.record.is_batch else self.journal.record.id

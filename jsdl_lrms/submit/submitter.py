@@ -134,7 +134,8 @@ class Submitter:
         for earlier in filter(None, map(self._store.open, {it.submission for it in record.outside.values()})):
             earlier.add(Entry(followers=(record.id,)))
         try:
-            Sender(journal, UnitScripts(planned, record, before.waiting), repairs, lease).send()
+            scripts = UnitScripts(planned, record, before.waiting, planned.request.directory)
+            Sender(journal, scripts, repairs, lease).send()
         except Overtaken:
             if journal.is_removed and record.atomic:
                 repairs.clear_queue(journal)

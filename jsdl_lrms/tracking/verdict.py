@@ -58,6 +58,7 @@ def unasked(job: Task, native: NativeId | None, state: State, message: str = "")
         state=state,
         message=message,
         submitted=job.journal.record.created.replace(microsecond=0),
+        parameters=job.parameters,
     )
 
 

@@ -13,7 +13,6 @@ from jsdl_lrms import (
     Range,
     Refused,
     Resources,
-    Spmd,
     Sweep,
     dumps,
     load,
@@ -22,28 +21,7 @@ from jsdl_lrms import (
 
 from ..formats.jsdl.support import schema
 from ..support import PROJECT, reference
-
-STUDY = Job(
-    name="run-{case}",
-    application=Application(
-        executable="solve",
-        arguments=["{case}", "--grid={n}x{n}", InFileSystem("HOME", "in/{case}")],
-        environment={"CASE": "{case}"},
-        output="{case}.out",
-        spmd=Spmd(variation="MPI", processes="{n}"),
-    ),
-    resources=Resources(
-        individual_physical_memory="{memory}",
-        total_resource_count="{nodes}",
-        wall_time="{time}",
-        wrapper=["tool", "{case}", "{time}"],
-    ),
-    data_staging=[DataStaging(file_name="f"), DataStaging(file_name="g", source="https://example.org/{n}")],
-)
-ROWS = [
-    {"case": "007", "n": 2, "memory": "1G", "nodes": "1", "time": "90m", "note": " as typed "},
-    {"case": "a <b> {n}", "n": 4, "memory": "2G", "nodes": "2-4", "time": "1h", "note": ""},
-]
+from .support import ROWS, STUDY
 
 
 def echo(*arguments, **resources):
