@@ -38,7 +38,8 @@ MPICH = Launcher(
         *("-launcher", "rsh", "-launcher-exec", "{remote_shell}", "-genvnone"),
     ),
     signature="HYDRA",
-    libraries="libmpich|libmpi.so.12",
+    # The others are Cray's, one for each compiler.
+    libraries="libmpich|libmpi.so.12|libmpi_cray|libmpi_gnu|libmpi_intel|libmpi_nvidia|libmpi_amd|libmpi_aocc",
 )
 MPI = Launcher(choose_from=("OpenMPI", "MPICH"))
 INTEL_MPI = Launcher(

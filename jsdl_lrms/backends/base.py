@@ -186,6 +186,14 @@ class Backend(ABC):
         """Yield the caller's variables that would change a job which has these scheduler options."""
         return ()
 
+    def carried_options(self, options: Sequence[str], *, same_queue: bool) -> Sequence[str]:
+        """Return those of a job's scheduler options that its control and transfer jobs need too."""
+        return ()
+
+    def pmi_for(self, pmi: str) -> str | None:
+        """Return what the scheduler's starter is told for a launcher's protocol, or None if it lacks it."""
+        return pmi
+
     def max_queued_jobs(self, placement: Placement) -> int | None:
         """Return how many jobs the user may have queued there at once, if that is limited and known."""
         where = (placement.queue, placement.account, placement.qos)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from .. import plugins
 from ..backends.base import Backend, Request
@@ -27,6 +27,8 @@ from ..planner.room import depends_on_cluster
 from ..planner.shape_notes import describe
 from ..script.render import Renderer
 from .environment import job_environment, with_caller_defaults
+from .idle import idle_resources
+from .launchers import SiteLaunchers
 from .sweeps.context import ArrayContext
 from .uploads import missing_uploads
 
@@ -51,6 +53,7 @@ class Compiler:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self._launchers = plugins.launchers()
+        self._protocols: dict[str, str | None] = {}
         self._renderer = Renderer(backend.templates, backend.site.templates)
 
     def plan(self, job: Job, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
@@ -65,13 +68,31 @@ class Compiler:
             return Planned(job, None, report)
         return self._plan(job, caps.with_time_limit(site), overrides, strict=strict, offline=offline)
 
-    def idle_plan(self, name: str, overrides: Overrides, *, offline: bool) -> Plan:
-        """For a job of our own that runs no application, and so is not held to what documents may ask."""
-        job = checked(Job(name=name, application=Application(executable="/bin/true")))
-        site = self.backend.site
-        plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
-        # Its script still stages for a document.
-        return replace(plan.accepted(), site=site)
+    def idle_plan(self, served: Plan, queue: str | None, seconds: int | None, *, offline: bool) -> Plan:
+        """Plan a job of our own, which runs no application and so is not held to what documents may ask.
+
+        It is charged as `served` is, and gets what the site demands of any job in its queue.
+        """
+        site, placement = self.backend.site, served.placement
+        options = self.backend.carried_options(placement.options, same_queue=queue == placement.queue)
+        cluster = (None if offline else self._cluster(False)) or Cluster(hosts=())
+        plans: list[Plan] = []
+        for resources in idle_resources(served, queue, seconds, cluster, options):
+            job = checked(
+                Job(name="job", application=Application(executable="/bin/true"), resources=resources)
+            )
+            overrides = Overrides(account=placement.account)
+            plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
+            # Its script still stages for a document.
+            plans += [replace(plan.accepted(), site=site)] if not (plans and plan.report.faults) else []
+        return next(filter(self._could_run, () if offline or len(plans) == 1 else plans), plans[0])
+
+    def _could_run(self, plan: Plan) -> bool:
+        try:
+            self.backend.check(plan, self.script(plan, None), self.job_environment(False))
+        except Refused:
+            return False
+        return True
 
     def _plan(self, job: Job, site: Site, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
         source, can = job._source or Source(), self.backend.capabilities
@@ -84,7 +105,7 @@ class Compiler:
         setting = Setting(
             site=site,
             capabilities=can,
-            launchers=self._launchers,
+            launchers=SiteLaunchers(self._launchers, cache(partial(self._pmi_for, offline=offline))),
             identity=self._identity(offline) if application.user_name or application.group_name else None,
             cluster=self._cluster(offline or bool(source.faults))
             if depends_on_cluster(job, can, site)
@@ -148,13 +169,27 @@ class Compiler:
                 return None
             raise
 
+    def _pmi_for(self, pmi: str, *, offline: bool) -> str | None:
+        if pmi not in self._protocols:
+            try:
+                if offline and self.backend.site.ssh:
+                    return pmi
+                self._protocols[pmi] = (self._hurried() if offline else self.backend).pmi_for(pmi)
+            except Unreachable:
+                # The script looks for the protocol too.
+                return pmi
+        return self._protocols[pmi]
+
+    def _hurried(self) -> Backend:
+        site = self.backend.site
+        hurried = replace(site, command_timeout=min(site.command_timeout, _OFFLINE_TIMEOUT))
+        return type(self.backend)(hurried, self.backend.transport)
+
     def _cluster(self, offline: bool) -> Cluster | None:
         if not offline:
             return self.backend.cluster()
-        site = self.backend.site
-        hurried = replace(site, command_timeout=min(site.command_timeout, _OFFLINE_TIMEOUT))
         try:
-            return type(self.backend)(hurried, self.backend.transport).cluster()
+            return self._hurried().cluster()
         except Unreachable as error:
             _log.warning("%s; planning without knowing the nodes", error)
             return None

@@ -8,7 +8,6 @@ from ..cached import cached
 from ..model.errors import Fault, JsdlError, Refused
 from ..model.flow_order import flow_name
 from ..model.graph import TRANSFERS, Role
-from ..model.overrides import Overrides
 from ..model.placeholders import placeholder
 from ..model.plan import Plan
 from ..model.timing import FlowContext
@@ -153,9 +152,9 @@ class UnitScripts:
         return len(self._main(control).members or ()) if control.role in (Role.HANDLER, Role.CHOICE) else 0
 
     def _idle_plan(self, served: Plan, queue: str | None, seconds: int | None) -> Plan:
-        if (key := (served.placement, queue, seconds)) not in self._idle_plans:
-            overrides = Overrides(queue=queue, account=served.placement.account, wall_time=seconds)
-            self._idle_plans[key] = self._compiler.idle_plan("job", overrides, offline=True)
+        if (key := (served.placement, served.amounts, queue, seconds)) not in self._idle_plans:
+            offline = self._planned.offline
+            self._idle_plans[key] = self._compiler.idle_plan(served, queue, seconds, offline=offline)
         return self._idle_plans[key]
 
     def _directory(self, unit: Unit) -> str:

@@ -37,6 +37,8 @@ class PlannedSubmission:
     requests: Sequence[SubmitRequest]
     stages: Sequence[Stage]
     flow: Flow | None = None
+    # A scheduler that cannot be asked is no error.
+    offline: bool = False
 
     @property
     def request(self) -> SubmitRequest:
@@ -141,14 +143,15 @@ def plan_submission(compiler: Compiler, request: SubmitRequest, *, offline: bool
     given, overrides, strict = request.job, request.overrides, request.strict
     if not isinstance(given, Flow):
         stage = _stage(compiler, given, overrides, strict, offline)
-        return PlannedSubmission(compiler, [request], [stage.with_only(request.selection.members_of(0))])
+        stage = stage.with_only(request.selection.members_of(0))
+        return PlannedSubmission(compiler, [request], [stage], offline=offline)
     flow, compiler = checked(given), compiler.asking_once()
     offline = offline or bool(flow._source and flow._source.faults)
     stages = [
         _stage(compiler, job, _with_account(overrides, job, flow), strict, offline) for job in flow.jobs
     ]
     stages = [stage.with_only(request.selection.members_of(place)) for place, stage in enumerate(stages)]
-    return PlannedSubmission(compiler, [request], stages, flow)
+    return PlannedSubmission(compiler, [request], stages, flow, offline)
 
 
 def _stage(compiler: Compiler, job: Job | Sweep, overrides: Overrides, strict: bool, offline: bool) -> Stage:

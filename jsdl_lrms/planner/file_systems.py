@@ -56,7 +56,9 @@ def _declared(declared: FileSystem, site: Site, notes: Notes) -> Mount | None:
         return None
     for element in ("FileSystem", "MountPoint"):
         notes.add(element, Fate.SCRIPT, "must be a directory on the first node when the job starts", name)
-    if declared.mount_point and not declared.mount_point.startswith("/"):
+    if declared.mount_point in (".", "./"):
+        notes.add("MountPoint", Fate.ADJUSTED, "is the working directory", name)
+    elif declared.mount_point and not declared.mount_point.startswith("/"):
         notes.refuse("MountPoint", f"{declared.mount_point} is not an absolute path", "write it from /", name)
     if declared.disk_space is None:
         return mount

@@ -136,6 +136,9 @@ def _last_word(job: Task, evidence: Evidence) -> SchedulerStatus | None:
     if recalled and recalled.state not in ENDED:
         message = "it was requeued, and the scheduler has forgotten it; it was lost or cancelled as it waited"
         return replace(recalled, state=State.UNKNOWN, message=message)
+    if recalled and recalled.reason is Reason.USER and not (evidence.files.record or evidence.cancelled_here):
+        # A scheduler that has lost a job kills it in the same words, and leaves it no time for a record.
+        return replace(recalled, reason=None, message="the scheduler killed it, and has forgotten why")
     return recalled
 
 
@@ -149,6 +152,9 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
     status = replace(status, ended=moment(record, "ended") or listed.ended)
     if listed.state is State.CANCELLED and not listed.reason and evidence.cancelled_here:
         listed = replace(listed, reason=Reason.USER)
+    # The log that tells why may still be on its way.
+    if listed.state is State.CANCELLED and not listed.reason and listed.started and evidence.recent:
+        return unsettled
     if listed.reason or listed.state is State.CANCELLED:
         if (
             job.unit.rerunnable
@@ -158,7 +164,7 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
             return unsettled
         return _by_adverse_verdict(status, listed, record, started=bool(evidence.files.claim))
     if (
-        job.unit.members
+        (job.unit.members or (listed.attempt or 1) > 1)
         and listed.exit_code == _STARTED_BEFORE
         and record.get("reason", "") in ("", Reason.SIGNAL)
         and evidence.files.claim
@@ -176,7 +182,7 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
 
 
 def _started_again(status: Status, record: Fields) -> Status:
-    """For a member that is not Rerunnable. A scheduler tells a job to stop, unless its node is lost."""
+    """For a job that is not Rerunnable. A scheduler tells a job to stop, unless its node is lost."""
     reason, how = (Reason.PREEMPTED, "stopped it") if record else (Reason.NODE_FAILURE, "lost it")
     message = f"the scheduler {how} and started it again, and it is not Rerunnable"
     return replace(status, state=State.FAILED, reason=reason, message=message)

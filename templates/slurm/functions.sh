@@ -26,12 +26,22 @@ jsdl_squeue() {
     SLURM_TIME_FORMAT=%s squeue --local --jobs="$jsdl_job" --noheader --format="$1"
 }
 
+# Drops the variables that were only for a wrapper of sbatch, unless the node has given one another value.
+jsdl_prepare_node() {
+    local jsdl_copy jsdl_name
+    for jsdl_copy in "${!JSDL_CALLER_@}"; do
+        jsdl_name=${jsdl_copy#JSDL_CALLER_}
+        [[ ${!jsdl_name-} != "${!jsdl_copy}" ]] || unset "$jsdl_name"
+        unset "$jsdl_copy"
+    done
+}
+
 jsdl_count_nodes() {
     JSDL_NODES=$SLURM_JOB_NUM_NODES
 }
 
 jsdl_list_hosts() {
-    local group count node smt first_smt
+    local group count
     mapfile -t jsdl_hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
     for group in ${SLURM_JOB_CPUS_PER_NODE//,/ }; do
         [[ $group =~ ^([0-9]+)(\(x([0-9]+)\))?$ ]]
@@ -39,12 +49,23 @@ jsdl_list_hosts() {
             jsdl_cpus+=("${BASH_REMATCH[1]}")
         done
     done
-    # Slurm 22.05 miscounts the CPUs of whole nodes that differ in threads a core, and srun then waits for ever.
-    [[ $jsdl_exclusive && $SLURM_JOB_CPUS_PER_NODE == *,* ]] || return 0
+    jsdl_count_cores
+}
+
+# Where it gives whole nodes, Slurm may count each thread of a core. Nodes that it hides keep its count.
+jsdl_count_cores() {
+    local host count smt first_smt miscounted='' node
+    local -A most=()
+    while read -r host count smt; do
+        [[ $count$smt =~ ^[0-9]+$ && $smt -gt 0 ]] || continue
+        most[$host]=$((count * ${SLURM_THREADS_PER_CORE:-1} / smt))
+        # 22.05 miscounts whole nodes that differ in threads a core, and srun then waits for ever.
+        [[ $smt == "${first_smt:=$smt}" || -z $jsdl_exclusive ]] || miscounted=yes
+    done < <(sinfo --all --noheader --Node --nodes="$SLURM_JOB_NODELIST" --format='%N %c %Z' 2>/dev/null)
+    [[ -z $miscounted ]] || export SLURM_OVERCOMMIT=1
     for node in "${!jsdl_hosts[@]}"; do
-        read -r count smt < <(sinfo --all --noheader --nodes="${jsdl_hosts[node]}" --format='%c %Z')
-        [[ $smt == "${first_smt:=$smt}" ]] || export SLURM_OVERCOMMIT=1
-        jsdl_cpus[node]=$((count * jsdl_threads_per_core / smt))
+        count=${most[${jsdl_hosts[node]}]:-${jsdl_cpus[node]}}
+        [[ -z $miscounted && $count -ge ${jsdl_cpus[node]} ]] || jsdl_cpus[node]=$count
     done
 }
 
@@ -177,6 +198,9 @@ jsdl_fate() {
     fi
     [[ $state ]] || state=$(sacct --allocations --noheader --parsable2 --jobs="$1" --format=State 2>/dev/null)
     state=${state##*squeue: warning*$'\n'}
+    # Slurm cancels a job whose prolog fails, and says why only in its log.
+    [[ $state != CANCELLED* ]] || ! grep -qsE 'Error running slurm prolog|Prolog failure on node' -- {"$2","${2%/*}"}"/scheduler-$1.log" ||
+        state=NODE_FAIL
     # Without cgroups, a job that is killed for its memory has merely FAILED, and only its log says why.
     [[ $state && $state != FAILED ]] || state=LOG$(tail -qc 4096 -- {"$2","${2%/*}"}"/scheduler-$1.log" 2>/dev/null)
     case $state in

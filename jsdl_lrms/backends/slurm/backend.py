@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ...cached import cached
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
@@ -20,14 +21,14 @@ from ..base import Accepted, Backend, CallerDefault, Directive, Request, Setting
 from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..postponed import Postponed
-from . import arrays, checking, clusters, limits, queries, sbatch, states
+from . import arrays, checking, clusters, limits, queries, sbatch, srun, states
 from . import cluster as listings
 from .clusters import on_cluster
 from .options import parse_options
 from .queries import Row
 from .request import LOG_NAME, make_request
 from .settings import setting_faults
-from .variables import caller_defaults, credentials
+from .variables import SBATCH_START_COMMAND, caller_defaults, for_sbatch
 
 _log = logging.getLogger(__name__)
 _MAX_IDS = 2000
@@ -37,6 +38,9 @@ _NO_ANSWER = re.compile(
 )
 # Where slurmd keeps its copy of the configuration on a cluster that has no slurm.conf of its own.
 _NODES_COPY = re.compile(r".*/conf-cache/[^/]+")
+# Options that a site may demand of every job, or of every job in one partition.
+_OF_ANY_JOB = ("--account", "--comment", "--wckey", "--clusters", "--cluster")
+_OF_THE_QUEUE = ("--partition", "--qos", "--reservation")
 _HEAD_BYTES = 65536
 # For so long, accounting that did not answer in time is not asked again.
 _ACCOUNTING_PAUSE = 300
@@ -122,8 +126,8 @@ class Slurm(Backend):
             # Jobs that others will wait for must all be on one cluster.
             named = self._each_cluster(named)[0]
         command = ("sbatch", "--parsable", *on_cluster(named))
+        variables = self._for_sbatch(environment)
         try:
-            variables = self._for_sbatch(environment)
             return sbatch.read_acceptance(self.run(*command, stdin=script, environment=variables))
         except NoReply as error:
             # At MaxJobCount, sbatch keeps trying for two minutes.
@@ -184,10 +188,9 @@ class Slurm(Backend):
         path = self.log_path(job)
         if not (job.native and path):
             return None
-        native_state = states.logged_state(last_words(self.transport, path))
-        if native_state is None:
+        if not (found := states.logged(last_words(self.transport, path))):
             return None
-        state, reason, message = states.interpret(states.Facts(native_state))
+        native_state, (state, reason, message) = found
         return SchedulerStatus(
             native=job.native, state=state, native_state=native_state, reason=reason, message=message
         )
@@ -202,6 +205,13 @@ class Slurm(Backend):
 
     def caller_defaults(self, options: Sequence[str]) -> Iterable[CallerDefault]:
         return caller_defaults(self.transport.environment(), options)
+
+    def carried_options(self, options: Sequence[str], *, same_queue: bool) -> Sequence[str]:
+        carried = {*_OF_ANY_JOB, *(_OF_THE_QUEUE if same_queue else ())}
+        return [str(each) for text in options for each in parse_options(text) if each.option in carried]
+
+    def pmi_for(self, pmi: str) -> str | None:
+        return srun.pmi_for(pmi, self.run(*srun.PLUGINS_COMMAND), self._config().get("MpiDefault", ""))
 
     def environment(self) -> dict[str, str]:
         variables = super().environment()
@@ -237,9 +247,14 @@ class Slurm(Backend):
         named = self._named_clusters(head.decode(errors="replace"))
         return self._each_cluster(named) if named else [None]
 
+    @cached
+    def _is_wrapped(self) -> bool:
+        """Whether the site has put a script in the place of sbatch."""
+        return self.run(*SBATCH_START_COMMAND).stdout == "#!"
+
     def _for_sbatch(self, of_the_job: Mapping[str, str]) -> dict[str, str]:
-        """Return sbatch's variables, all of which it gives to the job."""
-        variables = {**({} if self.site.untrusted else credentials(self.environment())), **of_the_job}
+        of_the_caller = {} if self.site.untrusted else self.environment()
+        variables = for_sbatch(of_the_job, of_the_caller, wrapped=self._is_wrapped)
         # In the job, it would send scontrol and squeue to the database, or to other clusters.
         return _without(variables, clusters.VARIABLE)
 

@@ -119,6 +119,9 @@ def accounting_rows(native: NativeId, columns: Sequence[str], comment: str = "")
             state, why, *_exit_status(code), nodes not in ("", "None assigned"), from_accounting=True
         )
         status = _status(native, facts, start, end, None)
+        # A controller that has lost its state closes so all that were running, whatever became of them.
+        if state == "CANCELLED" and facts.had_nodes:
+            return []
         return _each_member(Row(status, directory, comment)) if status.state in ENDED else []
     except ValueError:
         return []

@@ -1,10 +1,27 @@
 """What the job script tells srun."""
 
+import re
 from collections.abc import Iterator
 
+from ...model.errors import Unreachable
 from ...model.launcher import Launcher
 from ...model.plan import Plan
 from ...script.quoting import Code, quote
+from ...transports.base import Reply
+from .sbatch import complaint
+
+PLUGINS_COMMAND = ("srun", "--mpi=list")
+
+
+def pmi_for(pmi: str, plugins: Reply, default: str) -> str | None:
+    """Return the value of --mpi for a launcher's protocol, given the site's MpiDefault."""
+    if plugins.code:
+        raise Unreachable(f"srun failed: {complaint(plugins)}")
+    # Cray's MPICH speaks a protocol of its own, and a site may have chosen one of several versions.
+    if default.startswith(pmi) or (default, pmi) == ("cray_shasta", "pmi2"):
+        return default
+    lines = (line for line in (plugins.stdout + plugins.stderr).splitlines() if "error" not in line)
+    return pmi if any(re.search(rf"\b{re.escape(pmi)}\b", line) for line in lines) else None
 
 
 def srun_context(plan: Plan) -> dict[str, object]:
@@ -57,9 +74,13 @@ def _cpus(plan: Plan) -> Iterator[Code]:
         yield Code("--overcommit")
         # Left to itself, Slurm would bind all of a process's threads to one CPU.
         binding = binding or "none"
-    elif any(level.varies for level in shape.threads):
-        yield Code(f"--cpus-per-task=$((JSDL_THREADS > {share} ? JSDL_THREADS : {share}))")
     else:
-        yield Code(f"--cpus-per-task={share}")
+        varies = any(level.varies for level in shape.threads)
+        count = f"JSDL_THREADS > {share} ? JSDL_THREADS : {share}" if varies else str(share)
+        if asked := (plan.amounts.memory_per_cpu or 0) // 2**20:
+            # Above MaxMemPerCPU, Slurm gives the memory as more CPUs with less each. A step must take them.
+            given = f"${{SLURM_MEM_PER_CPU:-{asked}}}"
+            count = f"{f'({count})' if varies else count} * (({asked - 1} + {given}) / {given})"
+        yield Code(f"--cpus-per-task={count if count.isdecimal() else f'$(({count}))'}")
     if binding:
         yield Code(f"--cpu-bind={binding}")

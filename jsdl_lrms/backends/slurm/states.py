@@ -26,7 +26,7 @@ _STATES: dict[str, tuple[State, Reason | None, str]] = {
     "SUSPENDED": (State.SUSPENDED, None, "Slurm has suspended it"),
     "STOPPED": (State.SUSPENDED, None, "it was stopped by a signal, and keeps its CPUs"),
     "COMPLETED": (State.FINISHED, None, ""),
-    "CANCELLED": (State.CANCELLED, Reason.USER, ""),
+    "CANCELLED": (State.CANCELLED, None, ""),
     "FAILED": (State.FAILED, None, ""),
     "TIMEOUT": (State.FAILED, Reason.TIME_LIMIT, "Slurm stopped it at its time limit"),
     "OUT_OF_MEMORY": (State.FAILED, Reason.OUT_OF_MEMORY, "it used more memory than it was allocated"),
@@ -72,6 +72,7 @@ class Facts:
     from_accounting: bool = False
 
 
+_BY_ITSELF = "Slurm's accounting reports CANCELLED, at no user's request"
 Verdict = tuple[State, Reason | None, str]
 
 
@@ -97,12 +98,12 @@ def _why_cancelled(job: Facts, by: str) -> tuple[Reason | None, str]:
     """Slurm cancels jobs by itself too, as when a prolog fails, and does so as root."""
     if job.why == "DependencyNeverSatisfied":
         return Reason.DEPENDENCY, f"a job that it depends on did not end as required ({job.why})"
-    if job.from_accounting and not by:
-        return Reason.USER, "Slurm's accounting has it as CANCELLED, at no user's request"  # LATER
-    # For a waiting job, Slurm's own causes all leave a mark in its reason or its exit status.
-    if by not in ("", "0", "root") or not (job.had_nodes or job.code or job.killed_by):
+    if by not in ("", "0", "root"):
+        return Reason.USER, f"cancelled by user {by}"
+    # Where Slurm itself cancels a waiting job, it leaves a mark in the reason or the exit status.
+    if (by or not job.from_accounting) and not (job.had_nodes or job.code or job.killed_by):
         return Reason.USER, f"cancelled by user {by}" if by else ""
-    return Reason.USER, ""  # LATER
+    return None, f"Slurm reports {job.state}, and not why" if by or not job.from_accounting else _BY_ITSELF
 
 
 def wait_reason(job: Facts) -> WaitReason | None:
@@ -128,10 +129,19 @@ _LOGGED = {
     r"DUE TO PREEMPTION": "PREEMPTED",
     r"DUE TO NODE FAILURE": "NODE_FAIL",
     r"oom[-_]kill event|Exceeded job memory limit|exceeded memory limit": "OUT_OF_MEMORY",
-    r"\*\*\* JOB [\d_]+ ON \S+ CANCELLED AT \S+ (DUE to SIGNAL \w+ )?\*\*\*": "CANCELLED",
 }
+_PROLOG_FAILED = re.compile(
+    r"Error running slurm prolog: \S+|Prolog failure on node \S+|PrologSlurmctld failed"
+)
+_TOLD_TO_END = re.compile(r"\*\*\* JOB [\d_]+ ON \S+ CANCELLED AT \S+ (DUE to SIGNAL \w+ )?\*\*\*")
 
 
-def logged_state(log: str) -> str | None:
-    """The state that slurmstepd's last words in a job's log stand for."""
-    return next((state for pattern, state in _LOGGED.items() if re.search(pattern, log)), None)
+def logged(log: str) -> tuple[str, Verdict] | None:
+    """Return Slurm's state and our verdict for the last words of its daemons in a job's log."""
+    for pattern, name in _LOGGED.items():
+        if re.search(pattern, log):
+            return name, _STATES[name]
+    if said := _PROLOG_FAILED.search(log):
+        return "CANCELLED", (State.FAILED, Reason.NODE_FAILURE, f"a node could not be made ready ({said[0]})")
+    # Each of Slurm's own causes for ending a running job is named in that line, or before it.
+    return ("CANCELLED", (State.CANCELLED, Reason.USER, "")) if _TOLD_TO_END.search(log) else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
+from ...model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from ..base import CallerDefault
 from .options import parse_options
 
@@ -15,6 +16,12 @@ _DEFAULTS: Mapping[str, Literal["queue", "account", "qos", "reservation"]] = {
 }
 # They tell sbatch's plugins where the caller's tickets and certificates are.
 _CREDENTIALS = re.compile(r"KRB5\w+|AUKS_CONF|X509_(USER_PROXY|CERT_DIR)")
+# These could not be taken from the job again: they act before its script does, or a node sets them too.
+_NOT_FOR_WRAPPERS = re.compile(
+    r"ENV|LD_\w+|TMPDIR|HOSTNAME|ENVIRONMENT|\w+_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_\w+"
+)
+# Prints the first two bytes of the sbatch that is on PATH.
+SBATCH_START_COMMAND = ("/bin/sh", "-c", 'exec 2>/dev/null; command -p head -c 2 "$(command -v sbatch)"')
 
 
 def caller_defaults(variables: Mapping[str, str], options: Sequence[str]) -> Iterator[CallerDefault]:
@@ -26,5 +33,18 @@ def caller_defaults(variables: Mapping[str, str], options: Sequence[str]) -> Ite
                 yield CallerDefault(name, value, _DEFAULTS.get(name) if value.isprintable() else None)
 
 
-def credentials(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in variables.items() if _CREDENTIALS.fullmatch(name)}
+def for_sbatch(
+    of_the_job: Mapping[str, str], of_the_caller: Mapping[str, str], *, wrapped: bool
+) -> dict[str, str]:
+    """Return sbatch's variables, all of which it gives to the job.
+
+    A wrapper gets the caller's too, each with a copy by which the job script drops it again. --export and
+    --export-file are no way to part the two: one starts a login shell, and the other loses resource limits.
+    """
+    credentials = {name: value for name, value in of_the_caller.items() if _CREDENTIALS.fullmatch(name)}
+    variables = {**credentials, **of_the_job}
+    for name in of_the_caller.keys() - variables if wrapped else ():
+        is_barred = any(kind.fullmatch(name) for kind in (OF_THE_SHELL, OF_THE_SCRIPT, _NOT_FOR_WRAPPERS))
+        if name.isascii() and name.isidentifier() and not is_barred:
+            variables[name] = variables[f"JSDL_CALLER_{name}"] = of_the_caller[name]
+    return variables

@@ -14,7 +14,7 @@ from .nodes import Children, Node, local_name, only
 from .parallel import read_parallel
 from .process import read_hpcpa, read_posix
 from .resources import read_resources
-from .spmd import read_spmd
+from .spmd import has_only_counts, read_spmd
 from .staging import read_stagings
 from .vendors import gridsam, grisu
 from .vendors.synonyms import with_synonyms
@@ -81,13 +81,23 @@ def read_description(description: Children, strays: list[Node], names: Collectio
     return with_synonyms(job, description.parent.reading.synonyms)
 
 
+def _process(nodes: list[Node]) -> Application:
+    by_name = {node.name: node for node in nodes}
+    posix, spmd = by_name.get("POSIXApplication"), by_name.get("SPMDApplication")
+    if posix and spmd and len(nodes) == 2 and has_only_counts(spmd):
+        spmd.tolerate("has no command, and runs that of the POSIXApplication", "move the command into it")
+        return replace(read_posix(posix), spmd=read_spmd(spmd).spmd)
+    process = only(nodes)
+    return _READERS[process.name](process) if process else Application()
+
+
 def _application(children: Children, strays: list[Node]) -> Application:
     children.remarks("Description")
     for stray in strays:
         stray.tolerate("stands outside Application", "move it there")
     candidates = Children(children.parent, children.nodes + strays)
-    process, parallel = only(candidates.named(*_READERS)), candidates.only("ParallelApplication")
-    application = _READERS[process.name](process) if process else Application()
+    application = _process(candidates.named(*_READERS))
+    parallel = candidates.only("ParallelApplication")
     beside: dict[str, Any] = {
         "name": children.value("ApplicationName"),
         "version": children.value("ApplicationVersion"),

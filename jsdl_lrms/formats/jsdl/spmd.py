@@ -8,7 +8,7 @@ from ...model.findings import Invalid
 from ...model.job import Application, Spmd
 from ...model.values import check_one_actual
 from ...model.vocabulary import LIMITS, POSIX, SPMD, XSI
-from .nodes import Node
+from .nodes import Node, local_name
 from .process import HPCPA_CHILDREN, read_process
 
 _SEQUENCE = {
@@ -39,6 +39,11 @@ def read_spmd(node: Node) -> Application:
         threads=threads,
     )
     return replace(read_process(children), spmd=spmd)
+
+
+def has_only_counts(node: Node) -> bool:
+    """Whether it says how many processes start, and nothing of what they run."""
+    return not any(_CHILDREN.get(local_name(child.tag)) == POSIX for child in node.xml)
 
 
 def _count_or_actual(attribute: str) -> Callable[[Node], int | Literal["actual"]]:

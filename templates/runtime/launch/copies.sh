@@ -35,7 +35,7 @@ jsdl_run_copy() {
     trap 'jsdl_stopped=yes' TERM INT HUP
     trap : USR1 USR2
     # A remote shell may exit 0 when its host is lost, so a copy that succeeds is told to exit 250.
-    "$jsdl_folder/remote-shell" "$1" "exec /usr/bin/env $2 250"
+    "$jsdl_remote_shell" "$1" "exec /usr/bin/env $2 250"
     local status=$?
     ((status != 250)) || return 0
     ((status != 0)) || status=255

@@ -6,6 +6,28 @@ jsdl_use_own_starter() {
     if ! jsdl_print_remote_shell >"$jsdl_folder/remote-shell" || ! command -p chmod +x "$jsdl_folder/remote-shell"; then
         jsdl_fail "cannot write in $jsdl_folder"
     fi
+    jsdl_remote_shell=$jsdl_folder/remote-shell
+    [[ -x $jsdl_remote_shell ]] || jsdl_copy_remote_shell
+}
+
+# The job's folder is mounted noexec, so a copy on this node serves. Only this node may then start others.
+jsdl_copy_remote_shell() {
+    local folder copy
+    export OMPI_MCA_plm_rsh_no_tree_spawn=1 PRTE_MCA_plm_ssh_no_tree_spawn=1
+    for folder in /tmp /dev/shm "${TMPDIR:-/var/tmp}"; do
+        copy=$(command -p mktemp -- "$folder/jsdl-XXXXXXXX") || continue
+        if jsdl_print_remote_shell >"$copy" && command -p chmod 700 "$copy" && [[ -x $copy ]]; then
+            jsdl_starter=("${jsdl_starter[@]//"$jsdl_remote_shell"/$copy}") jsdl_remote_shell=$copy
+            jsdl_at_end+=(jsdl_remove_remote_shell)
+            return
+        fi
+        command -p rm -f -- "$copy"
+    done
+    jsdl_fail "neither $jsdl_folder nor a temporary folder can hold a program: set job_folders in the site profile"
+}
+
+jsdl_remove_remote_shell() {
+    command -p rm -f -- "$jsdl_remote_shell"
 }
 
 # jsdl_use_command PMI 'SIGN|...' NAME...: takes the first of these programs whose --version has one of the signs.
@@ -104,7 +126,7 @@ jsdl_signal_hosts() {
     done <"$jsdl_folder/hosts"
     for host in "${!ranks[@]}"; do
         # It would wait for ever for a host that is lost.
-        command -p timeout -s KILL 30 "$jsdl_folder/remote-shell" "$host" \
+        command -p timeout -s KILL 30 "$jsdl_remote_shell" "$host" \
             "$BASH '${file//\'/$quote}' $1${ranks[$host]}" </dev/null &
         pids+=($!)
     done

@@ -10,7 +10,7 @@ jsdl_process() {
         export OMP_NUM_THREADS=$JSDL_THREADS
     fi
     # An MPI that finds no server of its own kind runs as a world of one, and exits 0. These make it fail.
-    if [[ $jsdl_needs_pmi ]] && ((JSDL_PROCESSES > 1)); then
+    if [[ $jsdl_needs_pmi && -z ${PALS_RANKID-} ]] && ((JSDL_PROCESSES > 1)); then
         [[ ${PMIX_RANK-} ]] || export PMIX_MCA_gds=jsdl-the-launcher-is-for-another-MPI
         [[ ${PMI_FD-}${PMI_PORT-} ]] || export PMI_PORT=jsdl-the-launcher-is-for-another-MPI
     fi

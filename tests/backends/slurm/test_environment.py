@@ -72,6 +72,14 @@ def test_what_goes_with_path_goes_with_it(user):
     assert "SECRET=/envoy" not in lines
 
 
+def test_a_wrapper_gets_the_callers_variables_and_the_job_does_not(user):
+    wrap(user, "sbatch", 'env >"$HOME/seen"; ulimit -S -s 4321; exec "$real" "$@"')
+    job = shell_job("env | grep -e hush -e JSDL_CALLER; ulimit -s")
+
+    assert user.outcome(job, env={"SITE_TOKEN": "hush"})["stdout"] == "4321\n"
+    assert "SITE_TOKEN=hush" in (user.home / "seen").read_text().splitlines()
+
+
 def test_a_nodes_own_copy_of_the_configuration_is_not_stored(sandbox, user):
     user.run("mkdir", "conf-cache")
     user.run("cp", sandbox.environment["SLURM_CONF"], "conf-cache")

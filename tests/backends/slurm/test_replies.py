@@ -3,7 +3,7 @@
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
-from jsdl_lrms.backends.slurm.queries import read_squeue
+from jsdl_lrms.backends.slurm.queries import read_sacct, read_squeue
 from jsdl_lrms.backends.slurm.sbatch import read_acceptance
 from jsdl_lrms.model.tracking import NativeId, WaitReason
 from jsdl_lrms.transports.base import Reply
@@ -16,7 +16,7 @@ STATES = {
     ("running", None): "RUNNING RESIZING SIGNALING UPDATE_DB COMPLETING STAGE_OUT",
     ("suspended", None): "SUSPENDED STOPPED",
     ("finished", None): "COMPLETED",
-    ("cancelled", "user"): "CANCELLED",
+    ("cancelled", None): "CANCELLED",
     ("failed", None): "FAILED",
     ("failed", "time-limit"): "TIMEOUT",
     ("failed", "out-of-memory"): "OUT_OF_MEMORY",
@@ -82,6 +82,22 @@ def test_slurms_reason_and_exit_status_refine_the_state(row, state, reason, exit
 )
 def test_why_a_job_waits_is_a_value(state, why, reason):
     assert status_of(state, why).wait_reason is reason
+
+
+@pytest.mark.parametrize(
+    ("state", "why", "nodes", "reasons"),
+    [
+        ("CANCELLED by 1000", "Dependency", "n1", ["user"]),
+        ("CANCELLED by 0", "Dependency", "n1", [None]),
+        ("CANCELLED by 0", "Priority", "None assigned", ["user"]),
+        ("CANCELLED", "Dependency", "None assigned", [None]),
+        ("CANCELLED", "None", "n1", []),
+    ],
+)
+def test_accounting_gives_a_cancellation_a_cause_only_on_evidence(state, why, nodes, reasons):
+    reply = Reply(0, "\x1f".join(["7", state, why, "0:0", "1", "2", nodes, "/"]), "")
+
+    assert [row.status.reason for row in read_sacct(reply, None)] == reasons
 
 
 def test_who_cancelled_is_kept():

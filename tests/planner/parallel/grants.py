@@ -14,12 +14,14 @@ NODES = (8, 8, 12, 6, 16)
 STAND_INS = {
     "sinfo": """case $* in
     --version) echo "slurm $(cat "${0%/*}/release")" ;;
-    *--nodes=*) host=${3#--nodes=n} && set -- SIZES && shift "$host" && echo "$1 1" ;;
-    *) cat "${0%/*}/nodes" ;;
-esac""".replace("SIZES", " ".join(map(str, NODES))),
-    "scontrol": """case $1 in
-    show) echo "$3" | tr , '\\n' ;;
-    update) echo "echo kept=${3#*=}" >slurm_job_1_resize.sh ;;
+    *) awk -F '[= ]' '{ print $2, $4, 1 }' "${0%/*}/nodes" ;;
+esac""",
+    "scontrol": """case $* in
+    'show hostnames '*) echo "$3" | tr , '\\n' ;;
+    *'show nodes') cat "${0%/*}/nodes" ;;
+    *'show partitions') echo PartitionName=main Default=YES MaxTime=UNLIMITED MaxNodes=UNLIMITED MinNodes=0 ;;
+    'show config') echo 'MpiDefault = none' ;;
+    update*) echo "echo kept=${3#*=}" >slurm_job_1_resize.sh ;;
 esac""",
     "srun": """printf '%s\\n' "nodes=$JSDL_NODES" "processes=$JSDL_PROCESSES" "levels=$OMP_NUM_THREADS"
 for word; do
@@ -41,7 +43,8 @@ def install_stand_ins(folder):
 
 def describe_cluster(folder, release, busy):
     rows = (
-        f"main*|infinite|1-infinite|n{node}|0/{max(cpus - used, 0)}/0/{cpus}|1|9999|0|mixed|(null)|||\n"
+        f"NodeName=n{node} CPUTot={cpus} CPUAlloc={min(used, cpus)} ThreadsPerCore=1 State=MIXED "
+        "RealMemory=9999 AllocMem=0 AvailableFeatures=(null) Gres=(null) Partitions=main\n"
         for node, (cpus, used) in enumerate(zip(NODES, busy, strict=True))
     )
     (folder / "nodes").write_text("".join(rows))

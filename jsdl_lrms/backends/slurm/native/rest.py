@@ -78,6 +78,10 @@ class RestSlurm(NativeSlurm):
         with _reading():
             return rest_replies.read_cluster(nodes, partitions)
 
+    def pmi_for(self, pmi: str) -> str | None:
+        """slurmrestd does not tell which plugins srun has."""
+        return pmi
+
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         raise refusal("slurmrestd cannot check a job without submitting it", _BY_COMMANDS)
 

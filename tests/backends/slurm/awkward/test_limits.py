@@ -2,10 +2,11 @@
 
 import json
 import tomllib
+from dataclasses import replace
 
 import pytest
 
-from jsdl_lrms import Application, Job, Range, Refused, Resources, Spmd, TryLater
+from jsdl_lrms import Application, Event, Job, Range, Refused, Resources, Spmd, TryLater
 from jsdl_lrms.testing import Preset, Sandbox
 
 from ....requirements import require
@@ -68,6 +69,28 @@ def test_a_range_is_planned_within_the_cores_and_the_qos(user, qos, processes):
     status = user.outcome(job)
 
     assert (status["state"], status["processes"]) == ("finished", processes)
+
+
+def test_processes_get_all_their_memory_where_slurm_adds_cpus_for_it(user):
+    code = "scontrol show step $SLURM_JOB_ID.$SLURM_STEP_ID | grep -o 'mem=[^,]*'"
+    job = shell_job(
+        code, Resources(total_physical_memory=16 * GIB), spmd=Spmd(variation="other", processes=2)
+    )
+
+    assert user.outcome(job)["stdout"].split() == ["mem=16G"] * 2
+
+
+@pytest.mark.parametrize(
+    "resources",
+    [Resources(queue="picky", qos="small", wall_time=60), Resources(queue="gpu", total_cpu_count=2)],
+)
+def test_control_jobs_get_what_the_queue_demands_of_any_job(user, resources):
+    handler = Event(messages=["node failure"], handlers=["restart"])
+    file = user.save(replace(shell_job("true", resources), events=[handler]))
+
+    assert "control-" in json.loads(user.jsdl("explain", "--check", "--json", file).stdout)["check"]
+    assert user.wait(user.jsdl("submit", file).stdout.strip())["state"] == "finished"
+    until(lambda: not user.run("squeue", "--me", "--noheader").stdout)
 
 
 def test_an_untrusted_job_cannot_get_more_cpus_by_asking_for_memory(user):
