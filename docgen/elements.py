@@ -19,6 +19,7 @@ from jsdl_lrms import (
     Parallel,
     Range,
     Resources,
+    Script,
     Spmd,
 )
 from jsdl_lrms.model.vocabulary import EXECUTION_STEPS, EXECUTION_TIMES, LIMITS
@@ -123,11 +124,24 @@ EXAMPLES = {
     "ResizeSignal": needs(MALLEABLE, resize_signal="USR1"),
     "Wrapper": needs(wrapper=["apptainer", "exec", "a.sif"]),
     "Module": needs(modules=["gcc/12"]),
-    "SchedulerOption": needs(scheduler_options=["--mail-type=END"]),
+    "SchedulerOption": needs(scheduler_options=["--nice=10"]),
     "LauncherOption": needs(MPI, launcher_options=["--label"]),
+    "MemoryPerCPU": needs(memory_per_cpu=GIB),
+    **dict.fromkeys(("MemoryPerGPU", "TotalGPUCount"), needs(memory_per_gpu=GIB, total_gpu_count=2)),
+    "HostResource": needs(host_resources=["ssd=100G"]),
+    "ExcludedHost": needs(excluded_hosts=["n1"]),
+    "Project": replace(needs(project="p2"), projects=["p1"]),
+    "StartTime": needs(start_time="2040-06-01T18:00Z"),
+    **dict.fromkeys(
+        ("WarningSignal", "WarningTime"), needs(wall_time=300, warning_signal="USR1", warning_time=30)
+    ),
+    **dict.fromkeys(("MailTo", "MailOn"), needs(mail_to="me@example.org", mail_on=["end"])),
+    "MaxRunning": needs(max_running=2),
+    "InheritedVariable": needs(inherited_variables=["OMP_*"]),
+    "Script": app(executable=None, script=Script(text="hostname", scheduler="slurm")),
 }
 # An option is written for one scheduler.
-FOR_PBS = {"SchedulerOption": needs(scheduler_options=["-m e"])}
+FOR_PBS = {"SchedulerOption": needs(scheduler_options=["-p -10"])}
 SHORT = {Fate.SCHEDULER: "scheduler", Fate.SCRIPT: "script", Fate.SITE: "site"}
 
 

@@ -20,6 +20,7 @@ from .model.flow import Flow
 from .model.job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd
 from .model.ranges import Interval, Range
 from .model.report import Entry, Fate, Report
+from .model.script import Script
 from .model.staging import DataStaging
 from .model.status import Happening, Reason, State, Status
 from .model.sweep import Sweep
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
     from .client.feed import Changes
     from .client.submission import AsyncSubmission, Submission
     from .executor.executor import ClusterExecutor
-    from .formats.jsdl.document import load, loads
     from .formats.jsdl.writer import dumps
+    from .formats.loading import load, loads
 else:
     _HEAVY = {
         "AsyncClient": ".client.async_client",
@@ -41,8 +42,8 @@ else:
         "Client": ".client.client",
         "ClusterExecutor": ".executor.executor",
         "Submission": ".client.submission",
-        "load": ".formats.jsdl.document",
-        "loads": ".formats.jsdl.document",
+        "load": ".formats.loading",
+        "loads": ".formats.loading",
         "dumps": ".formats.jsdl.writer",
     }
 
@@ -86,6 +87,7 @@ __all__ = [
     "Refused",
     "Report",
     "Resources",
+    "Script",
     "Spmd",
     "State",
     "Status",

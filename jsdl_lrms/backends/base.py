@@ -146,8 +146,12 @@ class Backend(ABC):
         """A job that has ended meanwhile is no error."""
 
     def array_request(self, plan: Plan, params: SubmitParams | None, size: int) -> Request:
-        """Pure. For `size` members, from 0. The header tells each its `jsdl_index`."""
+        """Pure. For `size` members, from 0 or of `plan.indices`. The header tells each its `jsdl_index`."""
         return self.request(plan, params)
+
+    def takes_indices(self, indices: Sequence[int], limit: int) -> bool:
+        """Whether an array can have these indices, where arrays have at most `limit` members."""
+        return False
 
     def array_limit(self) -> int:
         """The most members that one array may have here."""

@@ -19,12 +19,14 @@ _VALUE_WIDTH = 28
 
 @click.command(cls=Command)
 @click.argument("file", shell_complete=completion.files)
+@click.argument("arguments", metavar="[-- ARGUMENT...]", nargs=-1)
 @options.planning
 @click.option("--check", is_flag=True, help="Also ask the scheduler whether the job could ever run.")
 @click.option("--mermaid", is_flag=True, help="Print only the graph of a flow, as Mermaid text.")
 @options.as_json
 def explain(
     file: str,
+    arguments: Sequence[str],
     backend: str | None,
     site: str | None,
     ignore: Sequence[str],
@@ -33,10 +35,10 @@ def explain(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Show what would become of each element of a document. Nothing is submitted."""
+    """Show what would become of each element or directive of a file. Nothing is submitted."""
     with Client(backend, site=site) as client:
         job = client.prepare(
-            options.read_job(file, settings["strict"], ignore), offline=not check, **settings
+            options.read_job(file, settings["strict"], ignore, arguments), offline=not check, **settings
         )
         report, answer = job.report(), None
         if check and not report.faults:

@@ -4,7 +4,6 @@ An option is named after the field of `Resources` or `Application` that it sets,
 is all that it needs.
 """
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -12,12 +11,14 @@ from typing import Any
 
 import click
 
+from ..formats.job_script.values import generic_resources, host_resource, mail_types
 from ..model.errors import refusal
 from ..model.job import Application, Job, Level, Parallel, Resources, Spmd
+from ..model.log_names import symbols
 from ..model.ranges import Range
 from ..model.units import at_least_size, parse_slurm_time
-from ..model.vocabulary import BINDINGS, RESIZE_SIGNALS, VARIATION_PREFIX
-from .options import COUNTS, LONG_DURATION, Parsed
+from ..model.vocabulary import BINDINGS, RESIZE_SIGNALS, VARIATION_PREFIX, WARNING_SIGNALS
+from .options import COUNTS, DURATION, LONG_DURATION, Parsed
 
 _VARIATIONS = {
     "mpi": "MPI",
@@ -35,9 +36,17 @@ def _slurm_memory(text: str) -> Range:
 
 
 def _gres(text: str) -> dict[str, object]:
-    if not (found := re.fullmatch(r"gpu(?::(?!\d+$)([\w.-]+))?(?::(\d{1,9}))?", text, re.ASCII)):
-        raise ValueError(f"{text!r} does not ask for GPUs: write gpu:2 or gpu:a100:2")
-    return {"individual_gpu_count": int(found[2] or 1)} | ({"gpu_type": found[1]} if found[1] else {})
+    given: dict[str, Any] = {}
+    for name, kind, amount in generic_resources(text):
+        if name == "gpu" and amount.isdecimal() and "individual_gpu_count" not in given:
+            given |= {"individual_gpu_count": int(amount)} | ({"gpu_type": kind} if kind else {})
+        else:
+            given["host_resources"] = (*given.get("host_resources", ()), host_resource(name, kind, amount))
+    return given
+
+
+def _events(text: str) -> tuple[str, ...]:
+    return tuple(mail_types(text))
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -73,8 +82,9 @@ def _option(flags: str, name: str, kind: Any, help: str, **more: Any) -> click.O
 
 
 _NUMBER, _MEMORY = click.IntRange(min=1), Parsed("size", at_least_size)
-_AMOUNTS = (_NUMBER, _MEMORY, COUNTS, LONG_DURATION)
 _WITH_NO_COLUMN = {"mem": "--memory", "time": "--walltime", "gres": "--gpus and --gpu-type"}
+_MEBIBYTES = Parsed("size", lambda text: int(_slurm_memory(text).intervals[0].low))
+_AMOUNTS = (_NUMBER, _MEMORY, _MEBIBYTES, COUNTS, LONG_DURATION)
 OPTIONS = [
     _option("-J --name --job-name", "job_name", "NAME", "The job's name."),
     _option("-N --nodes", "total_resource_count", COUNTS, "How many nodes: 4, or a range: 2-8, 4- or 1,2,4."),
@@ -91,10 +101,32 @@ OPTIONS = [
     _option("--binding", "binding", click.Choice(BINDINGS), "What each process is bound to."),
     _option("--memory", "individual_physical_memory", _MEMORY, "Memory on each node: 512M, 4G."),
     _option("--mem", "mem", Parsed("size", _slurm_memory), "As --memory, but a plain number is MiB."),
+    _option("--memory-per-cpu --mem-per-cpu", "memory_per_cpu", _MEBIBYTES, "Memory for each CPU: 500M, 2G."),
+    _option("--memory-per-gpu --mem-per-gpu", "memory_per_gpu", _MEBIBYTES, "Memory for each GPU."),
+    _option("-G --total-gpus", "total_gpu_count", _NUMBER, "GPUs on all nodes together."),
     _option("--gpus --gpus-per-node", "individual_gpu_count", _NUMBER, "GPUs on each node."),
     _option("--gpus-per-process --gpus-per-task", "gpus_per_process", _NUMBER, "GPUs of each process."),
     _option("--gpu-type", "gpu_type", "NAME", "The kind of GPU, as the scheduler names it."),
-    _option("--gres", "gres", Parsed("gres", _gres), "GPUs on each node, as sbatch takes them: gpu:a100:2."),
+    _option(
+        "--gres",
+        "gres",
+        Parsed("gres", _gres),
+        "Resources of each node, as sbatch takes them: gpu:a100:2,ssd:1.",
+    ),
+    _option(
+        "--host-resource",
+        "host_resources",
+        "NAME=VALUE",
+        "A resource of each node; repeatable.",
+        multiple=True,
+    ),
+    _option(
+        "-x --exclude",
+        "excluded_hosts",
+        "HOST",
+        "A host that the job must not get; repeatable.",
+        multiple=True,
+    ),
     _option("--exclusive", "exclusive_execution", bool, "Share the nodes with no other job."),
     _option("--walltime", "wall_time", LONG_DURATION, "The time limit: 90m, 2h, 1:30:00."),
     _option(
@@ -102,6 +134,19 @@ OPTIONS = [
     ),
     _option("-p --queue --partition", "queue", "NAME", "The queue, or partition."),
     _option("-A --account", "account", "NAME", "The account to charge."),
+    _option("--project", "project", "NAME", "The project, which PBS keeps beside the account."),
+    _option("--start-time", "start_time", "TIME", "Not before this: 2h from now, or 2030-06-01T18:00+02:00."),
+    _option(
+        "--warning-signal", "warning_signal", click.Choice(WARNING_SIGNALS), "Sent before the time limit."
+    ),
+    _option(
+        "--warning-time", "warning_time", DURATION, "How long before the limit it is sent; by default 60s."
+    ),
+    _option("--mail-to --mail-user", "mail_to", "ADDRESS", "Who gets the scheduler's mail."),
+    _option(
+        "--mail-on --mail-type", "mail_on", Parsed("events", _events), "When to mail: begin,end,fail, or all."
+    ),
+    _option("--max-running", "max_running", _NUMBER, "The most members of a sweep that run at once."),
     _option("--qos", "qos", "NAME", "The quality of service."),
     _option("--reservation", "reservation", "NAME", "An existing reservation."),
     _option("-C --constraint", "constraint", "TEXT", "Features of the nodes, in the scheduler's syntax."),
@@ -111,6 +156,13 @@ OPTIONS = [
     _option("--module", "modules", "NAME", "Load this module; repeatable.", multiple=True),
     _option(
         "--env", "environment", Parsed("name=value", _variable), "Set a variable; repeatable.", multiple=True
+    ),
+    _option(
+        "--inherit",
+        "inherited_variables",
+        "NAME",
+        "Pass on this shell's variable; may hold *; repeatable.",
+        multiple=True,
     ),
     _option(
         "--wrapper",
@@ -124,8 +176,10 @@ OPTIONS = [
     _option("--launcher-option", "launcher_options", "TEXT", "For the launcher; repeatable.", multiple=True),
     _option("-D --directory --chdir", "working_directory", "PATH", "The working directory."),
     _option("-i --input", "input", "PATH", "The file for standard input."),
-    _option("-o --output", "output", "PATH", "The file for standard output."),
-    _option("-e --error", "error", "PATH", "The file for standard error."),
+    _option(
+        "-o --output", "output", "PATH", "The file for standard output; %j is the job's id, %x its name."
+    ),
+    _option("-e --error", "error", "PATH", "The file for standard error, likewise."),
 ]
 COMMAND = click.Argument(["command"], metavar="-- COMMAND [ARGUMENT]...", nargs=-1, required=True)
 # Options that are read as sbatch reads them, and the fields that they set.
@@ -137,6 +191,7 @@ def make_job(command: Sequence[str], values: Mapping[str, Any]) -> Job:
     given = _stated(values)
     spmd, parallel = _launch(given)
     given["environment"] = dict(given.get("environment", ()))
+    given |= {f"{log}_pattern": bool(symbols(given.get(log, ""))) for log in ("output", "error")}
     application = Application(
         executable=command[0], arguments=command[1:], spmd=spmd, parallel=parallel, **_of(Application, given)
     )

@@ -4,6 +4,7 @@ import click
 
 from . import jobs
 from .completion import completion
+from .convert import convert
 from .doctor import doctor
 from .events import event
 from .explain import explain
@@ -16,7 +17,7 @@ from .site import site
 from .submit import submit
 
 _COMMANDS = [
-    *(run, submit, resubmit, explain, new, site, sandbox, doctor, completion),
+    *(run, submit, resubmit, explain, new, convert, site, sandbox, doctor, completion),
     *(jobs.status, jobs.wait, jobs.cancel, jobs.hold, jobs.release, jobs.resize, jobs.logs),
     *(event, list_jobs, jobs.clean),
 ]

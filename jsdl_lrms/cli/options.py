@@ -57,6 +57,9 @@ site = click.option(
     shell_complete=completion.sites,
     help="The site profile; see `jsdl site list`.",
 )
+ignore = click.option(
+    "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element or directive; repeatable."
+)
 ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=completion.ids)
 
 
@@ -67,9 +70,7 @@ def planning(command: F) -> F:
             backend,
             site,
             click.option("--strict", is_flag=True, help="Refuse deviations, and what cannot be checked."),
-            click.option(
-                "--ignore", metavar="ELEMENT", multiple=True, help="Pass over this element; repeatable."
-            ),
+            ignore,
             click.option("--queue", metavar="NAME", help="In place of the document's queue."),
             click.option("--account", metavar="NAME", help="In place of the document's project."),
             click.option(
@@ -84,18 +85,27 @@ def planning(command: F) -> F:
                 type=click.Choice(["worst", "backfill"]),
                 help="Ask for the worst execution time, or accept less to start sooner.",
             ),
+            click.option(
+                "--max-running",
+                type=click.IntRange(min=1),
+                metavar="N",
+                help="Run at most so many members of a sweep or an array at once.",
+            ),
         ]
     ):
         command = option(command)
     return command
 
 
-def read_job(file: str, strict: bool, ignore: Sequence[str]) -> Job | Sweep | Flow:
+def read_job(
+    file: str, strict: bool, ignore: Sequence[str], arguments: Sequence[str] = ()
+) -> Job | Sweep | Flow:
     """With its faults still in it, so that they are reported together with the planner's."""
-    from ..formats.jsdl.document import MAX_BYTES_WITH_VALUES, file_bytes, read_any
+    from ..formats.jsdl.document import MAX_BYTES_WITH_VALUES
+    from ..formats.loading import file_bytes, read
 
     content = sys.stdin.buffer.read(MAX_BYTES_WITH_VALUES + 1) if file == "-" else file_bytes(file)
-    return read_any(content, "<stdin>" if file == "-" else file, strict=strict, ignore=ignore)
+    return read(content, "<stdin>" if file == "-" else file, arguments, strict=strict, ignore=ignore)
 
 
 def in_file(refused: Refused, file: str) -> Refused:

@@ -9,15 +9,18 @@ import click
 from ..client.client import Client
 from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
 from . import completion, options
+from .arguments import WithArguments, files_and_arguments
 from .statuses import exit_status, followed, print_statuses
-from .terminal import Command, tell, warn
+from .terminal import tell, warn
 
 if TYPE_CHECKING:
     from ..client.prepared import PreparedSubmission
 
 
-@click.command(cls=Command)
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, shell_complete=completion.files)
+@click.command(cls=WithArguments)
+@click.argument(
+    "files", metavar="FILE... [-- ARGUMENT...]", nargs=-1, required=True, shell_complete=completion.files
+)
 @options.planning
 @click.option("--wait", is_flag=True, help="Wait for the jobs; exit 0 only if all finished.")
 @click.option("--dry-run", is_flag=True, help="Print the job script, and submit nothing.")
@@ -54,13 +57,19 @@ def submit(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Submit JSDL documents, and print one id a line. A FILE of - is standard input."""
+    """Submit JSDL documents or job scripts, and print one id a line.
+
+    A FILE of - is standard input. The words after a job script are its arguments, unless all are job files.
+    """
+    files, arguments = files_and_arguments(files)
     if key is not None and len(files) > 1:
         raise refusal(
             "a key names one submission, and there are several files", "submit each with its own key"
         )
     with Client(backend, site=site) as client:
-        jobs = _prepared(client, files, ignore, offline=dry_run, key=key, inherit_env=inherit_env, **settings)
+        jobs = _prepared(
+            client, files, arguments, ignore, offline=dry_run, key=key, inherit_env=inherit_env, **settings
+        )
         if dry_run:
             for file, job in zip(files, jobs, strict=True):
                 scripts = list(job.scripts())
@@ -94,13 +103,18 @@ def wait_for(client: Client, ids: Sequence[str], as_json: bool) -> None:
 
 
 def _prepared(
-    client: Client, files: Sequence[str], ignore: Sequence[str], offline: bool, **settings: Any
+    client: Client,
+    files: Sequence[str],
+    arguments: Sequence[str],
+    ignore: Sequence[str],
+    offline: bool,
+    **settings: Any,
 ) -> list["PreparedSubmission"]:
     """Plans every document before any is submitted."""
     jobs, faults = [], list[Fault]()
     for file in files:
         try:
-            job = options.read_job(file, settings["strict"], ignore)
+            job = options.read_job(file, settings["strict"], ignore, arguments)
         except Refused as refused:
             faults += refused.faults
             continue

@@ -23,6 +23,7 @@ class PlanOptions(TypedDict, total=False):
     # On each node, in bytes or as "4G".
     memory: int | str | None
     time_policy: Literal["worst", "backfill"] | None
+    max_running: int | None
 
 
 class SubmitOptions(PlanOptions, total=False):

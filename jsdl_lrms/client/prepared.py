@@ -7,6 +7,7 @@ from typing import Any
 from ..cached import cached
 from ..compile import drawing, preview
 from ..compile.admission import admitted
+from ..compile.job_scripts import for_target
 from ..compile.request import SubmitRequest
 from ..compile.submission import PlannedSubmission, plan_submission
 from ..compile.workspace import Content, Workspace, rereadable
@@ -108,9 +109,11 @@ def make_request(
         )
     if not isinstance(key, str | None):
         raise TypeError(f"a key is a str, not {type(key).__name__}")
+    site = context.compiler().backend.site
+    stated = overrides_from(overrides, SubmitOptions.__annotations__.keys() | {"key"})
     request = SubmitRequest(
-        job=checked(job),
-        overrides=overrides_from(overrides, SubmitOptions.__annotations__.keys() | {"key"}),
+        job=checked(for_target(job, site.backend, site, stated)),
+        overrides=stated,
         key=key,
         strict=strict,
         inherit_env=inherit_env,
@@ -120,7 +123,7 @@ def make_request(
         after_any=_ids("after_any", after_any),
         workspace=None if files is None else Workspace(rereadable(files)),
     )
-    return admitted(request, context.compiler().backend.site)
+    return admitted(request, site)
 
 
 def submitter_of(context: Context) -> Submitter:

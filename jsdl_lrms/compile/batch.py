@@ -69,7 +69,7 @@ def plan_batches(compiler: Compiler, requests: Mapping[int, SubmitRequest]) -> l
 
 
 def _packable(job: object, site: Site) -> Job | None:
-    if not (isinstance(job, Job) and is_packable(job)):
+    if not (isinstance(job, Job) and is_packable(job)) or job.application.script:
         return None
     job = checked(job)
     # The plan of a batch sees no member's own texts.

@@ -28,6 +28,7 @@ from ..planner.shape_notes import describe
 from ..script.render import Renderer
 from .environment import job_environment, with_caller_defaults
 from .idle import idle_resources
+from .job_scripts import script_notes
 from .launchers import SiteLaunchers
 from .sweeps.context import ArrayContext
 from .uploads import missing_uploads
@@ -114,6 +115,7 @@ class Compiler:
         )
         plan, notes = make_plan(job, setting)
         notes += (*caps.excesses(plan), *missing_uploads(plan, offline=offline)) if plan else ()
+        notes += script_notes(job, plan, self.backend, offline=offline) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(
@@ -148,6 +150,12 @@ class Compiler:
             raise refusal("a template writes a swept value as code", "mend the site's templates")
         return script
 
+    def plan_unasked(self, job: Job, overrides: Overrides) -> Planned:
+        """Plans without asking the scheduler anything."""
+        unasked = copy(self)
+        vars(unasked).update(_cluster=lambda _: None, _identity=lambda _: None)
+        return unasked.plan(job, overrides, strict=False, offline=True)
+
     def asking_once(self) -> "Compiler":
         """For many plans in a row, which all take the cluster to be as it first was."""
         twin = copy(self)
@@ -158,8 +166,8 @@ class Compiler:
         """Return the cluster, or None if the scheduler does not answer."""
         return self._cluster(True)
 
-    def job_environment(self, inherit_all: bool) -> dict[str, str]:
-        return job_environment(self.backend, inherit_all=inherit_all)
+    def job_environment(self, inherit_all: bool, patterns: Sequence[str] = ()) -> dict[str, str]:
+        return job_environment(self.backend, inherit_all=inherit_all, patterns=patterns)
 
     def _identity(self, offline: bool) -> Identity | None:
         try:

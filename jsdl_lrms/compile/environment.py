@@ -37,13 +37,13 @@ _SETS_VARIABLE = re.compile(
 )
 
 
-def job_environment(backend: Backend, *, inherit_all: bool) -> dict[str, str]:
-    """Return the variables that a job starts with."""
+def job_environment(backend: Backend, *, inherit_all: bool, patterns: Sequence[str] = ()) -> dict[str, str]:
+    """Return the variables that a job starts with. `patterns` name more of the caller's."""
     site, variables = backend.site, backend.environment()
     if inherit_all:
         return variables
     kept = {*_ALWAYS, *backend.connection_variables, *site.environment}
-    kept.update(filter(_any_of(site.inherit).match, variables))
+    kept.update(filter(_any_of([*site.inherit, *patterns]).match, variables))
     # A profile that sets PATH has parted it from all that the caller's shell has loaded.
     if "PATH" not in site.environment:
         kept.update(_loaded(backend, variables))

@@ -35,6 +35,8 @@ class Part:
     stage: int = 0
     is_array: bool = False
     has_waiting_time: bool = False
+    # How many parts earlier the one is that must end first, to keep a sweep within its throttle.
+    behind: int = 0
     # Of its transfer jobs.
     sides: Collection[str] = ()
     # Whether the site can run control jobs, without which no job takes over at the time limit.
@@ -190,6 +192,7 @@ class _Builder:
 
     def _add_part(self, place: int, waits: Waits) -> None:
         key, part, needs, follows = main_key(place), self._parts[place], waits.needs, waits.follows
+        follows += (self._result(place - part.behind),) if part.behind else ()
         if Role.STAGE_IN in part.sides:
             fetched = (self._add_for(place, f"{key}in", Role.STAGE_IN, needs=needs, follows=follows),)
             # The failure of one member's transfer must not stop the others.

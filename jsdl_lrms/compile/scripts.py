@@ -48,7 +48,8 @@ class UnitScripts:
         return self._plans[unit.key]
 
     def environment(self, unit: Unit) -> dict[str, str]:
-        return self._compiler.job_environment(self._planned.request.inherit_env and not unit.is_control)
+        inherit_all = self._planned.request.inherit_env and not unit.is_control
+        return self._compiler.job_environment(inherit_all, self.plan(unit).command.inherited)
 
     def params(self, unit: Unit, natives: Mapping[str, NativeId | None]) -> SubmitParams:
         """`natives` has the scheduler's ids of the units before it."""
@@ -69,6 +70,7 @@ class UnitScripts:
             submitted=self._record.created,
             members=len(unit.members) if unit.members else None,
             cpus=self.plan(unit).shape.total_cpus,
+            max_running=unit.max_running,
             held=self._record.atomic and self._record.is_root(unit),
             dependencies=tuple(dict.fromkeys(each for edge in edges for each in on(*edge))),
         )
@@ -175,7 +177,9 @@ class UnitScripts:
         stage, plan = self._planned.stages[unit.stage], self.plan(unit)
         has_folder = unit.role in TRANSFERS or (self.workspace and self._record.is_batch)
         values = ([*stage.values[it], *[str(at)] * bool(has_folder)] for at, it in enumerate(members))
-        rows = table(zip(members, values, strict=True))
+        indices = unit.indices and unit.indices[: len(members)]
+        rows = table(zip(members, values, strict=True), indices)
+        plan = replace(plan, indices=indices, placement=replace(plan.placement, max_running=unit.max_running))
         if unit.role in TRANSFERS or not stage.sweep:
             return plan, ArrayContext(rows, len(members))
         subfolder = self._main(unit).job if stage.in_subfolders else None

@@ -20,6 +20,9 @@ class Group:
 
     plan: Plan
     members: Sequence[int] | None = None
+    # For an array under a throttle: its share, and how many arrays earlier the one is that must end first.
+    max_running: int | None = None
+    behind: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

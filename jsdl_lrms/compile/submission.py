@@ -28,6 +28,7 @@ from .graph import NOTHING, Part, Waits, calls_of, make_graph
 from .graph_checks import circle, faults_of, unsupported, warnings_of
 from .request import SubmitRequest
 from .stage import Group, Stage
+from .throttle import throttled
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,11 @@ class PlannedSubmission:
 
     def graph(self, limit: int, outside: Waits = NOTHING) -> tuple[list[Group], list[Node]]:
         """Returns the jobs and the arrays of at most `limit` members, and the nodes that run them."""
-        groups = [(place, group) for place, stage in enumerate(self.stages) for group in stage.split(limit)]
+        groups = [
+            (place, group)
+            for place, stage in enumerate(self.stages)
+            for group in throttled([*stage.split(limit)])
+        ]
         parts = [self._part(place, group) for place, group in groups]
         order, can = self.flow.order if self.flow else "", self.compiler.backend.capabilities
         return [group for _, group in groups], make_graph(order, parts, can, outside)
@@ -122,6 +127,7 @@ class PlannedSubmission:
             name=flow_name(stage.name),
             rules=group.plan.rules if group else rules_of(stage.job) if not stage.report.faults else (),
             stage=place,
+            behind=group.behind if group else 0,
             is_array=stage.has_members,
             has_waiting_time=bool(stage.job.resources.waiting_time),
             sides=[each.side for each in group.plan.transfer_jobs] if group else (),

@@ -9,12 +9,13 @@ from ..model.errors import refusal
 from ..model.flow_order import flow_name
 from ..model.graph import TRANSFERS, Node, Role
 from ..model.plan import Plan
+from ..model.script import array_indices
 from ..model.tracking import NativeId
 from ..sites.access import access_of
 from ..store.record import Key, Outside, Record, Sizes, StartLimits, Unit
 from .digest import VERSION
 from .graph import Waits, main_key
-from .stage import Group
+from .stage import Group, Stage
 from .submission import PlannedSubmission
 from .submitted import submitted_texts
 from .uploads import uploads_digest
@@ -57,8 +58,9 @@ def make_record(
         follows=tuple(key for key, it in outside.items() if not (it.must_pass or it.may_be_removed)),
         watches=tuple(key for key, it in outside.items() if it.may_be_removed and not it.must_pass),
     )
-    groups, nodes = planned.graph(_array_limit(planned, offline), waits)
-    layout = _Layout(planned, id, f"{job_folders}/{id}", groups)
+    limit = _array_limit(planned, offline)
+    groups, nodes = planned.graph(limit, waits)
+    layout = _Layout(planned, id, f"{job_folders}/{id}", groups, limit)
     folders = {node.key: layout.place(node)[1] for node in nodes} | {
         key: it.folder for key, it in outside.items()
     }
@@ -89,7 +91,10 @@ def uploads_of(planned: PlannedSubmission) -> str:
 
 
 class _Layout:
-    def __init__(self, planned: PlannedSubmission, id: str, folder: str, groups: list[Group]) -> None:
+    def __init__(
+        self, planned: PlannedSubmission, id: str, folder: str, groups: list[Group], limit: int
+    ) -> None:
+        self._limit = limit
         self._planned, self._id, self.folder, self.created = planned, id, folder, datetime.now(UTC)
         self._groups = {main_key(place): group for place, group in enumerate(groups)}
         # A job that is alone has the submission's id and folder.
@@ -120,6 +125,8 @@ class _Layout:
             folder=folder,
             name=names[0],
             members=members,
+            indices=self._indices(stage, members) if members else None,
+            max_running=group.max_running,
             has_credentials=any(upload.secret for upload in uploads),
         )
         if node.role is not Role.MAIN:
@@ -134,6 +141,15 @@ class _Layout:
             sizes=_sizes(plan, self._planned.compiler.backend.capabilities),
             limits=self._limits(plan, [folders[key] for key in node.parents]) if is_supervised else None,
         )
+
+    def _indices(self, stage: Stage, members: tuple[int, ...]) -> tuple[int, ...] | None:
+        """Those of a job script's own array, where the scheduler can take them."""
+        script = stage.job.application.script
+        own = array_indices(script.array) if script and script.array else ()
+        if not (stage.sweep and len(own) == len(stage.sweep)):
+            return None
+        indices = tuple(own[member] for member in members)
+        return indices if self._planned.compiler.backend.takes_indices(indices, self._limit) else None
 
     def _limits(self, plan: Plan, predecessors: list[str]) -> StartLimits:
         return StartLimits(

@@ -10,6 +10,8 @@ class Capabilities:
     node_ranges: bool = False
     # It can place tasks on as many nodes as it sees fit.
     free_placement: bool = False
+    # It can be told which hosts a job must not get.
+    excludes_hosts: bool = False
     # It has a starter of its own, such as srun, that speaks PMI.
     starts_processes: bool = False
     # It heeds the `held` and `after` of a params.

@@ -8,10 +8,12 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, NamedTuple
 
 from .findings import Invalid, did_you_mean, shown
+from .script import Script
 
 # The fields, keys and positions that lead from a job to one of its texts.
 Path = tuple[str | int, ...]
 _BRACES = re.compile(r"\{\{(?P<escaped>[^{}]+)\}\}|(?<!\$)\{(?P<name>[^{}]+)\}")
+_NAMED = re.compile(r"(?<!\$)\{([^{}]+)\}")
 
 
 class Mention(NamedTuple):
@@ -23,7 +25,8 @@ class Mention(NamedTuple):
 def texts_in(model: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
     if isinstance(model, str | os.PathLike):
         yield path, str(model)
-    elif is_dataclass(model):
+    # The braces in a job script are its own.
+    elif is_dataclass(model) and not isinstance(model, Script):
         for each in fields(model):
             if each.init:
                 yield from texts_in(getattr(model, each.name), (*path, each.name))
@@ -81,3 +84,14 @@ def mentions_in(text: str, columns: Collection[str]) -> tuple[str, list[Mention]
         return f"{{{name}}}"
 
     return _BRACES.sub(visit, text), mentions
+
+
+def without_mentions(model: Any) -> Any:
+    """The model with each `{name}` doubled, so that a sweep leaves its texts as they are."""
+
+    def doubled(found: re.Match[str]) -> str:
+        return f"{{{found[0]}}}" if found[1].strip().isidentifier() else found[0]
+
+    return with_parts(
+        model, {path: _NAMED.sub(doubled, text) for path, text in texts_in(model) if "{" in text}
+    )

@@ -10,6 +10,7 @@ from typing import Literal
 
 from .freezing import freeze_lists
 from .ranges import Range
+from .script import Script
 from .source import Source
 from .staging import DataStaging
 from .temporal import Event, ExecutionIncrementStep, ExecutionTimes
@@ -135,6 +136,14 @@ class Application:
     parallel: Parallel | None = None
     name: str | None = None
     version: str | None = None
+    script: Script | None = None
+    """A job script to run in place of an executable. It is given the arguments."""
+    output_pattern: bool = False
+    """Whether `output` is a pattern, with `%j`, `%A`, `%a`, `%x`, `%u` and `%N` as sbatch has them."""
+    error_pattern: bool = False
+    """Whether `error` is a pattern."""
+    append_output: bool = False
+    """Whether the files of `output` and `error` keep what they hold."""
 
     def __post_init__(self) -> None:
         freeze_lists(self, "arguments")
@@ -206,10 +215,26 @@ class Resources:
     wrapper: Sequence[str] = ()
     scheduler_options: Sequence[str] = ()
     launcher_options: Sequence[str] = ()
+    memory_per_cpu: int | None = None
+    memory_per_gpu: int | None = None
+    total_gpu_count: int | None = None
+    # Each as `name=value`.
+    host_resources: Sequence[str] = ()
+    excluded_hosts: Sequence[str] = ()
+    project: str | None = None
+    # As a deadline is given.
+    start_time: int | datetime | None = None
+    warning_signal: str | None = None
+    warning_time: int | None = None
+    mail_to: str | None = None
+    mail_on: Sequence[str] = ()
+    max_running: int | None = None
+    inherited_variables: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
-        freeze_lists(self, "scheduler_options", "launcher_options")
+        freeze_lists(self, "scheduler_options", "launcher_options", "inherited_variables")
+        freeze_lists(self, "host_resources", "excluded_hosts", "mail_on")
         _convert(self, _WITH_AMOUNTS)
 
 

@@ -14,6 +14,7 @@ from .flow_order import flow_name
 from .job import Application, FileSystem, InFileSystem, Job, Level, Limits, Parallel, Resources, Spmd, Text
 from .ranges import Interval, Range
 from .rules import check_event, event_rules, has_too_many
+from .script import check_script
 from .source import Element, Source
 from .staging import DataStaging, redacted
 from .temporal import Event, ExecutionIncrementStep, ExecutionTimes
@@ -196,6 +197,7 @@ def _application(check: Checker, given: Application) -> Application:
         **check.fields(given, _OWNERS),
         spmd=None if given.spmd is None else _spmd(check, given.spmd),
         parallel=None if given.parallel is None else _parallel(check, given.parallel),
+        script=check.value("Script", given.script, rule=check_script, show=lambda each: each.interpreter[0]),
     )
     words = [(check.place("Executable"), _plain(application.executable or ""))]
     words += [

@@ -22,6 +22,7 @@ class Overrides:
     # On each node, in bytes.
     memory: int | None = None
     time_policy: Literal["worst", "backfill"] | None = None
+    max_running: int | None = None
 
     def __post_init__(self) -> None:
         for what, name in (("queue", self.queue), ("account", self.account)):
@@ -29,6 +30,8 @@ class Overrides:
                 raise refusal(f"{name!r} cannot be the name of the {what}")
         if self.time_policy not in (None, "worst", "backfill"):
             raise refusal(f"there is no time policy {self.time_policy!r}", "use worst or backfill")
+        if self.max_running is not None and not (type(self.max_running) is int and self.max_running > 0):
+            raise refusal(f"max_running is {self.max_running!r}, which is not a whole number of at least 1")
         seconds = self.wall_time
         if seconds is not None and not (type(seconds) is int and 0 < seconds <= MAX_SECONDS):
             raise refusal(

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from math import prod
 from typing import Literal, Self
 
@@ -13,6 +14,7 @@ from .job import Text
 from .launcher import Launcher
 from .report import Fate
 from .rules import Rule
+from .script import Script
 from .site import Site
 from .timing import BUILT_IN, OF_THE_SCRIPT, FlowContext, Timing, most_attempts
 
@@ -138,6 +140,36 @@ class Command:
     environment: Mapping[str, Text]
     modules: tuple[str, ...]
     mounts: tuple[Mount, ...]
+    # Runs in place of the executable, which is then its interpreter.
+    script: Script | None = None
+    # Of `output` and `error`, those that the job fills in with its id and the like.
+    patterns: tuple[Literal["stdout", "stderr"], ...] = ()
+    appends: bool = False
+    # Patterns for more of the caller's variables.
+    inherited: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tasks:
+    """What a job script says of its allocation. What it leaves out is the scheduler's to decide."""
+
+    nodes: Counts | None
+    count: int | None
+    per_node: int | None
+    threads: int | None
+    cpus_per_node: int | None
+
+    @property
+    def cpus_each(self) -> int | None:
+        return max(1, self.cpus_per_node // (self.per_node or 1)) if self.cpus_per_node else self.threads
+
+
+@dataclass(frozen=True)
+class TimeWarning:
+    """A signal for the application, so many seconds before its time limit."""
+
+    signal: str
+    seconds: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,11 +185,13 @@ class Launch:
     malleable_processes: bool
     malleable_threads: bool
     resize_signal: str | None
+    # As NAME=VALUE: what the mpiexec of a job script needs where the scheduler starts no processes.
+    mpi_variables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Amounts:
-    """Bytes and GPUs. Of the two memories, at most one is set."""
+    """Bytes and GPUs. Of the three memories, at most one is set."""
 
     memory_per_node: int | None = None
     memory_per_cpu: int | None = None
@@ -165,6 +199,10 @@ class Amounts:
     gpus_per_node: int | None = None
     gpus_per_process: int | None = None
     gpu_type: str | None = None
+    memory_per_gpu: int | None = None
+    total_gpus: int | None = None
+    # Each as its name and its value.
+    host_resources: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,6 +218,22 @@ class Placement:
     threads_per_core: int
     rerunnable: bool
     options: tuple[str, ...]
+    excluded_hosts: tuple[str, ...] = ()
+    project: str | None = None
+    # A time, or seconds from submission.
+    start: int | datetime | None = None
+    mail_to: str | None = None
+    mail_on: tuple[str, ...] = ()
+    # Of the members of an array.
+    max_running: int | None = None
+
+    def excludes(self, host: str) -> bool:
+        """A host may be named with its domain or without."""
+        return host.lower().partition(".")[0] in self._excluded
+
+    @cached_property
+    def _excluded(self) -> frozenset[str]:
+        return frozenset(name.lower().partition(".")[0] for name in self.excluded_hosts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,7 +310,17 @@ class Plan:
     side: Literal["in", "out"] | None = None
     timing: Timing = field(default_factory=Timing)
     rules: tuple[Rule, ...] = ()
+    warning: TimeWarning | None = None
+    # Set for a job script, and only for one.
+    tasks: Tasks | None = None
+    # In the plan of one array: its members' indices, in rising order, unless they count from 0.
+    indices: tuple[int, ...] | None = None
     flow: FlowContext = field(default_factory=FlowContext)
+
+    @property
+    def has_own_script(self) -> bool:
+        """Whether it runs a job script on the scheduler that the script was written for."""
+        return self.command.script is not None and self.command.script.scheduler == self.site.backend
 
     @property
     def supervised(self) -> bool:

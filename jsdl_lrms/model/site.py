@@ -9,6 +9,24 @@ from typing import Literal
 
 from .launcher import Launcher
 
+ScriptResource = Literal[
+    "MemoryPerCPU",
+    "IndividualPhysicalMemory",
+    "TotalPhysicalMemory",
+    "IndividualDiskSpace",
+    "TotalDiskSpace",
+    "IndividualGPUCount",
+    "TotalGPUCount",
+    "GPUType",
+    "ExclusiveExecution",
+    "WallTime",
+    "Queue",
+    "QoS",
+    "Constraint",
+    "HostResource",
+    "ignore",
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Defaults:
@@ -205,6 +223,14 @@ class Site:
     """The node feature for an operating system, its version or an architecture, as in `arm = "graviton"`."""
     host_groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Names that stand for several hosts in CandidateHosts, as in `rack1 = ["n1", "n2"]`."""
+    script_resources: Mapping[str, ScriptResource] = field(default_factory=dict)
+    """The element that a resource of `-l` stands for, in a job script that was written for another
+    scheduler, as in `rmem = "MemoryPerCPU"`. With `ignore`, the resource is passed over.
+    """
+    parallel_environments: Mapping[str, str] = field(default_factory=dict)
+    """Where the slots of a job script's `-pe NAME` lie: on `"one-node"`, on `"any"` nodes, or so many to a
+    node, as in `"16"`. A name may be a pattern, such as `"mpi-*"`.
+    """
     file_systems: Mapping[str, SiteFileSystem] = field(default_factory=dict)
     applications: Mapping[str, SiteApplication] = field(default_factory=dict)
     launchers: Mapping[str, Launcher | str] = field(default_factory=dict)

@@ -1,6 +1,8 @@
 """What the reader remembers of a document, so that the report can account for every element."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from .errors import Fault
 
@@ -29,3 +31,5 @@ class Source:
     sections: tuple[tuple[str, int | None], ...] = ()
     # The absolute folder of the file, as it was when it was read.
     folder: str | None = None
+    # For a job script: reads it again for the scheduler, the site and the overrides that it is planned with.
+    reread: Callable[..., Any] | None = field(default=None, compare=False)

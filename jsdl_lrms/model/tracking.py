@@ -36,6 +36,7 @@ class SubmitParams:
     # For an array: how many members it has, and the CPUs of each. They make their folders inside `folder`.
     members: int | None = None
     cpus: int = 1
+    max_running: int | None = None
     held: bool = False
     # All must be met before it starts.
     dependencies: tuple[Dependency, ...] = ()

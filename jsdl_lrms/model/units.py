@@ -86,5 +86,7 @@ WITH_UNITS: dict[str, Callable[[str], object]] = {
         ("WallTime", "WallTimeLimit", "CPUTimeLimit", "WaitingTime", "TimeToRepair"), parse_duration
     ),
     **dict.fromkeys((*EXECUTION_TIMES, *EXECUTION_STEPS), parse_duration),
-    "Deadline": _deadline,
+    **dict.fromkeys(("Deadline", "StartTime"), _deadline),
+    **dict.fromkeys(("MemoryPerCPU", "MemoryPerGPU"), parse_size),
+    "WarningTime": parse_duration,
 }

@@ -94,6 +94,15 @@ def one_of(choices: Sequence[str]) -> Callable[[str], str]:
     return rule
 
 
+def _of_the_form(form: str, mend: str) -> Callable[[str], str]:
+    def rule(text: str) -> str:
+        if not re.fullmatch(form, text := word(text), re.ASCII):
+            raise Invalid(f"{shown(text)!r} cannot be used here", mend)
+        return text
+
+    return rule
+
+
 def _words(text: str) -> list[str]:
     label(text)
     try:
@@ -164,6 +173,17 @@ RULES: dict[str, Callable[[str], Any]] = {
     "Binding": one_of(vocabulary.BINDINGS),
     "ResizeSignal": one_of(vocabulary.RESIZE_SIGNALS),
     "Wrapper": _words,
+    **dict.fromkeys(("MemoryPerCPU", "MemoryPerGPU"), whole(1, MAX_AMOUNT)),
+    "TotalGPUCount": whole(0),
+    "MaxRunning": whole(1),
+    **dict.fromkeys(("Project", "MailTo"), word),
+    "MailOn": one_of(vocabulary.MAIL_EVENTS),
+    "HostResource": _of_the_form(r"[A-Za-z][\w.-]*(:[\w.+-]+)?=[\w.+-]+", "write name=value, as in ssd=100G"),
+    "ExcludedHost": _of_the_form(r"\w[\w.-]*", "give the name of one host"),
+    "InheritedVariable": _of_the_form(r"[\w*?]+", "give a variable's name, or a pattern such as OMP_* or *"),
+    "WarningSignal": one_of(vocabulary.WARNING_SIGNALS),
+    "WarningTime": _seconds,
+    "StartTime": _deadline,
     # The times.
     **dict.fromkeys(("WallTime", "IncrementStep"), whole(1, MAX_SECONDS)),
     **dict.fromkeys(("WaitingTime", "TimeToRepair", *vocabulary.EXECUTION_TIMES), _seconds),

@@ -61,11 +61,24 @@ EXTENSION_VALUES = {
     "Rerunnable": "rerunnable",
     "ResizeSignal": "resize_signal",
     "Wrapper": "wrapper",
+    "MemoryPerCPU": "memory_per_cpu",
+    "MemoryPerGPU": "memory_per_gpu",
+    "TotalGPUCount": "total_gpu_count",
+    "Project": "project",
+    "StartTime": "start_time",
+    "WarningSignal": "warning_signal",
+    "WarningTime": "warning_time",
+    "MailTo": "mail_to",
+    "MaxRunning": "max_running",
 }
 EXTENSION_LISTS = {
     "Module": "modules",
     "SchedulerOption": "scheduler_options",
     "LauncherOption": "launcher_options",
+    "HostResource": "host_resources",
+    "ExcludedHost": "excluded_hosts",
+    "MailOn": "mail_on",
+    "InheritedVariable": "inherited_variables",
 }
 
 TIMES = {"WaitingTime": "waiting_time", "Deadline": "deadline", "TimeToRepair": "time_to_repair"}
@@ -83,6 +96,11 @@ EXECUTION_STEPS = {
 CREATION_FLAGS = ("overwrite", "append", "dontOverwrite")
 BINDINGS = ("none", "threads", "cores", "sockets")
 RESIZE_SIGNALS = ("USR1", "USR2", "URG", "WINCH")
+WARNING_SIGNALS = ("USR1", "USR2", "TERM", "INT", "HUP", "QUIT", "ALRM", "URG", "XCPU", "CONT", "WINCH")
+MAIL_EVENTS = (
+    *("begin", "end", "fail", "requeue", "none", "array-tasks", "invalid-depend", "stage-out"),
+    *("time-limit", "time-limit-90", "time-limit-80", "time-limit-50"),
+)
 APPLICATION_TYPES = ("mpi", "openmp", "mpi_openmp", "pvm", "threads", "caf", "upc", "other")
 TOPOLOGIES = ("unrestricted", "power2", "square", "explicit")
 FILE_SYSTEM_TYPES = ("swap", "temporary", "spool", "normal")

@@ -67,6 +67,11 @@ def decide_amounts(job: Job, demand: Demand, shape: Shape, site: Site, notes: No
         gpus_per_node=gpus_per_node,
         gpus_per_process=gpus_per_process,
         gpu_type=job.resources.gpu_type,
+        memory_per_gpu=None
+        if site.memory_style == "none"
+        else _whole_mebibytes(job.resources.memory_per_gpu),
+        total_gpus=job.resources.total_gpu_count or None,
+        host_resources=tuple(each.partition("=")[::2] for each in job.resources.host_resources),
     )
 
 
@@ -101,6 +106,7 @@ def _memory(
     _note_share(
         "PhysicalMemory", on_a_node or on_a_cpu, "for each CPU" if on_a_cpu else "on each node", demand, notes
     )
+    on_a_cpu = _for_each_unit(job, bool(on_a_node or on_a_cpu), site, notes) or on_a_cpu
     if (limit := job.application.limits.memory) is not None:
         on_a_node, on_a_cpu = _with_process_limit(
             limit, shape, bool(job.resources.exclusive_execution), on_a_node, on_a_cpu, notes
@@ -114,6 +120,30 @@ def _memory(
     if site.memory_style == "cpu" and on_a_node:
         return None, _whole_mebibytes(_for_each_cpu(on_a_node, shape, stated, notes))
     return _whole_mebibytes(on_a_node), _whole_mebibytes(on_a_cpu)
+
+
+def _for_each_unit(job: Job, has_other: bool, site: Site, notes: Notes) -> int | None:
+    """Checks the memory for each CPU and for each GPU, and returns the first."""
+    resources = job.resources
+    for_a_cpu, for_a_gpu = resources.memory_per_cpu, resources.memory_per_gpu
+    for element, amount, others in (
+        ("MemoryPerCPU", for_a_cpu, has_other),
+        ("MemoryPerGPU", for_a_gpu, has_other or for_a_cpu or job.application.limits.memory),
+    ):
+        if amount and others:
+            notes.refuse(element, "the job asks for its memory in another way too", "remove one")
+        elif amount and site.memory_style == "none":
+            notes.unchecked(element, "this site takes no memory request")
+    if for_a_gpu and not _has_gpus(job):
+        notes.refuse("MemoryPerGPU", "no GPU is asked for", "ask for GPUs, or for memory in another way")
+    if for_a_cpu and site.memory_style != "none":
+        notes.add("MemoryPerCPU", Fate.SCHEDULER, f"{size(ceil_div(for_a_cpu, MIB) * MIB)} for each CPU")
+    return for_a_cpu
+
+
+def _has_gpus(job: Job) -> bool:
+    resources = job.resources
+    return bool(resources.individual_gpu_count or resources.gpus_per_process or resources.total_gpu_count)
 
 
 def _for_each_cpu(on_a_node: int, shape: Shape, stated: list[str], notes: Notes) -> int:
@@ -160,10 +190,12 @@ def _gpus(job: Job, shape: Shape, notes: Notes) -> tuple[int | None, int | None]
     notes.add("IndividualGPUCount", Fate.SCHEDULER, f"{plural(on_a_node, 'GPU')} on each node")
     notes.add("GPUsPerProcess", Fate.SCHEDULER, f"{plural(for_a_process, 'GPU')} for each process")
     notes.add("GPUType", Fate.SCHEDULER, "the type of the GPUs")
-    if resources.gpu_type and not (on_a_node or for_a_process):
+    if resources.gpu_type and not _has_gpus(job):
         notes.refuse("GPUType", "no GPU is asked for", "add IndividualGPUCount or GPUsPerProcess")
-    if not for_a_process:
-        return on_a_node or None, None
+    if resources.total_gpu_count and (on_a_node or for_a_process) and not job.application.script:
+        notes.refuse("TotalGPUCount", "the job counts its GPUs in another way too", "remove one")
+    if not for_a_process or job.application.script:
+        return on_a_node or None, for_a_process or None
     crowd = shape.crowd or (1 if shape.least_processes == 1 else None)
     if fills_whole_nodes(job, shape):
         crowd = None

@@ -2,11 +2,17 @@
 
 import posixpath
 import re
+import unicodedata
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.cluster import Capabilities, Identity
+from ..model.findings import Invalid
 from ..model.job import Application, InFileSystem, Job, Text
+from ..model.log_names import symbols, with_job_name
 from ..model.plan import Command
 from ..model.report import Fate
+from ..model.script import ARRAY_INDEX
 from ..model.site import Site, SiteApplication
 from ..model.variables import OF_THE_SCRIPT, OF_THE_SHELL
 from .file_systems import decide_mounts
@@ -24,7 +30,11 @@ def decide_command(
     installed = _installed(application, site, notes)
     texts = _texts(application)
     _note_texts(application, notes)
-    _warn_of_variables(texts, notes)
+    if not application.script:
+        _warn_of_variables(texts, notes)
+    elif ARRAY_INDEX in application.environment:
+        detail = f"an array of the indices {application.script.array}"
+        notes.add("Environment", Fate.SCHEDULER, detail, ARRAY_INDEX)
     _check_variable_names(application, can, notes)
     _check_identity(application, identity, notes)
     notes.add("Wrapper", Fate.SCRIPT, "stands before the executable in each process")
@@ -35,13 +45,22 @@ def decide_command(
                 "Module", f"{module!r} is not the name of a module", "name one, such as gcc/12", str(place)
             )
     limit = application.limits.thread_count
+    executable = application.executable or installed.executable
+    name = job_name(job, executable)
+    output = _log("Output", application.output, application.output_pattern, name, notes)
+    error = _log("Error", application.error, application.error_pattern, name, notes)
+    notes.add("InheritedVariable", Fate.SCRIPT, "passed on from the shell that submits the job")
     return Command(
-        executable=application.executable or installed.executable,
+        executable=executable,
+        script=application.script,
+        patterns=(*(["stdout"] if output.is_pattern else ()), *(["stderr"] if error.is_pattern else ())),
+        appends=application.append_output,
+        inherited=tuple(resources.inherited_variables),
         arguments=(*installed.arguments, *application.arguments),
         wrapper=tuple(resources.wrapper),
         input=application.input,
-        output=application.output,
-        error=application.error,
+        output=output.path,
+        error=error.path,
         directory=application.working_directory,
         environment={**installed.environment, **application.environment}
         | ({"OMP_THREAD_LIMIT": str(limit)} if limit else {}),
@@ -50,13 +69,41 @@ def decide_command(
     )
 
 
+def job_name(job: Job, executable: Text) -> str:
+    path = executable.path if isinstance(executable, InFileSystem) else executable
+    return unicodedata.normalize("NFC", job.name or posixpath.basename(path) or "job")
+
+
+class _Log(NamedTuple):
+    path: Text | None
+    is_pattern: bool = False
+
+
+def _log(element: str, path: Text | None, is_pattern: bool, name: str, notes: Notes) -> _Log:
+    """Fills in what is known of a pattern. One with nothing left to fill in is a plain path."""
+    if path is None or not is_pattern:
+        return _Log(path)
+    try:
+        text = with_job_name(path.path if isinstance(path, InFileSystem) else path, name)
+    except Invalid as invalid:
+        notes.refuse(element, invalid.cause, invalid.mend)
+        return _Log(path)
+    is_pattern = bool(symbols(text))
+    text = text if is_pattern else text.replace("%%", "%")
+    return _Log(replace(path, path=text) if isinstance(path, InFileSystem) else text, is_pattern)
+
+
 def _installed(application: Application, site: Site, notes: Notes) -> SiteApplication:
     name, version = application.name, application.version
     nothing = SiteApplication(executable="")
-    if application.executable:
+    if script := application.script:
+        notes.add("Script", Fate.SCRIPT, f"runs once, under {' '.join(script.interpreter)}")
+    if application.executable or script:
         for element in ("ApplicationName", "ApplicationVersion"):
-            notes.add(element, Fate.INFORMATIONAL, "the Executable says what runs")
-        return nothing
+            notes.add(
+                element, Fate.INFORMATIONAL, f"the {'Script' if script else 'Executable'} says what runs"
+            )
+        return SiteApplication(executable=script.interpreter[0]) if script else nothing
     if not name:
         notes.refuse("Executable", "is missing, so there is nothing to run", "add one to the application")
         return nothing

@@ -31,16 +31,17 @@ def decide_launch(
     levels = application.parallel.levels if application.parallel else ()
     first_of_threads = int(has_process_level(application))
     known = Catalogue(installed, site.launchers)
-    launchers = _launchers(application, known, can, notes)
+    launchers = {} if application.script else _launchers(application, known, can, notes)
     launch = Launch(
         launchers=launchers,
         rivals=_rivals(launchers, installed),
-        parallel=bool(application.spmd or application.parallel),
+        parallel=bool(application.spmd or application.parallel) and not application.script,
         options=tuple(resources.launcher_options),
         binding=resources.binding or site.defaults.binding,
         malleable_processes=any(level.malleable for level in levels[:first_of_threads]),
         malleable_threads=any(level.malleable for level in levels[first_of_threads:]),
         resize_signal=resources.resize_signal,
+        mpi_variables=_mpi_variables(installed) if application.script and not can.starts_processes else (),
     )
     _note_options(launch, can, notes)
     _note_binding(job, launch, can, notes)
@@ -108,6 +109,11 @@ def _obstacle(name: str, launcher: Launcher, can: Capabilities) -> str | None:
     if launcher.pmi:
         return f"the launcher {name} has no command, and this scheduler starts no processes itself"
     return f"the launcher {name} has no pmi, command or template"
+
+
+def _mpi_variables(installed: Mapping[str, Launcher]) -> tuple[str, ...]:
+    family = Catalogue(installed, {}).resolve("MPI").values()
+    return tuple("=".join(pair) for launcher in family for pair in launcher.environment.items())
 
 
 def _rivals(launchers: Mapping[str, Launcher], installed: Mapping[str, Launcher]) -> dict[str, Launcher]:

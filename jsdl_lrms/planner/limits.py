@@ -2,7 +2,7 @@
 
 from ..model.counts import UNBOUNDED, ceil_div
 from ..model.job import Job
-from ..model.plan import Shape, Ulimit
+from ..model.plan import Shape, TimeWarning, Ulimit
 from ..model.report import Fate
 from ..model.site import Queue, Site
 from ..model.vocabulary import LIMITS, MAX_SECONDS
@@ -10,6 +10,7 @@ from .amounts import fills_whole_nodes
 from .demand import Demand
 from .notes import Notes, plural
 
+DEFAULT_WARNING_TIME = 60
 # Linux counts a limit of CPU time in nanoseconds, in 64 bits.
 MAX_CPU_SECONDS = 2**63 // 10**9
 # The flag of bash's ulimit, and how many of the element's units make one of its own.
@@ -61,6 +62,24 @@ def decide_wall_time(
         else:
             notes.add(element, Fate.SCRIPT, f"TERM after {plural(limit, 'second')}, KILL {site.grace} later")
     return limit
+
+
+def decide_warning(job: Job, wall_time: int | None, notes: Notes) -> TimeWarning | None:
+    signal, seconds = job.resources.warning_signal, job.resources.warning_time
+    seconds = DEFAULT_WARNING_TIME if seconds is None else seconds
+    if not signal:
+        if job.resources.warning_time is not None:
+            notes.refuse("WarningTime", "names no signal to send", "add a WarningSignal")
+        return None
+    for element in ("WarningSignal", "WarningTime"):
+        notes.add(element, Fate.SCRIPT, f"{signal} is sent {plural(seconds, 'second')} before the time limit")
+    if not wall_time:
+        notes.refuse("WarningSignal", "the job has no wall time to be warned of", "give it one")
+    elif seconds >= wall_time:
+        # At the very start, the application could not have set its trap.
+        seconds = wall_time // 2
+        notes.warn("WarningSignal", Fate.ADJUSTED, "would come before the start, so it is sent at half time")
+    return TimeWarning(signal, seconds)
 
 
 def decide_ulimits(job: Job, demand: Demand, shape: Shape, site: Site, notes: Notes) -> tuple[Ulimit, ...]:

@@ -1,6 +1,7 @@
 """Where and on whose account a job runs."""
 
 import re
+from dataclasses import replace
 
 from ..model.cluster import Cluster, Host
 from ..model.job import Job
@@ -40,7 +41,7 @@ def decide_placement(
         notes.add("Queue", Fate.ADJUSTED, f"the call's queue, {overrides.queue}, replaces it")
     for place in range(len(resources.scheduler_options)):
         notes.unchecked("SchedulerOption", "is passed on unchecked", of=str(place))
-    return Placement(
+    placement = Placement(
         queue=chosen_queue(job, overrides, site),
         account=_account(job, overrides, site, notes),
         qos=resources.qos or site.defaults.qos,
@@ -52,7 +53,17 @@ def decide_placement(
         threads_per_core=resources.threads_per_core or site.defaults.threads_per_core,
         rerunnable=bool(resources.rerunnable),
         options=tuple(resources.scheduler_options),
+        excluded_hosts=tuple(resources.excluded_hosts),
+        project=resources.project,
+        start=resources.start_time,
+        mail_to=resources.mail_to,
+        mail_on=tuple(dict.fromkeys(resources.mail_on)),
+        max_running=overrides.max_running or resources.max_running,
     )
+    hosts = tuple(host for host in placement.hosts if not placement.excludes(host))
+    if placement.hosts and not hosts:
+        notes.refuse("ExcludedHost", "none of the candidate hosts is left", "exclude fewer")
+    return replace(placement, hosts=hosts)
 
 
 def usable_hosts(placement: Placement, cluster: Cluster) -> list[Host]:
@@ -69,6 +80,7 @@ def usable_hosts(placement: Placement, cluster: Cluster) -> list[Host]:
         if (not placement.hosts or host.name in placement.hosts)
         and (host.queues is None or not queues or queues.intersection(host.queues))
         and all(map(host.has, features))
+        and not placement.excludes(host.name)
         and host.threads_per_core >= placement.threads_per_core
     ]
 

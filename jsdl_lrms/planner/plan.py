@@ -1,13 +1,11 @@
 """Puts the parts of a plan together."""
 
-import posixpath
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from ..model.cluster import Capabilities, Cluster, Identity
-from ..model.job import InFileSystem, Job
+from ..model.job import Job
 from ..model.launcher import Launcher
 from ..model.overrides import Overrides
 from ..model.plan import Note, Plan
@@ -15,10 +13,11 @@ from ..model.report import Fate
 from ..model.rules import rules_of
 from ..model.site import Site
 from .amounts import decide_amounts, kept_within_totals
-from .command import decide_command
+from .command import decide_command, job_name
 from .events import note_events
+from .job_script import at_least_size, note_tasks, stated_tasks
 from .launch import check_reach, decide_launch
-from .limits import decide_ulimits, decide_wall_time
+from .limits import decide_ulimits, decide_wall_time, decide_warning
 from .notes import Notes
 from .placement import chosen_queue, decide_placement
 from .queue_limits import limits_for, note_sharing, within_queue
@@ -49,6 +48,7 @@ class Setting:
 def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     """The plan, unless no shape exists, and a note on every element. The notes may refuse it."""
     site, can, notes = setting.site, setting.capabilities, Notes()
+    elements = frozenset(element.name for element in job._source.elements) if job._source else frozenset()
     queue = queue_of(site, chosen_queue(job, setting.overrides, site), notes)
     for element in ("Description", "JobAnnotation"):
         notes.add(element, Fate.INFORMATIONAL, "for people to read")
@@ -59,6 +59,8 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     check_hardware(job, queue.nodes, notes)
     timing = decide_times(job.resources, site, setting.now, notes)
 
+    if tasks := stated_tasks(job, notes):
+        job = at_least_size(job, tasks)
     demand = gather_demand(job, len(placement.hosts), notes)
     limits = limits_for(placement, setting.cluster)
     note_sharing(job, limits, notes)
@@ -78,6 +80,8 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     check_reach(launch, shape, notes)
     chosen_nodes = None if can.node_ranges else largest_free_size(shape, room)
     note_shape(job, demand, shape, chosen_nodes, site.range_cap, notes)
+    if tasks:
+        note_tasks(tasks, can.node_ranges, notes)
 
     wall_time = decide_wall_time(job, setting.overrides.wall_time, demand, shape, site, queue, notes)
     prepares = transfers or command.modules or site.prologue
@@ -93,11 +97,8 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
     amounts = decide_amounts(job, demand, shape, site, notes)
     ulimits = decide_ulimits(job, demand, shape, site, notes)
     check_virtual_memory(demand, shape, queue.nodes, notes)
-    executable = (
-        command.executable.path if isinstance(command.executable, InFileSystem) else command.executable
-    )
     plan = Plan(
-        name=unicodedata.normalize("NFC", job.name or posixpath.basename(executable) or "job"),
+        name=job_name(job, command.executable),
         shape=shape,
         amounts=amounts,
         placement=placement,
@@ -108,11 +109,13 @@ def make_plan(job: Job, setting: Setting) -> tuple[Plan | None, list[Note]]:
         site=site,
         cluster=setting.cluster,
         chosen_nodes=chosen_nodes,
-        elements=frozenset(element.name for element in job._source.elements) if job._source else frozenset(),
+        elements=elements,
         transfers=transfers,
         uploads=uploads,
         timing=timing,
         rules=rules_of(job),
+        warning=decide_warning(job, None if timing.padded else wall_time, notes),
+        tasks=tasks,
     )
     plan = with_transfer_jobs(plan, can, notes)
     note_events(plan, notes)

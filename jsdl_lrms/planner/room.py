@@ -63,7 +63,8 @@ def depends_on_cluster(job: Job, can: Capabilities, site: Site) -> bool:
     }
     may_get_more = job.resources.exclusive_execution is False or (site.untrusted and memory)
     placed = job.application.parallel or job.resources.candidate_hosts
-    return bool(ranged or placed or counted_here or may_get_more)
+    avoids = job.resources.excluded_hosts and not can.excludes_hosts
+    return bool(ranged or placed or avoids or counted_here or may_get_more)
 
 
 def _may_leave_a_remainder(job: Job, total: Range | None) -> bool:

@@ -44,7 +44,8 @@ def note_shape(
         )
         for element in ("TotalResourceCount", "TotalCPUCount", "Parallelism"):
             notes.add(element, Fate.ADJUSTED, detail, "1" if element == "Parallelism" else None)
-    _warn_of_mismatch(demand, shape, notes)
+    if not job.application.script:
+        _warn_of_mismatch(demand, shape, notes)
     if demand.shrinks and not (chosen_from and chosen_from.varies):
         detail = "the job has one number of nodes, so it cannot be resized"
         notes.remark(

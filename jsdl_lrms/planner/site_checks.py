@@ -79,7 +79,8 @@ def check_limits(
     check(
         _stated(demand, "TotalResourceCount"),
         shape.nodes.least if shape.nodes else 1,
-        most_nodes(queue),
+        # What such a script counts may be parts of nodes.
+        None if plan.has_own_script else most_nodes(queue),
         "nodes",
     )
     check(paired("CPUCount"), cpus, facts.cpus and facts.cpus * threads_per_core, "CPUs on a node")

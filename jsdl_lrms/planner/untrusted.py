@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 from ..model.job import InFileSystem, Job, Resources, Text
+from ..model.log_names import symbols
 from ..model.plan import Note
 from ..model.report import Fate
 from ..model.site import Site, Untrusted
@@ -18,6 +19,7 @@ _OPEN_RESOURCES = {
     *("execution_times", "execution_increment_step", "wall_time", "queue", "qos", "rerunnable"),
     *("candidate_hosts", "operating_system", "operating_system_version", "cpu_architecture"),
     *("individual_gpu_count", "gpus_per_process", "gpu_type", "threads_per_core", "binding", "resize_signal"),
+    *("memory_per_cpu", "excluded_hosts", "warning_signal", "warning_time", "max_running"),
 }
 _ELEMENTS = {field: element for element, field in (EXTENSION_VALUES | EXTENSION_LISTS).items()} | {
     "file_systems": "FileSystem",
@@ -61,8 +63,10 @@ def _application(job: Job, site: Site, allowed: Untrusted) -> Iterator[Note]:
     application = job.application
     key = "/".join(filter(None, (application.name, application.version)))
     mend = f"give an ApplicationName and no Executable; {_choice(list(site.applications))}"
-    if application.executable:
-        yield _refuse("Executable", "this site runs only its own applications", mend)
+    if application.executable or application.script:
+        yield _refuse(
+            "Script" if application.script else "Executable", "this site runs only its own applications", mend
+        )
     elif key not in site.applications:
         yield _refuse("ApplicationName", f"the site has no application {key!r}", mend)
     for name in application.environment:
@@ -81,6 +85,12 @@ def _paths(job: Job) -> Iterator[Note]:
     }.items():
         if path and _is_outside(path):
             yield _refuse(element, "is outside the job's directory", _INSIDE)
+    for element, path, is_pattern in (
+        ("Output", application.output, application.output_pattern),
+        ("Error", application.error, application.error_pattern),
+    ):
+        if is_pattern and "x" in symbols(str(path)) and re.search(r"/|^\.", job.name or ""):
+            yield _refuse(element, "the job's name could lead it outside the job's directory", "leave out %x")
     passed_on = [
         *(("Argument", place, text) for place, text in enumerate(application.arguments)),
         *(("Environment", name, text) for name, text in application.environment.items()),

@@ -1,6 +1,7 @@
 """Joins a job's script from its templates and the run-time's files."""
 
 from collections.abc import Mapping, MutableMapping
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..model.tracking import SubmitParams
 from ..planner.launch import started_by_scheduler
 from .cache import template_cache
 from .filters import FILTERS, own_starter, starter_words, word
+from .job_script import script_settings
 from .quoting import Code, quote
 from .runtime import runtime_files
 from .settings import job_settings, thread_variables
@@ -120,6 +122,7 @@ class Renderer:
             "shrinks": context.get("shrinks"),
             "sizes": shape.moldable or counts_cpus(shape),
             "hostfile": hostfile,
+            "mpiexec": not can.starts_processes,
         }
         used = [name for name, value in features.items() if value]
         settings = job_settings(plan, params) | {
@@ -129,9 +132,10 @@ class Renderer:
             "file_lag": plan.site.file_lag if "follows" in used else None,
             "needs_hosts": hostfile or counts_cpus(shape) or bool(starters and plan.placement.exclusive),
         }
+        settings |= script_settings(plan, can, params)
         return {
             "settings": {**settings, **context.get("settings", {})},
-            "size_steps": size_steps(shape, hostfile=hostfile),
+            "size_steps": size_steps(replace(shape, nodes=None) if plan.tasks else shape, hostfile=hostfile),
             "thread_variables": list(thread_variables(plan)),
             "environment": [
                 Code(f"{name}={word(plan, value)}")

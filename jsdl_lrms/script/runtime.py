@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from ..model.plan import Plan
+from .job_script import script_files
 
 _REMOTE = frozenset(["http", "ftp", "sftp", "rsync", "site"])
 
@@ -44,6 +45,9 @@ def runtime_files(
         "events/marks": timing.worst or "reduce" in plan.own_verbs,
         "events/calendar": timing.waiting or timing.deadline,
         **({f"staging/{name}": used for name, used in _staging(plan).items()} if plan.transfers else {}),
+        "log_names": command.patterns or command.script,
+        "warning": plan.warning,
+        **script_files(plan, "mpiexec" in features),
         "scheduler": True,
     }
     return tuple(name for name, used in wanted.items() if used)

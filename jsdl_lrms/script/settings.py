@@ -18,6 +18,7 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
         "total_cpus": plan.shape.total_cpus,
         "rerunnable": placement.rerunnable,
         "exclusive": placement.exclusive,
+        "appends": plan.command.appends,
         "untrusted": bool(site.untrusted),
         # Only then is it worth asking the scheduler whether its own clock ran out first.
         "has_last_steps": bool(plan.kept_wall_time and (plan.rules or plan.transfers)),

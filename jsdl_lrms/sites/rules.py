@@ -43,6 +43,7 @@ _FORMS = {
         "write scheme://host or scheme://host:port, with a scheme other than file, scp and sftp",
     ),
     "pmi": _ONE_NAME,
+    "parallel_environments": (r"one-node|any|[1-9]\d{0,3}", 'write "one-node", "any" or a number, in quotes'),
     "inherit": (r"[\w*?!\[\]-]+", "write a variable's name, or a pattern such as OMP_*"),
     "mount_point": (
         rf"/.*|\$(?:{_VARIABLE}|\{{{_VARIABLE}\}})(?:/.*)?",

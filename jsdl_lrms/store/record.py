@@ -61,6 +61,9 @@ class Unit(Node):
     # Of an array: its members' numbers in rising order, and their names unless all have the unit's.
     members: tuple[int, ...] | None = None
     names: tuple[str, ...] | None = None
+    # The scheduler's indices for them, unless those count from 0; and the most that may run at once.
+    indices: tuple[int, ...] | None = None
+    max_running: int | None = None
     rerunnable: bool = False
     has_credentials: bool = False
     sizes: Sizes | None = None

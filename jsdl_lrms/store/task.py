@@ -23,8 +23,13 @@ class Task:
             self.id += f".{unit.members[index]}"
 
     @property
+    def native_index(self) -> int | None:
+        """A member's index as the scheduler has it."""
+        return self.unit.indices[self.index] if self.unit.indices and self.index is not None else self.index
+
+    @property
     def tag(self) -> str:
-        return self.unit.tag if self.index is None else member_tag(self.unit.tag, self.index)
+        return self.unit.tag if (index := self.native_index) is None else member_tag(self.unit.tag, index)
 
     @property
     def folder(self) -> str:

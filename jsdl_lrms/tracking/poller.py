@@ -77,11 +77,14 @@ class Poller:
         if claimant := files.claim.get("job") if files else self._claimants.get(task.id):
             native = NativeId(claimant, native.cluster if native else None)
         created = task.journal.record.created
-        return Handle(tag=task.tag, folder=task.folder, submitted=created, native=native, index=task.index)
+        return Handle(
+            tag=task.tag, folder=task.folder, submitted=created, native=native, index=task.native_index
+        )
 
     def receipt(self, task: Task) -> NativeId | None:
         native = task.journal.progress.receipts.get(task.unit.key)
-        return native if native is None or task.index is None else self.backend.member_id(native, task.index)
+        index = task.native_index
+        return native if native is None or index is None else self.backend.member_id(native, index)
 
     def is_outrun(self, task: Task, look: Look) -> bool:
         """Whether the job came to light only after the question, so that silence does not mean it is gone."""

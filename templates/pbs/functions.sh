@@ -58,6 +58,16 @@ jsdl_list_hosts() {
     jsdl_cpus=("${jsdl_cpus[@]:0:${#jsdl_hosts[@]}}")
 }
 
+# Chunks that share a host need not be neighbours in the node file.
+jsdl_place_tasks() {
+    local -A counts=()
+    local host
+    ((${#jsdl_hosts[@]})) || jsdl_list_hosts
+    while read -r host; do counts[$host]+=$host$'\n'; done <"$PBS_NODEFILE"
+    for host in "${jsdl_hosts[@]}"; do printf %s "${counts[$host]}"; done >"$jsdl_folder/hosts" ||
+        jsdl_fail "cannot write in $jsdl_folder"
+}
+
 jsdl_give_back_nodes() {
     echo "jsdl: the job was given $1 hosts, and can use only $JSDL_NODES" >&2
 }

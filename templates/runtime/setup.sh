@@ -75,7 +75,7 @@ jsdl_open() {
     [[ ! $2 -ef $jsdl_program ]] || jsdl_fail "$2 is the executable too, and would be emptied"
     [[ ! ($2 -ef $jsdl_stdin && -f $2) ]] || jsdl_fail "$2 is the input too, and would be emptied"
     [[ -d ${2%/*}/ ]] || command -p mkdir -p -- "${2%/*}/"
-    if [[ ($jsdl_home && $2 -ef $own) || (-z $jsdl_home && $jsdl_attempt -gt 1) ]]; then
+    if [[ $jsdl_appends || ($jsdl_home && $2 -ef $own) || (-z $jsdl_home && $jsdl_attempt -gt 1) ]]; then
         : >>"$2"
     else
         : >"$2"

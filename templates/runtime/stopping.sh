@@ -17,6 +17,7 @@ jsdl_set_timer() {
     disown "$jsdl_timer"
 }
 
+# jsdl_count_down SECONDS [SIGNAL]
 jsdl_count_down() {
     local left
     trap '' USR1 USR2
@@ -24,7 +25,7 @@ jsdl_count_down() {
     for ((left = $1; left > 0; left -= 10)); do
         until command -p sleep $((left < 10 ? left : 10)); do :; done
     done
-    kill -ALRM "$jsdl_pid"
+    kill -s "${2:-ALRM}" "$jsdl_pid"
 }
 
 jsdl_clear_timer() {

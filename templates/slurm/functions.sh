@@ -4,6 +4,7 @@ jsdl_identify() {
     jsdl_job=$SLURM_JOB_ID jsdl_attempt=$((${SLURM_RESTART_COUNT:-0} + 1))
     # One member's SLURM_JOB_ID is also the id of the whole array.
     [[ -z $jsdl_is_array ]] || jsdl_index=$SLURM_ARRAY_TASK_ID jsdl_job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+    jsdl_own_number=$SLURM_JOB_ID
     [[ $jsdl_remote_tag ]] || return 0
     # The client reaches no file here. So the job makes its own folder, and tells its record in its comment.
     (umask 077 && mkdir -p -- "$jsdl_home" && { [[ -f $jsdl_home/job.sh ]] || cp -- "$0" "$jsdl_home/job.sh"; })
@@ -115,6 +116,18 @@ jsdl_signal_starter() {
     fi
 }
 
+# jsdl_signal_script NAME: to all that a user's job script has started. Its srun is spared TERM, as above.
+jsdl_signal_script() {
+    local stat fields
+    jsdl_signal_steps "$1"
+    [[ $1 == TERM ]] || { kill -s "$1" -- "-$jsdl_application"; return; }
+    for stat in /proc/[0-9]*/stat; do
+        read -r stat <"$stat" || continue
+        read -ra fields <<<"${stat##*) }"
+        [[ ${fields[2]} != "$jsdl_application" || $stat == *' (srun) '* ]] || kill -TERM "${stat%% *}"
+    done
+} 2>/dev/null
+
 # Where Slurm tracks processes by cgroup, it signals only those that it started itself, and not their children.
 jsdl_children_are_untold() {
     local settings
@@ -126,6 +139,8 @@ jsdl_children_are_untold() {
 jsdl_forward() {
     if [[ $jsdl_launcher && -z $jsdl_own_starter ]]; then
         [[ $1 == TERM && $(jsdl_squeue %T) != RUNNING ]] || jsdl_signal_starter "$1"
+    elif [[ $jsdl_interpreter && $1 != TERM ]]; then
+        kill -s "$1" "$jsdl_application"
     elif [[ $1 != TERM || $(jsdl_squeue %T) == RUNNING ]] || jsdl_children_are_untold; then
         kill -s "$1" -- "-$jsdl_application"
     fi
@@ -163,7 +178,7 @@ jsdl_has_timed_out() {
 # Slurm marks only srun's step as out of memory, not the job, and says so among the application's errors.
 jsdl_ran_out_of_memory() {
     local said
-    [[ $jsdl_launcher && -f $jsdl_err ]] && said=$(command -p tail -c 65536 -- "$jsdl_err" | command -p tr -d '\0') &&
+    [[ $jsdl_launcher$jsdl_interpreter && -f $jsdl_err ]] && said=$(command -p tail -c 65536 -- "$jsdl_err" | command -p tr -d '\0') &&
         [[ $said == *oom[-_]'kill event'*" in StepId=$SLURM_JOB_ID."* || $said == *"StepId=$SLURM_JOB_ID."*' exceeded memory limit'* ]]
 }
 

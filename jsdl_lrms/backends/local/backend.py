@@ -49,7 +49,11 @@ class Local(Backend):
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         # The keeper runs the copy of the script that is in the folder.
-        array = {"members": params.members, "cpus": params.cpus} if params.members else {}
+        array = (
+            {"members": params.members, "cpus": params.cpus, "max_running": params.max_running}
+            if params.members
+            else {}
+        )
         order = json.dumps(
             {"folder": params.folder, "grace": self.site.grace, "environment": {**environment}, **array}
             | turns.begin(params)

@@ -22,7 +22,13 @@ _POLL = 0.02
 
 
 def feed(
-    folder: Path, grace: int, environment: dict[str, str], members: int, cpus: int, turn: Turn | None
+    folder: Path,
+    grace: int,
+    environment: dict[str, str],
+    members: int,
+    cpus: int,
+    max_running: int | None,
+    turn: Turn | None,
 ) -> None:
     os.setsid()
     # By this, the folder is found from the feeder's name.
@@ -34,15 +40,21 @@ def feed(
             folder / records.ENDING, records.Ending(status=0, stopped_by=stopped_by, time=time.time())
         )
         return
-    tag, waiting = os.environ[MARK], deque(range(members))
+    tag, waiting, running = os.environ[MARK], deque(range(members)), list[int]()
     while waiting := deque(index for index in waiting if not _is_settled(folder / str(index))):
         held = deque[int]()
         for index in waiting:
             place = folder / str(index)
+            while max_running and len(running) >= max_running:
+                time.sleep(_POLL)
+                _reap(os.WNOHANG)
+                running = [pid for pid in running if Path(f"/proc/{pid}").exists()]
             locks = _free_cpus(folder.parent, cpus, place) if _may_start(place) else []
             if not locks:
                 held.append(index)
-            elif os.fork() == 0:
+            elif pid := os.fork():
+                running += [pid] if max_running else []
+            else:
                 os.environ[MARK] = f"{tag}.{index}"
                 try:
                     place.mkdir(mode=0o700, exist_ok=True)

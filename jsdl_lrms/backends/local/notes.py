@@ -13,8 +13,12 @@ _SPREADING = ("TotalResourceCount", "ProcessesPerHost", "IndividualCPUCount", "I
 
 def local_notes(plan: Plan) -> Iterator[Note]:
     yield from _shape(plan)
-    for element in ("JobName", "JobProject"):
+    for element in ("JobName", "JobProject", "Project"):
         yield Note(element, Fate.INFORMATIONAL, "nothing is queued or charged")
+    yield Note("MaxRunning", Fate.SCHEDULER, "the most members of a sweep that run at once")
+    yield Note("StartTime", Fate.INFORMATIONAL, "the job starts at once")
+    if plan.placement.start:
+        yield Note("StartTime", Fate.REFUSED, f"the job would start at once: {_NO_SCHEDULER}", "remove it")
     yield Note("Rerunnable", Fate.INFORMATIONAL, "a local job never starts twice")
     yield Note("ExclusiveExecution", Fate.INFORMATIONAL, "the machine is shared")
     for elements, detail in _unenforced(plan).items():
@@ -38,14 +42,20 @@ def _shape(plan: Plan) -> Iterator[Note]:
 def _unenforced(plan: Plan) -> dict[tuple[str, ...], str]:
     placement, amounts = plan.placement, plan.amounts
     applies = {
-        ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit"): (
-            amounts.memory_per_node or amounts.memory_per_cpu,
+        ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit", "MemoryPerCPU", "MemoryPerGPU"): (
+            amounts.memory_per_node or amounts.memory_per_cpu or amounts.memory_per_gpu,
             "memory is neither reserved nor limited",
         ),
         ("IndividualDiskSpace", "TotalDiskSpace"): (amounts.disk_per_node, "no disk space is reserved"),
-        ("IndividualGPUCount", "GPUsPerProcess", "GPUType"): (True, "GPUs are neither counted nor reserved"),
-        ("Queue", "QoS", "Reservation", "SchedulerOption"): (True, "has no effect"),
-        ("Constraint", "ThreadsPerCore"): (True, "is not held against this machine"),
+        ("IndividualGPUCount", "GPUsPerProcess", "TotalGPUCount", "GPUType"): (
+            True,
+            "GPUs are neither counted nor reserved",
+        ),
+        ("Queue", "QoS", "Reservation", "SchedulerOption", "MailTo", "MailOn"): (True, "has no effect"),
+        ("Constraint", "ThreadsPerCore", "HostResource", "ExcludedHost"): (
+            True,
+            "is not held against this machine",
+        ),
         ("OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName"): (
             placement.features,
             "the site's features are not held against this machine",

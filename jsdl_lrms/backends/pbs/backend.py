@@ -10,6 +10,7 @@ from pathlib import Path
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
+from ...model.script import array_spec, is_one_range
 from ...model.site import Site
 from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
@@ -58,12 +59,16 @@ class Pbs(Backend):
         # PBS has no array of one, and none that is not rerunnable: the claim stops a second run.
         if size > 1:
             kept = [each for each in request.directives if each.option != "-r"]
-            array = (Directive("-r", "y"), Directive("-J", f"0-{size - 1}", ("Sweep",)))
+            indices = array_spec(plan.indices or range(size), plan.placement.max_running)
+            array = (Directive("-r", "y"), Directive("-J", indices, ("Sweep",)))
             request = replace(request, directives=(*kept, *array))
         return _with_lines(request)
 
     def carried_options(self, options: Sequence[str], *, same_queue: bool) -> Sequence[str]:
         return carried(options, same_queue=same_queue)
+
+    def takes_indices(self, indices: Sequence[int], limit: int) -> bool:
+        return is_one_range(indices)
 
     def array_limit(self) -> int:
         return max(1, arrays.read_limit(self.run(*arrays.SERVER_COMMAND)))

@@ -29,7 +29,10 @@ class Chunk:
     def __str__(self) -> str:
         # Without ompthreads, PBS would give each process as many threads as the chunk has CPUs.
         parts = (
-            f"{self.count}:ncpus={self.cpus}:mpiprocs={self.processes}:ompthreads={self.threads}",
+            str(self.count),
+            self.cpus and f"ncpus={self.cpus}",
+            self.processes and f"mpiprocs={self.processes}",
+            self.threads and f"ompthreads={self.threads}",
             self.memory and f"mem={megabytes(self.memory)}",
             self.gpus and f"ngpus={self.gpus}",
             *self.features,
@@ -53,21 +56,25 @@ def megabytes(amount: int) -> str:
     return f"{ceil_div(amount, _MIB)}mb"
 
 
-def make_chunks(plan: Plan, features: tuple[str, ...]) -> list[Chunk]:
+def make_chunks(plan: Plan, features: tuple[str, ...], *, for_each_task: bool = False) -> list[Chunk]:
     """The largest come first, as the script deals out the processes."""
     shape, amounts = plan.shape, plan.amounts
     nodes = plan.chosen_nodes or (shape.nodes.least if shape.nodes else 1)
     chunks = []
-    for count, cpus, processes in _loads(shape, nodes):
-        threads = shape.thread_count if plan.launch.parallel else cpus
+    loads = [(shape.least_processes, shape.thread_count, 1)] if for_each_task else _loads(shape, nodes)
+    for count, cpus, processes in loads:
+        threads = shape.thread_count if plan.launch.parallel or plan.tasks else cpus
+        gpus = amounts.gpus_per_node or (amounts.gpus_per_process or 0) * processes
+        gpus = max(gpus, ceil_div(amounts.total_gpus or 0, nodes))
+        memory = (amounts.memory_per_cpu or 0) * cpus or (amounts.memory_per_gpu or 0) * gpus
         chunk = Chunk(
             count=count,
             cpus=cpus,
             # A host with no mpiprocs would be missing from the node file.
             processes=max(1, processes),
             threads=threads,
-            memory=amounts.memory_per_node or (amounts.memory_per_cpu or 0) * cpus,
-            gpus=amounts.gpus_per_node or (amounts.gpus_per_process or 0) * processes,
+            memory=amounts.memory_per_node or memory,
+            gpus=gpus,
             features=features,
         )
         chunks.append(chunk)

@@ -35,7 +35,7 @@ def extra_directives(plan: Plan, planned: Sequence[Directive]) -> tuple[list[Dir
     """The document's options, and those of the site's that the job does not settle itself."""
     taken = _reserved(plan.site) | _settings(planned)
     directives, refusals = [], []
-    for place, text in enumerate(plan.placement.options):
+    for place, text in filter(lambda each: each[1], enumerate(plan.placement.options)):
         if not (parsed := _parse(text, ("SchedulerOption",))):
             cause, mend = f"{text!r} is not an option that can be passed to PBS", _HOW
         elif clashes := _settings(parsed) & taken:
@@ -69,6 +69,7 @@ def carried(options: Sequence[str], *, same_queue: bool) -> list[str]:
     def is_carried(directive: Directive) -> bool:
         (setting,) = _settings([directive])
         is_word = directive.option == "-l" and not re.search(r"=\d", directive.value or "")
+        is_word = is_word and setting.removeprefix("-l ") not in _OF_THE_SHAPE
         return setting in _OF_ANY_JOB or (same_queue and (is_word or setting == "-q"))
 
     return [str(each) for text in options for each in _parse(text, ()) if is_carried(each)]

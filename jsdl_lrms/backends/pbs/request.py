@@ -13,6 +13,8 @@ from ..base import Directive, Request
 from ..dependencies import dependency_list
 from .chunks import Chunk, make_chunks, megabytes, on_candidates, select
 from .differences import differences, shrinks, takes_whole_hosts
+from .extras import extra_notes, extra_options, on_other_hosts
+from .job_script import chunk_for_each_task, listed_variables, own_shape, shape_notes, without_shape_options
 from .options import extra_directives, is_feature
 from .qstat import TAG_VARIABLE
 
@@ -20,34 +22,42 @@ _CPUS = (
     *("TotalResourceCount", "IndividualCPUCount", "TotalCPUCount"),
     *("NumberOfProcesses", "ProcessesPerHost", "ThreadsPerProcess", "Parallelism"),
 )
-_MEMORY = ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit")
-_GPUS = ("IndividualGPUCount", "GPUsPerProcess", "GPUType")
-_FEATURES = ("Constraint", "OperatingSystemName", "OperatingSystemVersion", "CPUArchitectureName")
+_MEMORY = ("IndividualPhysicalMemory", "TotalPhysicalMemory", "MemoryLimit", "MemoryPerCPU", "MemoryPerGPU")
+_GPUS = ("IndividualGPUCount", "GPUsPerProcess", "TotalGPUCount", "GPUType")
+_FEATURES = (
+    "Constraint",
+    "HostResource",
+    "OperatingSystemName",
+    "OperatingSystemVersion",
+    "CPUArchitectureName",
+)
 _LONGEST_NAME = 230
 
 
 def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     name = re.sub(r"[^\w.+-]", "_", plan.name, flags=re.ASCII)[:_LONGEST_NAME]
     chunks, depend = planned_chunks(plan), dependency_list(params.dependencies if params else ())
+    variables = ",".join([f"{TAG_VARIABLE}={params.tag}", *listed_variables(plan)]) if params else ""
     planned = (
         Directive("-N", name, ("JobName",)),
         *(_in_chunks(plan, chunks) if plan.site.resource_style == "chunks" else _job_wide(plan, chunks)),
         *_placement(plan),
+        *extra_options(plan, params.submitted if params else None),
         # A user's own login shell may be one that prints warnings, as tcsh does.
         Directive("-S", "/bin/sh"),
         Directive("-j", "oe"),
         # PBS can find a job by no comment, but it shows a job's variables. qsub runs in the job's folder.
-        *((Directive("-o", "./"), Directive("-v", f"{TAG_VARIABLE}={params.tag}")) if params else ()),
+        *((Directive("-o", "./"), Directive("-v", variables)) if params else ()),
         *((Directive("-h"),) if params and params.held else ()),
         *((Directive("-W", f"depend={depend}"),) if depend else ()),
     )
-    extra, refusals = extra_directives(plan, planned)
+    extra, refusals = extra_directives(without_shape_options(plan) if plan.has_own_script else plan, planned)
     named = (
         Note("JobName", Fate.SCHEDULER, "the job's name")
         if name == plan.name
         else Note("JobName", Fate.ADJUSTED, f"PBS is given the name {name}")
     )
-    notes = (named, *differences(plan, chunks), *refusals)
+    notes = (named, *differences(plan, chunks), *extra_notes(plan, chunks), *shape_notes(plan), *refusals)
     context = {
         "settings": {"chunks": [f"{each.count}x{each.cpus}" for each in chunks]},
         "shrinks": shrinks(plan),
@@ -57,7 +67,9 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
 
 def planned_chunks(plan: Plan) -> list[Chunk]:
     features = tuple(each if "=" in each else f"{each}=True" for each in features_of(plan))
-    chunks = make_chunks(plan, features)
+    features += tuple(map("=".join, plan.amounts.host_resources))
+    plan = on_other_hosts(plan)
+    chunks = make_chunks(plan, features, for_each_task=chunk_for_each_task(plan))
     if takes_whole_hosts(plan, chunks) and (cpus := plan.site.nodes.cpus):
         chunks = [replace(chunk, cpus=max(cpus, chunk.cpus)) for chunk in chunks]
     hosts, cluster = plan.placement.hosts, plan.cluster
@@ -89,10 +101,15 @@ def duration(seconds: int) -> str:
 
 
 def _in_chunks(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Directive]:
-    yield Directive("-l", f"select={select(chunks)}", (*_CPUS, *_MEMORY, *_GPUS, *_FEATURES, "HostName"))
+    because = (*_CPUS, *_MEMORY, *_GPUS, *_FEATURES, "HostName", "ExcludedHost")
+    if plan.has_own_script:
+        yield from own_shape(plan, chunks, because)
+        return
+    yield Directive("-l", f"select={select(chunks)}", because)
     # Without scatter, PBS may put several chunks on one host.
+    arrangement = "free" if chunk_for_each_task(plan) else "scatter"
     sharing = ":exclhost" if plan.placement.exclusive else ""
-    yield Directive("-l", f"place=scatter{sharing}", ("TotalResourceCount", "ExclusiveExecution"))
+    yield Directive("-l", f"place={arrangement}{sharing}", ("TotalResourceCount", "ExclusiveExecution"))
 
 
 def _job_wide(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Directive]:

@@ -12,6 +12,7 @@ from ...cached import cached
 from ...model.cluster import Capabilities, Cluster
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
+from ...model.script import array_spec
 from ...model.site import Site
 from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
@@ -54,6 +55,7 @@ class Slurm(Backend):
         flows=True,
         kills_scripts=True,
         free_placement=True,
+        excludes_hosts=True,
         starts_processes=True,
         reserved_prefixes=("SLURM", "SRUN_"),
     )
@@ -106,8 +108,13 @@ class Slurm(Backend):
         request = make_request(plan, params)
         log = {"--output": f"{params.folder.replace('%', '%%')}/{LOG_NAME.format('%A_%a')}"} if params else {}
         directives = [replace(each, value=log.get(each.option, each.value)) for each in request.directives]
-        array = Directive("--array", f"0-{size - 1}", ("Sweep",))
+        array = Directive(
+            "--array", array_spec(plan.indices or range(size), plan.placement.max_running), ("Sweep",)
+        )
         return self._finished(replace(request, directives=(*directives, array)), plan, params)
+
+    def takes_indices(self, indices: Sequence[int], limit: int) -> bool:
+        return indices[-1] < limit
 
     def array_limit(self) -> int:
         return arrays.size_limit(self._config())

@@ -47,12 +47,19 @@ def with_extra_directives(
     directives, notes = planned, []
     reserved = _RESERVED | ({"--exclusive"} if "ExclusiveExecution" in plan.elements else set())
     reserved |= {"--comment"} if plan.site.remote_home else set()
+    taken = reserved | {each.option for each in planned}
     for place, text in enumerate(plan.placement.options):
         if not (parsed := parse_options(text, ("SchedulerOption",))):
             cause = f"{text!r} is not one long option, or several without quotes"
             mend = "write --name or --name=value"
         elif clash := _first_clash(parsed, _NEEDED | (reserved & {"--comment"})):
             cause, mend = f"with {clash}, the job could not be followed", "remove it"
+        elif plan.has_own_script and not _first_clash(
+            parsed, {*_OF_THE_SUBMISSION.split(), "--dependency"} & taken
+        ):
+            # No launcher of ours depends on the shape, and sbatch judges the rest as it would without us.
+            directives = [*directives, *parsed]
+            continue
         elif clash := _first_clash(parsed, reserved) or _first_rival(parsed, planned):
             rivals = (each for each in planned if clash in _with_alternatives({each.option}))
             cause, mend = explain_clash(plan, clash, rivals)

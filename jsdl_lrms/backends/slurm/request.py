@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from ...model.counts import Counts
-from ...model.plan import Note, Plan, Shape
+from ...model.plan import Note, Plan, Shape, Tasks
 from ...model.report import Fate
 from ...model.timing import LEAST_TIME_ELEMENTS
 from ...model.tracking import SubmitParams
 from ..base import Directive, Request
 from ..dependencies import dependency_list
+from .extras import extra_notes, extra_options, generic_resources, host_features
 from .options import refused_launcher_options, with_extra_directives
 from .srun import srun_context
 
@@ -33,14 +34,15 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
     name = re.sub(r"[^\w .+-]", "_", plan.name)[:200]
     planned = (
         Directive("--job-name", name, ("JobName",)),
-        *_shape(plan),
+        *(_tasks(plan, plan.tasks) if plan.tasks else _shape(plan)),
         *_amounts(plan),
         *_times(plan, params),
         *_placement(plan),
+        *extra_options(plan),
         *(_tracking(params) if params else ()),
     )
     directives, remarks = with_extra_directives(plan, planned)
-    notes = (*_notes(plan, name), *remarks, *refused_launcher_options(plan))
+    notes = (*_notes(plan, name), *extra_notes(plan), *remarks, *refused_launcher_options(plan))
     return Request(directives=directives, notes=notes, context=srun_context(plan))
 
 
@@ -79,6 +81,24 @@ def _shape(plan: Plan) -> Iterator[Directive]:
     yield Directive("--cpus-per-task", str(shape.slot_cpus), ("TotalCPUCount", *threads))
 
 
+def _tasks(plan: Plan, tasks: Tasks) -> Iterator[Directive]:
+    """Only what a job script states, since its srun and mpirun go by what was asked for."""
+    shape = plan.shape
+    nodes = tasks.nodes or (shape.nodes if plan.site.count_nodes else None)
+    # Given whole nodes and no count, Slurm would tell an MPI of a task for each CPU.
+    count = tasks.count or (None if plan.has_own_script or tasks.per_node else shape.least_processes)
+    is_uneven = tasks.cpus_per_node and tasks.cpus_per_node > (tasks.cpus_each or 1) * (tasks.per_node or 1)
+    for option, value, because in (
+        ("--nodes", nodes and _sizes(nodes, plan), _NODES),
+        ("--ntasks", count, ("NumberOfProcesses",)),
+        ("--ntasks-per-node", tasks.per_node, ("ProcessesPerHost",)),
+        ("--cpus-per-task", tasks.cpus_each, ("ThreadsPerProcess", *_CPUS)),
+        ("--mincpus", is_uneven and tasks.cpus_per_node, _CPUS),
+    ):
+        if value:
+            yield Directive(option, str(value), because)
+
+
 def _slots(shape: Shape) -> int:
     # Asked for 9 tasks at 4 to a node, 24.11 grants 3+3+3. Only full hosts are sure to hold 4+4+1.
     if shape.nodes and shape.per_node and not shape.cpus_per_node and shape.slots == shape.least_processes:
@@ -103,16 +123,20 @@ def _amounts(plan: Plan) -> Iterator[Directive]:
     amounts = plan.amounts
     for option, amount, because in (
         ("--mem", amounts.memory_per_node, _MEMORY),
-        ("--mem-per-cpu", amounts.memory_per_cpu, _MEMORY),
+        ("--mem-per-cpu", amounts.memory_per_cpu, (*_MEMORY, "MemoryPerCPU")),
+        ("--mem-per-gpu", amounts.memory_per_gpu, ("MemoryPerGPU",)),
         ("--tmp", amounts.disk_per_node, ("IndividualDiskSpace", "TotalDiskSpace")),
     ):
         if amount:
             yield Directive(option, f"{amount // 2**20}M", because)
     kind = f"{amounts.gpu_type}:" if amounts.gpu_type else ""
-    if amounts.gpus_per_node:
-        yield Directive("--gres", f"gpu:{kind}{amounts.gpus_per_node}", _GPUS)
-    elif amounts.gpus_per_process:
+    gpus = [f"gpu:{kind}{amounts.gpus_per_node}"] if amounts.gpus_per_node else []
+    if gres := ",".join([*gpus, *generic_resources(plan)]):
+        yield Directive("--gres", gres, (*(_GPUS if gpus else ()), "HostResource"))
+    if amounts.gpus_per_process and (plan.tasks or not gpus):
         yield Directive("--gpus-per-task", f"{kind}{amounts.gpus_per_process}", _GPUS)
+    if amounts.total_gpus:
+        yield Directive("--gpus", f"{kind}{amounts.total_gpus}", ("TotalGPUCount", "GPUType"))
 
 
 def _times(plan: Plan, params: SubmitParams | None) -> Iterator[Directive]:
@@ -130,21 +154,24 @@ def _times(plan: Plan, params: SubmitParams | None) -> Iterator[Directive]:
 
 def _placement(plan: Plan) -> Iterator[Directive]:
     placement = plan.placement
-    yield Directive("--threads-per-core", str(placement.threads_per_core), ("ThreadsPerCore",))
-    constraint = placement.constraint
-    if constraint and placement.features and "|" in constraint and "[" not in constraint:
+    if not plan.has_own_script or "ThreadsPerCore" in plan.elements:
+        yield Directive("--threads-per-core", str(placement.threads_per_core), ("ThreadsPerCore",))
+    constraint, features = placement.constraint, (*placement.features, *host_features(plan))
+    if constraint and features and "|" in constraint and "[" not in constraint:
         constraint = f"({constraint})"
     for option, value, because in (
         ("--partition", placement.queue, ("Queue",)),
         ("--account", placement.account, ("JobProject",)),
         ("--qos", placement.qos, ("QoS",)),
         ("--reservation", placement.reservation, ("Reservation",)),
-        ("--constraint", "&".join(filter(None, (constraint, *placement.features))), _FEATURES),
+        ("--constraint", "&".join(filter(None, (constraint, *features))), _FEATURES),
     ):
         if value:
             yield Directive(option, value, because)
     if placement.hosts:
         yield from _hosts(plan)
+    elif placement.excluded_hosts:
+        yield Directive("--exclude", ",".join(placement.excluded_hosts), ("ExcludedHost",))
     if placement.exclusive:
         yield Directive("--exclusive", None, ("ExclusiveExecution",))
     yield Directive("--requeue" if placement.rerunnable else "--no-requeue", None, ("Rerunnable",))
@@ -154,7 +181,7 @@ def _hosts(plan: Plan) -> Iterator[Directive]:
     hosts, nodes = plan.placement.hosts, plan.shape.nodes
     known = plan.cluster.host_names if plan.cluster else ()
     if not known or (nodes and nodes.least == len(hosts)):
-        yield Directive("--nodelist", ",".join(hosts), ("HostName",))
+        yield Directive("--nodelist", ",".join(hosts), ("HostName", "ExcludedHost"))
     # --nodelist means all of them, or as many as it can get; only --exclude says "choose from these".
     elif others := [name for name in known if name not in hosts]:
         yield Directive("--exclude", ",".join(others), ("HostName",))

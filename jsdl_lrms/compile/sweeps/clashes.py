@@ -7,6 +7,7 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from ...model.job import InFileSystem, Text
+from ...model.log_names import symbols
 from ...model.placeholders import restored
 from ...model.plan import End, Plan
 from ...model.staging import Uri
@@ -102,7 +103,9 @@ def _written(plan: Plan, start: str) -> Iterator[Written]:
     def file(element: str, path: Text, source: str = "") -> Written:
         return Written(element, whole(path, whole(command.directory or ".", start)), is_inside(path), source)
 
-    for element, path in (("Output", command.output), ("Error", command.error)):
+    for element, stream, path in (("Output", "stdout", command.output), ("Error", "stderr", command.error)):
+        if command.appends or (stream in command.patterns and symbols(str(path)) & {"j", "a"}):
+            continue
         if path and not (
             isinstance(path, str) and path.startswith("/dev/") and not path.startswith("/dev/shm/")
         ):

@@ -26,11 +26,12 @@ class ArrayContext:
     tokens: Sequence[str] = ()
 
 
-def table(rows: Iterable[tuple[int, Sequence[str]]]) -> Code:
-    """From each member's number and values."""
+def table(rows: Iterable[tuple[int, Sequence[str]]], indices: Sequence[int] | None = None) -> Code:
+    """From each member's number and values. Whatever its index at the scheduler, its folder counts from 0."""
     return Code(
         "\n".join(
-            f"    {index}) jsdl_member={member} jsdl_values=({' '.join(map(quote, values))}) ;;"
+            f"    {f'{indices[index]}) jsdl_index={index}' if indices else f'{index})'} "
+            f"jsdl_member={member} jsdl_values=({' '.join(map(quote, values))}) ;;"
             for index, (member, values) in enumerate(rows)
         )
     )

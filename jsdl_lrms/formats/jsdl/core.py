@@ -8,8 +8,9 @@ from lxml import etree
 
 from ...model.flow_order import flow_name
 from ...model.job import Application, Job
-from ...model.vocabulary import CORE, HPCPA, PARALLEL, POSIX, SPMD, TEMPORAL
+from ...model.vocabulary import CORE, HPCPA, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL
 from .events import read_events
+from .extension import read_script
 from .nodes import Children, Node, local_name, only
 from .parallel import read_parallel
 from .process import read_hpcpa, read_posix
@@ -39,7 +40,7 @@ DESCRIPTION = (
 )
 _IDENTIFICATION = dict.fromkeys(("JobName", "Description", "JobAnnotation", "JobProject"), CORE)
 _SEQUENCE = ("ApplicationName", "ApplicationVersion", "Description")
-_APPLICATION = dict.fromkeys(_SEQUENCE, CORE) | _APPLICATIONS | grisu.APPLICATION
+_APPLICATION = dict.fromkeys(_SEQUENCE, CORE) | _APPLICATIONS | {"Script": LRMS} | grisu.APPLICATION
 
 
 def read_definition(node: Node, names: Collection[str] = ()) -> Job:
@@ -102,5 +103,6 @@ def _application(children: Children, strays: list[Node]) -> Application:
         "name": children.value("ApplicationName"),
         "version": children.value("ApplicationVersion"),
         "parallel": read_parallel(parallel) if parallel else None,
+        "script": read_script(children),
     }
     return application if set(beside.values()) == {None} else replace(application, **beside)

@@ -1,13 +1,12 @@
 """From bytes to a job."""
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import TypeVar
 
 from lxml import etree
 
-from ...model.errors import Fault, Refused, by_line
+from ...model.errors import Refused, by_line
 from ...model.flow import Flow
 from ...model.job import Job
 from ...model.sweep import Sweep
@@ -23,34 +22,10 @@ from .sweep import read_sweep
 Read = TypeVar("Read", bound=Job | Sweep | Flow)
 
 
-def load(
-    path: str | os.PathLike[str], *, strict: bool = False, ignore: Collection[str] = ()
-) -> Job | Sweep | Flow:
-    """Reads a JSDL file, or raises `Refused` with all its faults.
-
-    One with a parameter sweep is a `Sweep`, and one with an ApplicationJob a `Flow`.
-    `strict` refuses deviations that are otherwise warnings. `ignore` names elements to pass over.
-    """
-    return accepted(read_any(file_bytes(path), os.fspath(path), strict=strict, ignore=ignore))
-
-
-def loads(document: str | bytes, *, strict: bool = False, ignore: Collection[str] = ()) -> Job | Sweep | Flow:
-    """Reads a JSDL document from memory, as `load` does from a file."""
-    return accepted(read_any(document, "<document>", strict=strict, ignore=ignore))
-
-
 def accepted(job: Read) -> Read:
     if job._source and job._source.faults:
         raise Refused(*by_line(job._source.faults))
     return job
-
-
-def file_bytes(path: str | os.PathLike[str]) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(MAX_BYTES_WITH_VALUES + 1)
-    except OSError as error:
-        raise Refused(Fault(file=os.fspath(path), cause=f"cannot be read: {error.strerror}")) from None
 
 
 def read_any(

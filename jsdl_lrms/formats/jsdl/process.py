@@ -3,7 +3,7 @@
 from ...model.command_line import check_command_line
 from ...model.findings import Invalid
 from ...model.job import Application, Limits, Text
-from ...model.values import in_file_system, variable_name
+from ...model.values import boolean, in_file_system, variable_name
 from ...model.vocabulary import HPCPA, LIMITS, POSIX
 from .nodes import Children, Node
 from .vendors import grisu
@@ -38,7 +38,11 @@ def read_process(children: Children) -> Application:
     limits = {field: children.value(name) for name, field in LIMITS.items()}
     words = [(node, _word(node)) for node in children.named("Executable", "Argument", "Environment")]
     check_command_line(words, children.parent, limits["stack_size"])
+    appends = _is_marked(children, "append", "Output", "Error")
     return Application(
+        output_pattern=_is_marked(children, "pattern", "Output"),
+        error_pattern=_is_marked(children, "pattern", "Error"),
+        append_output=appends,
         executable=children.value("Executable", _text),
         arguments=children.values("Argument", _text),
         input=children.value("Input", _text),
@@ -50,6 +54,19 @@ def read_process(children: Children) -> Application:
         user_name=children.value("UserName"),
         group_name=children.value("GroupName"),
     )
+
+
+def _is_marked(children: Children, attribute: str, *names: str) -> bool:
+    """Whether these elements have that attribute of ours. They must agree."""
+    nodes = children.named(*names)
+    try:
+        marks = {boolean(node.attribute(attribute) or "false") for node in nodes}
+        if len(marks) > 1:
+            raise Invalid(f"only one of {' and '.join(names)} has {attribute}", "give it to both")
+    except Invalid as invalid:
+        nodes[-1].findings.add_fault(nodes[-1].fault(invalid.cause, invalid.mend))
+        return False
+    return True in marks
 
 
 def _environment(nodes: list[Node]) -> dict[str, Text]:

@@ -1,6 +1,8 @@
 """Model to XML."""
 
+import base64
 import math
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 
@@ -11,6 +13,7 @@ from ...model.checks import checked
 from ...model.flow import Flow
 from ...model.job import Amount, Application, FileSystem, InFileSystem, Job, Parallel, Resources, Spmd
 from ...model.ranges import Interval, Range
+from ...model.script import Script
 from ...model.staging import DataStaging
 from ...model.sweep import Sweep
 from ...model.temporal import Event
@@ -94,7 +97,14 @@ def _application(parent: Xml, application: Application) -> None:
     process = _add(parent, SPMD, "SPMDApplication") if spmd else _add(parent, POSIX, "POSIXApplication")
     _values(process, POSIX, Executable=application.executable)
     _repeat(process, POSIX, "Argument", application.arguments)
-    _values(process, POSIX, Input=application.input, Output=application.output, Error=application.error)
+    _values(process, POSIX, Input=application.input)
+    for name, path, is_pattern in (
+        ("Output", application.output, application.output_pattern),
+        ("Error", application.error, application.error_pattern),
+    ):
+        marks = {"pattern": is_pattern, "append": application.append_output}
+        if path is not None:
+            _add(process, POSIX, name, path, **{f"{{{LRMS}}}{mark}": "true" for mark in marks if marks[mark]})
     _values(process, POSIX, WorkingDirectory=application.working_directory)
     for name, value in application.environment.items():
         _add(process, POSIX, "Environment", value, name=name)
@@ -107,6 +117,18 @@ def _application(parent: Xml, application: Application) -> None:
         _values(process, POSIX, **limits, UserName=application.user_name, GroupName=application.group_name)
     if application.parallel:
         _parallel(_add(parent, PARALLEL, "ParallelApplication"), application.parallel)
+    if application.script:
+        _script(parent, application.script)
+
+
+def _script(parent: Xml, script: Script) -> None:
+    stated = {"scheduler": script.scheduler, "shell": script.shell, "array": script.array}
+    xml = _add(parent, LRMS, "Script", **{name: value for name, value in stated.items() if value})
+    if re.sub("[\n\t]", "", script.text).isprintable():
+        xml.text = script.text if "]]>" in script.text else etree.CDATA(script.text)
+    else:
+        xml.set("encoding", "base64")
+        xml.text = base64.encodebytes(script.text.encode(errors="surrogateescape")).decode()
 
 
 def _spmd(parent: Xml, spmd: Spmd) -> None:

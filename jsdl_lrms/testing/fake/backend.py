@@ -55,7 +55,12 @@ class Fake(Backend):
         }
         directives = (Directive("--fake", because=tuple(sorted(plan.elements))),)
         named = Note("JobName", Fate.SCHEDULER, "the job's name")
-        return Request(directives=directives, notes=(named,), context=context)
+        kept = ("MailTo", "MailOn", "Project", "StartTime", "ExcludedHost", "HostResource", "MaxRunning")
+        notes = [
+            Note(each, Fate.INFORMATIONAL, "the fake takes it, and does nothing")
+            for each in (*kept, "TotalGPUCount", "MemoryPerGPU")
+        ]
+        return Request(directives=directives, notes=(named, *notes), context=context)
 
     def cluster(self) -> Cluster:
         size: dict[str, Any] = {"cpus": _CPUS, "memory": _MEMORY, "gpus": _GPUS}
