@@ -7,6 +7,7 @@ from contextlib import closing
 
 from ..model.errors import Unreachable, refusal
 from ..store.task import Task
+from ..tracking.job_files import replaced_output
 from ..tracking.tracker import Tracker
 from ..tracking.waiting import steps
 from .context import Context
@@ -39,12 +40,23 @@ def log_steps(context: Context, id: str, stream: str, follow: bool, offset: int,
     def in_turn() -> Steps:
         for job in jobs:
             tracker = context.tracker_of(job)
+            _refuse_if_replaced(tracker, job, stream)
             tail = _Tail(tracker, job, stream, offset)
             if lines is not None:
                 tail.skip_to_last(lines)
             yield from _steps(tracker, job, tail, follow)
 
     return in_turn()
+
+
+def _refuse_if_replaced(tracker: Tracker, job: Task, stream: str) -> None:
+    """A file that the document named may hold another job's output by now."""
+    if stream == "scheduler" or tracker.backend.site.remote_home:
+        return
+    if how := replaced_output(tracker.backend, job.folder, tracker.poller.files([job])[0], stream):
+        raise refusal(
+            f"the {stream} of {job.id} is no longer there: {how}", "give each job a file of its own"
+        )
 
 
 def _steps(tracker: Tracker, job: Task, tail: "_Tail", follow: bool) -> Steps:
@@ -83,7 +95,7 @@ class _Tail:
             data, size = self._tracker.backend.transport.read_part(path, self._offset, _CHUNK)
             has_shrunk, self._size = size < self._size, size
             if has_shrunk:
-                # A job that is run again may start its output afresh.
+                # The application may have emptied it.
                 self._offset = 0
                 continue
             self._offset += len(data)

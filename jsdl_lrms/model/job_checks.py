@@ -324,6 +324,7 @@ def _stagings(check: Checker, given: Iterable[DataStaging]) -> list[DataStaging]
         fields |= {
             "source": _end(check, "Source", each.source, of),
             "target": _end(check, "Target", each.target, of),
+            "allow_old": of_type(each.allow_old or False, bool, "allow_old") or None,
         }
         if check.findings.all_accepted_from(start):
             kept.append(replace(each, **fields))

@@ -274,6 +274,7 @@ class Transfer:
     delete: bool = False
     source: End | None = None
     target: End | None = None
+    allow_old: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -321,6 +322,12 @@ class Plan:
     def has_own_script(self) -> bool:
         """Whether it runs a job script on the scheduler that the script was written for."""
         return self.command.script is not None and self.command.script.scheduler == self.site.backend
+
+    @property
+    def slot_for_each_cpu(self) -> bool:
+        """Whether the application says nothing of processes or threads, so that it may start its own."""
+        threads = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT"} & self.command.environment.keys()
+        return not (self.launch.parallel or self.tasks or threads or self.amounts.gpus_per_process)
 
     @property
     def supervised(self) -> bool:

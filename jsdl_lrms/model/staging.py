@@ -59,6 +59,7 @@ class DataStaging:
 
     `source` and `target` are URIs. An empty source is the file of that name beside the document,
     and an empty target leaves the file in place. A source may also be the content itself, as bytes.
+    With `allow_old`, the target takes a file that is older than the job, and that the job did not write.
     """
 
     file_name: str
@@ -67,6 +68,7 @@ class DataStaging:
     delete_on_termination: bool | None = None
     source: str | bytes | None = None
     target: str | None = None
+    allow_old: bool | None = None
     # The Credential element, for whichever end has no login in its URI.
     user_name: str | None = None
     password: str | None = None

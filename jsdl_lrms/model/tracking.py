@@ -40,6 +40,11 @@ class SubmitParams:
     held: bool = False
     # All must be met before it starts.
     dependencies: tuple[Dependency, ...] = ()
+    # For a job that runs an application: the id that its user knows, and the folder of all job folders.
+    job_id: str | None = None
+    job_folders: str | None = None
+    # When the first of the jobs that it follows was submitted. Files made since may be its results.
+    fresh_since: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

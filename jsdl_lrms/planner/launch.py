@@ -1,12 +1,13 @@
 """Which launcher starts the processes."""
 
 import json
+import posixpath
 import re
 import shlex
 from collections.abc import Mapping
 
 from ..model.cluster import Capabilities
-from ..model.job import Application, Job
+from ..model.job import Application, InFileSystem, Job
 from ..model.launcher import Launcher
 from ..model.plan import Launch, Shape
 from ..model.report import Fate
@@ -22,6 +23,7 @@ _SETS_THE_SHAPE = re.compile(
     r":|-[nNc]\d*|-[Hfw]|--?(n|np|ppn|perhost|npernode|pernode|hosts?|hostfile|machinefile"
     r"|ntasks|ntasks-per-node|nodes|nodelist|cpus-per-task|mpi|multi-prog)(=.*)?"
 )
+_STARTER = re.compile(r"(mpirun|mpiexec)([._-].*)?|srun|aprun|jsrun|ibrun|orterun|prterun|cafrun")
 
 
 def decide_launch(
@@ -43,6 +45,7 @@ def decide_launch(
         resize_signal=resources.resize_signal,
         mpi_variables=_mpi_variables(installed) if application.script and not can.starts_processes else (),
     )
+    _refuse_own_starter(job, launch, notes)
     _note_options(launch, can, notes)
     _note_binding(job, launch, can, notes)
     notes.add("ResizeSignal", Fate.SCRIPT, "sent to each process when the job is about to shrink")
@@ -114,6 +117,20 @@ def _obstacle(name: str, launcher: Launcher, can: Capabilities) -> str | None:
 def _mpi_variables(installed: Mapping[str, Launcher]) -> tuple[str, ...]:
     family = Catalogue(installed, {}).resolve("MPI").values()
     return tuple("=".join(pair) for launcher in family for pair in launcher.environment.items())
+
+
+def _refuse_own_starter(job: Job, launch: Launch, notes: Notes) -> None:
+    """Each of a parallel application's processes would start a world of its own."""
+    program, wrapper = job.application.executable, job.resources.wrapper
+    programs = {
+        "Executable": program.path if isinstance(program, InFileSystem) else program,
+        "Wrapper": wrapper[0] if wrapper else None,
+    }
+    for element, path in programs.items() if launch.parallel else ():
+        if _STARTER.fullmatch(name := posixpath.basename(path or "")):
+            cause = f"{name} starts processes, and jsdl starts those of a parallel application itself"
+            mend = f"leave {name} and its options out; or keep it, and ask for CPUs instead of processes"
+            notes.refuse(element, cause, mend)
 
 
 def _rivals(launchers: Mapping[str, Launcher], installed: Mapping[str, Launcher]) -> dict[str, Launcher]:

@@ -16,7 +16,10 @@ _AT_THE_JOB = {
     "append": "added to the end of a file of that name",
     "dontOverwrite": "a file of that name is kept, and used as it is",
 }
-_AT_THE_TARGET = _AT_THE_JOB | {"dontOverwrite": "if the target exists it is kept, and stage-out fails"}
+_AT_THE_TARGET = _AT_THE_JOB | {
+    "overwrite": "a file of that name is replaced once the new one is whole, unless the run failed",
+    "dontOverwrite": "a file that exists is kept, and stage-out fails",
+}
 
 
 def decide_staging(job: Job, site: Site, notes: Notes) -> tuple[tuple[Transfer, ...], tuple[Upload, ...]]:
@@ -41,6 +44,7 @@ def _transfer(staging: DataStaging, of: str, ends: Ends, notes: Notes) -> Transf
         delete=bool(staging.delete_on_termination),
         source=ends.source(staging, name, of),
         target=ends.target(staging, of),
+        allow_old=bool(staging.allow_old),
     )
     _note_flag(transfer, of, notes)
     _note_deletion(transfer, of, notes)
@@ -62,9 +66,8 @@ def _name(staging: DataStaging, of: str, notes: Notes) -> str:
 
 def _note_flag(transfer: Transfer, of: str, notes: Notes) -> None:
     flag, method = transfer.flag, transfer.target.method if transfer.target else "stay"
-    if transfer.source:
-        also = "" if method == "stay" else "; the target is replaced"
-        notes.add("CreationFlag", Fate.SCRIPT, _AT_THE_JOB[flag] + also, of)
+    if method == "stay" and transfer.source:
+        notes.add("CreationFlag", Fate.SCRIPT, _AT_THE_JOB[flag], of)
     elif method == "stay":
         notes.add("CreationFlag", Fate.INFORMATIONAL, "nothing is copied", of)
     elif flag == "append" and method != "file":
@@ -72,8 +75,12 @@ def _note_flag(transfer: Transfer, of: str, notes: Notes) -> None:
         notes.refuse("CreationFlag", cause, "use overwrite, with a target of its own", of)
     elif flag == "dontOverwrite" and method == "site":
         notes.refuse("CreationFlag", "the site's command may replace the target", "use overwrite", of)
+    elif flag == "append" and transfer.source == transfer.target:
+        cause = "the Target is the Source, and would get its own content again"
+        notes.refuse("CreationFlag", cause, "use overwrite", of)
     else:
-        notes.add("CreationFlag", Fate.SCRIPT, _AT_THE_TARGET[flag], of)
+        at_the_job = f"{_AT_THE_JOB[flag]}; at the Target, " if transfer.source else ""
+        notes.add("CreationFlag", Fate.SCRIPT, at_the_job + _AT_THE_TARGET[flag], of)
 
 
 def _note_deletion(transfer: Transfer, of: str, notes: Notes) -> None:
@@ -109,8 +116,10 @@ def _check_targets(job: Job, transfers: list[Transfer], notes: Notes) -> None:
             path += posixpath.basename(transfer.name)
         where = (uri._replace(path=posixpath.normpath(path)), given.login, given.query, staging.user_name)
         first = senders.setdefault(where, transfer)
-        appends = transfer.flag == "append" and not transfer.source
-        if (first.file_system, first.name) != (transfer.file_system, transfer.name) and not appends:
+        if (first.file_system, first.name) != (
+            transfer.file_system,
+            transfer.name,
+        ) and transfer.flag != "append":
             cause = f"{first.name} and {transfer.name} go to the same place, where only one can be"
             notes.refuse("URI", cause, "give each a Target of its own", f"Target {place}")
 

@@ -27,7 +27,7 @@ def with_transfer_jobs(plan: Plan, can: Capabilities, notes: Notes) -> Plan:
             source = End(method="transit", address=path)
             _note(f"Source {place}", "fetched before this job starts", plan, can, notes)
         if target and target.method in _REMOTE:
-            outward.append(Transfer(name=path, target=target, flag="overwrite" if source else transfer.flag))
+            outward.append(Transfer(name=path, target=target, flag=transfer.flag))
             target = End(method="transit", address=path)
             _note(f"Target {place}", "sent when this job has ended", plan, can, notes)
         own.append(replace(transfer, source=source, target=target))

@@ -85,6 +85,38 @@ def _end(context: Context, end: End) -> Code:
     return words(["copy" if end.method == "upload" else "base64", upload.standalone, *original])
 
 
+@pass_context
+def _listing(context: Context, transfer: Transfer) -> Code:
+    """The arguments of jsdl_list_file."""
+    fresh = transfer.target and not (transfer.source or transfer.allow_old or context["plan"].side)
+    flags = {"send": transfer.target, "fresh": fresh, "delete": transfer.delete}
+    use = _use(context, transfer) if context["params"] else []
+    return words([transfer.name, " ".join(flag for flag, applies in flags.items() if applies), *use])
+
+
+def _use(context: Context, transfer: Transfer) -> list[str]:
+    """How the job uses the file, and a file of its own by which another can tell if it does the same."""
+    source, plan, folder = transfer.source, context["plan"], context["params"].folder
+    if transfer.target or not source:
+        return ["own"] if transfer.target or transfer.delete else []
+    if transfer.flag == "append":
+        return ["append"]
+    if source.method in ("content", "upload"):
+        original = context["uploads"][source.address].path if not plan.site.ssh else None
+        return [f"fetch {source.method}", f"{folder}/uploads/{source.address}", *filter(None, [original])]
+    if source.method == "transit":
+        fetched = (
+            each for job in plan.transfer_jobs for each in job.transfers if each.name == source.address
+        )
+        source = next(each.source for each in fetched if each.source)
+        # Its credential, which may choose the file, is gone by now.
+        return [f"fetch {source.address} {folder}" if source.credential else f"fetch {source.address}"]
+    return [
+        f"fetch {source.address}",
+        *([f"{folder}/credentials/{source.credential}"] if source.credential else []),
+    ]
+
+
 def _mount_point(mount: Mount) -> Code:
     variable = f'"${{{mount.variable}:-{mount.fallback}}}"' if mount.variable else ""
     return Code(variable + (quote(mount.path) if mount.path else ""))
@@ -132,6 +164,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "staging_base": _of_plan(_staging_base),
     "staged_name": _of_plan(_staged_name),
     "end": _end,
+    "listing": _listing,
     "mount_point": _mount_point,
     "limit": _limit,
     "test": _test,

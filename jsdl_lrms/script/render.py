@@ -3,7 +3,6 @@
 from collections.abc import Mapping, MutableMapping
 from dataclasses import replace
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +53,9 @@ class Renderer:
             # Nothing is evaluated while compiling, so only this file decides what a template compiles to.
             finalize=jinja2.pass_context(lambda _, value: quote(value)),
             optimized=False,
-            bytecode_cache=template_cache(Path(__file__).read_bytes() + _version().encode()),
+            bytecode_cache=template_cache(
+                Path(__file__).read_bytes() + Path(__file__).with_name("filters.py").read_bytes()
+            ),
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
@@ -86,7 +87,6 @@ class Renderer:
                 site=plan.site,
                 params=params,
                 runtime=self._runtime,
-                version=_version(),
                 unchecked=_UNCHECKED,
             )
         except Refused:
@@ -172,8 +172,3 @@ def _continuation(plan: Plan, can: Capabilities, context: Mapping[str, Any]) -> 
     if can.kills_scripts:
         return "elsewhere" if "flow" in context and context["flow"].continues else None
     return "here" if "restart" in plan.own_verbs and not plan.site.untrusted else None
-
-
-@cache
-def _version() -> str:
-    return version("jsdl-lrms")

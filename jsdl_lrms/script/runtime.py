@@ -16,6 +16,7 @@ def runtime_files(
     `features` holds what the plan does not tell: `array`, `fill`, `follows`, `shrinks`, `sizes`, `hostfile`.
     """
     command, launch, timing = plan.command, plan.launch, plan.timing
+    shares = stored and not plan.side and (plan.transfers or command.output or command.error)
     wanted = {
         "ending": True,
         "defaults": True,
@@ -29,7 +30,7 @@ def runtime_files(
         "mounts": command.mounts,
         "limits": plan.ulimits,
         "untrusted": plan.site.untrusted,
-        "flow/records": "follows" in features,
+        "flow/records": "follows" in features or shares,
         "flow/following": "follows" in features,
         "sweep/member": "array" in features,
         "sweep/fill": "fill" in features,
@@ -44,7 +45,9 @@ def runtime_files(
         "events/inbox": plan.listens and stored,
         "events/marks": timing.worst or "reduce" in plan.own_verbs,
         "events/calendar": timing.waiting or timing.deadline,
+        "staging/files": plan.transfers or shares,
         **({f"staging/{name}": used for name, used in _staging(plan).items()} if plan.transfers else {}),
+        "staging/sharing": shares,
         "log_names": command.patterns or command.script,
         "warning": plan.warning,
         **script_files(plan, "mpiexec" in features),
@@ -59,10 +62,10 @@ def _staging(plan: Plan) -> dict[str, object]:
     methods = fetches | sends
     deletes = plan.side == "out" or any(each.delete for each in plan.transfers)
     return {
-        "files": True,
         "moving": methods,
         "stage_in": fetches,
         "stage_out": sends,
+        "freshness": sends,
         "append": any(each.flag == "append" for each in plan.transfers),
         "deleting": deletes,
         "leading_back": deletes and sends & _REMOTE,

@@ -1,11 +1,12 @@
 """The values that a script gives its run-time. Each that is not empty becomes the variable `jsdl_NAME`."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import ceil
 
 from ..model.plan import Plan
 from ..model.tracking import SubmitParams
+from ..planner.staging_jobs import ORDERS_JOBS
 from .quoting import Code
 
 
@@ -17,6 +18,7 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
         "grace": site.grace,
         "total_cpus": plan.shape.total_cpus,
         "rerunnable": placement.rerunnable,
+        "slot_for_each_cpu": plan.slot_for_each_cpu and plan.shape.total_cpus > 1,
         "exclusive": placement.exclusive,
         "appends": plan.command.appends,
         "untrusted": bool(site.untrusted),
@@ -27,6 +29,10 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
         end and end.method == "transit" for t in plan.transfers for end in (t.source, t.target)
     ):
         settings |= {f"transit_{side}": f"{params.folder}/{params.tag}{side}" for side in ("in", "out")}
+    if params and not plan.side and (plan.transfers or plan.command.output or plan.command.error):
+        settings |= {"id": params.job_id, "job_folders": params.job_folders}
+    if plan.transfers:
+        settings["microseconds_after_first"] = _microseconds_after_first(plan, params)
     if plan.launch.launchers:
         settings |= _of_launchers(plan)
     if plan.supervised:
@@ -48,6 +54,13 @@ def thread_variables(plan: Plan) -> Iterator[str]:
     if launch.binding and not launch.launchers:
         bound = f"OMP_PLACES={launch.binding} OMP_PROC_BIND=close"
         yield Code("OMP_PROC_BIND=false" if launch.binding == "none" else bound)
+
+
+def _microseconds_after_first(plan: Plan, params: SubmitParams | None) -> int | None:
+    """How long before the job the first of those that it follows was submitted. None if it follows none."""
+    if params and params.submitted and params.fresh_since:
+        return (params.submitted - params.fresh_since) // timedelta(microseconds=1)
+    return 0 if plan.flow.follows or any(map(ORDERS_JOBS.search, plan.placement.options)) else None
 
 
 def _of_launchers(plan: Plan) -> dict[str, object]:

@@ -115,6 +115,8 @@ class Record:
     parameters: tuple[Steps | None, ...] = ()
     # What was asked, so that it can be asked again. A batch has a text for each member.
     submitted: tuple[str, ...] = ()
+    # When the first of the submissions that it follows, directly or not, was made.
+    follows_since: datetime | None = None
 
     @cached
     def by_key(self) -> dict[str, Unit]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from ..compile.request import SubmitRequest
 from ..compile.units import Predecessor
@@ -29,16 +30,19 @@ class Before:
     waiting: dict[str, Predecessor]
     # One that had to finish, and has ended otherwise.
     failed: Status | None = None
+    # When the first of them was submitted, or of those that they follow; the ended ones too.
+    since: datetime | None = None
 
 
 def look_back(request: SubmitRequest, find: Find, access: dict[str, object]) -> Before:
     """Those that have ended are left out: schedulers go wrong about jobs that they have forgotten."""
-    waiting = dict[Outside, Predecessor]()
+    waiting, submitted = dict[Outside, Predecessor](), list[datetime]()
     for id, must_pass in (
         dict.fromkeys(request.after_any, False) | dict.fromkeys(request.after, True)
     ).items():
         tracker, jobs = find(id)
         journal = jobs[0].journal
+        submitted.append(journal.record.follows_since or journal.record.created)
         awaited = list(_awaited(journal, id, jobs, must_pass))
         statuses = {it.id: it for it in tracker.statuses([task for *_, own in awaited for task in own])}
         for unit, index, tasks in awaited:
@@ -56,7 +60,8 @@ def look_back(request: SubmitRequest, find: Find, access: dict[str, object]) -> 
                 )
             found = _predecessor(tracker, journal, unit, index, status, must_pass)
             waiting[found.outside] = found
-    return Before({f"x{number}": each for number, each in enumerate(waiting.values())})
+    by_key = {f"x{number}": each for number, each in enumerate(waiting.values())}
+    return Before(by_key, since=min(submitted, default=None))
 
 
 def _awaited(

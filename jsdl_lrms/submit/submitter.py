@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from ..backends.postponed import Postponed
 from ..compile.request import SubmitRequest
@@ -91,6 +92,7 @@ class Submitter:
         before = look_back(planned.request, self._find, access_of(backend.site))
         folders = job_folders(backend, self._store.home)
         record = make_record(planned, new_id(), folders, before.waiting, offline=False)
+        record = replace(record, follows_since=before.since)
         with new_lease(_lease_seconds(record)) as lease:
             journal = self._store.add(record, Entry(lease=lease))
             try:

@@ -1,10 +1,9 @@
 """Reading what a job wrote in its folder."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
 
 from ..backends.base import Backend
 from ..model.errors import Unreachable
@@ -21,6 +20,11 @@ _BAR = """PATH=$PATH:/usr/bin:/bin; umask 77; set -C
 while IFS= read -r folder; do
     mkdir -p -- "$folder" && true >"$folder/claim" || [ -e "$folder/claim" ] || exit
 done"""
+# As the job's script takes it.
+_STAMP = """PATH=$PATH:/usr/bin:/bin
+[ -f "$1" ] && LC_ALL=C stat --format='%s %.9Y' - <"$1" || echo
+readlink -- "$1" || echo 'its file'
+"""
 
 Fields = Mapping[str, str]
 
@@ -35,6 +39,8 @@ class JobFiles:
     # What a control job made of it, once it had died.
     handled: Fields = field(default_factory=dict)
     history: tuple[Happening, ...] = ()
+    # For a job that was killed: by stream, the job that has used its file since.
+    replaced: Fields = field(default_factory=dict)
 
 
 NO_FILES = JobFiles({}, {}, {})
@@ -54,25 +60,68 @@ def read_job_files(
     transport: Transport, folders: Sequence[str], with_events: Container[str] = ()
 ) -> list[JobFiles]:
     """Only the folders in `with_events` are searched for a history."""
-    names = [_FILES + _OF_EVENTS if folder in with_events else _FILES for folder in folders]
-    paths = [f"{folder}/{name}" for folder, own in zip(folders, names, strict=True) for name in own]
-    contents = iter(transport.read(paths))
-    return [_job_files(*islice(contents, len(own))) for own in names]
+    wanted = {folder: ("claim", *(_OF_EVENTS if folder in with_events else ())) for folder in folders}
+    found = _read(transport, wanted)
+    claims = {folder: _claim(files["claim"]) for folder, files in found.items()}
+    apart = _read(transport, {folder: _files_apart(lines) for folder, lines in claims.items()})
+    return [
+        _job_files(
+            claims[folder] | {name: _fields(data) for name, data in apart[folder].items()}, found[folder]
+        )
+        for folder in folders
+    ]
 
 
-def _job_files(
-    claim: bytes | None,
-    size: bytes | None,
-    record: bytes | None,
-    handled: bytes | None = None,
-    history: bytes | None = None,
-) -> JobFiles:
-    entries = _HAPPENING.findall(history.decode(errors="replace"))[-_MAX_HAPPENINGS:] if history else ()
+def _read(transport: Transport, wanted: Mapping[str, Sequence[str]]) -> dict[str, dict[str, bytes | None]]:
+    paths = [f"{folder}/{name}" for folder, names in wanted.items() for name in names]
+    contents = iter(transport.read(paths) if paths else ())
+    return {folder: {name: next(contents) for name in names} for folder, names in wanted.items()}
+
+
+def _claim(data: bytes | None) -> dict[str, Fields]:
+    """The claim's own fields, and those of each whole line that was added to it, by its kind."""
+    lines = [line.split("\t") for line in (data or b"").decode(errors="replace").split("\n")[:-1]]
+    added: dict[str, dict[str, str]] = {}
+    for kind, *fields in lines:
+        added.setdefault(kind if fields else "claim", {}).update(
+            _pairs(each.replace("\v", "\n") for each in fields or [kind])
+        )
+    return dict(added)
+
+
+def _files_apart(lines: Mapping[str, Fields]) -> tuple[str, ...]:
+    """A malleable job's size is a file by itself. In format 1, so were every size and every record."""
+    if not (claim := lines.get("claim")):
+        return ()
+    return ("size", "record") if claim.get("format") != "2" else () if "size" in lines else ("size",)
+
+
+def _job_files(lines: Mapping[str, Fields], files: Mapping[str, bytes | None]) -> JobFiles:
+    entries = _HAPPENING.findall((files.get("history") or b"").decode(errors="replace"))[-_MAX_HAPPENINGS:]
     happenings = tuple(
         Happening(time=datetime.fromtimestamp(int(second), UTC), attempt=int(attempt), kind=kind, text=text)
         for second, attempt, kind, text in entries
     )
-    return JobFiles(_fields(claim), _fields(size), _fields(record), _fields(handled), happenings)
+    claim, size, record, replaced = (lines.get(kind, {}) for kind in (*_FILES, "replaced"))
+    return JobFiles(claim, size, record, _fields(files.get("handled")), happenings, replaced)
+
+
+def replaced_output(backend: Backend, folder: str, files: JobFiles, stream: str) -> str | None:
+    """Says what has become of the file that the job's document named for a stream, unless it is as it was."""
+    if by := files.replaced.get(stream):
+        return f"job {by} has since used the same file"
+    if not (stamp := files.record.get(stream)):
+        return None
+    now, _, path = backend.run("sh", "-c", _STAMP, "sh", f"{folder}/{stream}").stdout.partition("\n")
+    if now == stamp:
+        return None
+    return f"{path.rstrip()} has since been {'replaced or changed' if now else 'removed'}"
+
+
+def encoded_line(kind: str, fields: Mapping[str, object]) -> bytes:
+    """Returns a line for the claim, as a job adds it."""
+    words = (f"{key}={value}".replace("\t", " ").replace("\n", "\v") for key, value in fields.items())
+    return "\t".join([kind, *words]).encode() + b"\n"
 
 
 def bar(backend: Backend, folders: Sequence[str]) -> None:
@@ -99,5 +148,8 @@ def moment(fields: Fields, key: str) -> datetime | None:
 def _fields(data: bytes | None) -> Fields:
     # The message is last, and may have line breaks of its own.
     head, has_message, message = (data or b"").decode(errors="replace").partition("\nmessage=")
-    fields = dict(line.split("=", 1) for line in head.splitlines() if "=" in line)
-    return fields | ({"message": message.removesuffix("\n")} if has_message else {})
+    return _pairs(head.splitlines()) | ({"message": message.removesuffix("\n")} if has_message else {})
+
+
+def _pairs(words: Iterable[str]) -> dict[str, str]:
+    return dict(word.split("=", 1) for word in words if "=" in word)

@@ -3,10 +3,11 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..backends.base import Backend
-from ..model.errors import JsdlError
+from ..model.errors import JsdlError, Unreachable
 from ..model.graph import TRANSFERS, Role
 from ..model.status import ENDED, LIVE, Reason, State, Status
 from ..model.tracking import SchedulerStatus, WaitReason
@@ -116,8 +117,19 @@ class Tracker:
             if own[task.id].state in ENDED and _has_own_ending(task) and task.id not in endings
         }
         if endings:
+            self._remove_empty_logs([task for task in ended if task.id in looks], looks)
             self.repairs.store_endings(journal, ended, endings)
         return {task.id: task.ending or statuses[task.id] for task in tasks}
+
+    def _remove_empty_logs(self, ended: Sequence[Task], looks: Mapping[str, Look]) -> None:
+        """They count against a quota on files. A script cannot do it, as the scheduler may write after it."""
+        recorded = (
+            task for task in ended if looks[task.id].files.record and not self.backend.site.remote_home
+        )
+        handles = (self.poller.handle(task, looks[task.id].files) for task in recorded)
+        if logs := list(filter(None, map(self.backend.log_path, handles))):
+            with suppress(Unreachable):
+                self.backend.transport.remove_empty(logs)
 
     def _own_status(self, task: Task, look: Look) -> tuple[Status, WaitReason | None]:
         """The task's status as if no other bore on it, and why it waits."""

@@ -8,6 +8,8 @@ from ..model.cluster import Identity
 from ..model.errors import Unreachable
 
 NEEDS_FILES = "needs the cluster's files, and this site has remote_home, so they are not shared"
+_REMOVE_EMPTY = """PATH=$PATH:/usr/bin:/bin
+while IFS= read -r file; do [ -s "$file" ] || printf '%s\\0' "$file"; done | xargs -0r rm -f --"""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,10 @@ class Transport(ABC):
     @abstractmethod
     def remove(self, folder: str) -> None:
         """Removes a folder and all in it, following no link. One that is absent is no error."""
+
+    def remove_empty(self, paths: Sequence[str]) -> None:
+        """Removes those of these files that are empty. A failure is no error."""
+        self.run(("sh", "-c", _REMOVE_EMPTY), self.environment(), 60, "".join(f"{path}\n" for path in paths))
 
     def close(self) -> None:  # noqa: B027
         """Releases any connection. The transport may be used again afterwards."""

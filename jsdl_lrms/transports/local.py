@@ -6,6 +6,7 @@ import pwd
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 
@@ -74,6 +75,12 @@ class LocalTransport(Transport):
     def forget_absence(self, paths: Sequence[str]) -> None:
         for path in paths:
             files.forget_absence(Path(path))
+
+    def remove_empty(self, paths: Sequence[str]) -> None:
+        for path in map(Path, paths):
+            with suppress(OSError):
+                if not path.stat().st_size:
+                    path.unlink()
 
     def remove(self, folder: str) -> None:
         files.remove(Path(folder))

@@ -43,6 +43,13 @@ jsdl_prepare_node() {
     [[ $jsdl_rerunnable$jsdl_is_array ]] || command -p rm -f -- "$jsdl_file"
 }
 
+jsdl_count_nodes() {
+    jsdl_list_hosts
+    JSDL_NODES=${#jsdl_hosts[@]}
+    # An Open MPI that was built with no support for PBS would not look for the job's slots by itself.
+    [[ -z $jsdl_slot_for_each_cpu ]] || export {OMPI_MCA_orte,PRTE_MCA_prte}_{default_hostfile="$PBS_NODEFILE",keep_fqdn_hostnames=1}
+}
+
 jsdl_list_hosts() {
     local -A listed=()
     local host chunk count
@@ -164,6 +171,6 @@ jsdl_fate() {
         *'  Exit_status = -'* | *'  substate = 91'* | *'PBS: job killed: '*) echo stopped ;;
         *'  substate = '*) ;;
         # With no history: only a job whose first host is lost ends with neither its record nor its log.
-        *) [[ ! -e $2/claim || -e $2/record || -e $2/$1.OU || -e ${2%/*}/$1.OU ]] || echo 'node failure' ;;
+        *) [[ ! -e $2/claim || ${#jsdl_fields[@]} != 0 || -e $2/$1.OU || -e ${2%/*}/$1.OU ]] || echo 'node failure' ;;
     esac
 }

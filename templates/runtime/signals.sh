@@ -34,6 +34,8 @@ jsdl_await_signals() {
     while read -r stat <"/proc/$pid/stat" && [[ $stat != *"($jsdl_daemon"* ]]; do
         pid=${stat##*) ? } pid=${pid%% *}
     done
+    # Where /proc hides the processes of other users, all it can do is give the daemon time.
+    ((pid == 0)) || [[ -d /proc/$pid/task ]] || command -p sleep 1
     for thread in "/proc/$pid"/task/*/stat; do
         while read -r stat <"$thread" && [[ ${stat##*) } == [RD]* ]] && ((SECONDS < until)); do
             command -p sleep 0.02

@@ -26,6 +26,8 @@ jsdl_count_down() {
         until command -p sleep $((left < 10 ? left : 10)); do :; done
     done
     kill -s "${2:-ALRM}" "$jsdl_pid"
+    # Again and again, since bash can sleep through a signal that comes just as one of its children ends.
+    [[ $2 ]] || while command -p sleep 5 && kill -ALRM "$jsdl_pid"; do :; done
 }
 
 jsdl_clear_timer() {

@@ -15,9 +15,9 @@ jsdl_identify() {
 jsdl_tell() {
     local name comment=jsdl-$jsdl_remote_tag
     [[ $jsdl_remote_tag ]] || return 0
-    for name in claim size record; do
+    for name in claim size; do
         [[ ! -f $jsdl_folder/$name ]] ||
-            comment+=" $name:$(command -p head -c 480 -- "$jsdl_folder/$name" | command -p base64 -w 0)"
+            comment+=" $name:$({ command -p head -c 720 -- "$jsdl_folder/$name" && echo; } | command -p base64 -w 0)"
     done
     "$jsdl_scontrol" update "JobId=$jsdl_job" "Comment=$comment" || :
 }

@@ -6,6 +6,52 @@ from pathlib import Path
 
 from ..requirements import require
 
+TRAPS = [
+    *(
+        "$(touch ran)",
+        "`touch ran`",
+        ";touch ran;",
+        "a[$(touch ran)]",
+        "\ntouch ran\n",
+        "'",
+        '"',
+        "\\",
+        "\\'",
+        "$'",
+    ),
+    *(
+        "${HOME}",
+        "*",
+        "~",
+        "!!",
+        "-",
+        "--",
+        "-n",
+        "#",
+        "\n#SBATCH --exclusive\n",
+        "\r\n",
+        " ",
+        "\t",
+        "%j",
+        "%s",
+    ),
+    *(
+        "{{ 1 }}",
+        "{% raw %}",
+        "END",
+        ":",
+        "=",
+        ")",
+        "\x7f",
+        "\x85",
+        "\u2028",
+        "\u202e",
+        "\u2019",
+        "\u00e9",
+        "+",
+    ),
+]
+
 
 def shellcheck(scripts):
     """What it says of the generated part of each. The run-time is checked once, as it is."""

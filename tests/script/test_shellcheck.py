@@ -23,8 +23,7 @@ from jsdl_lrms.model.site import Site
 from jsdl_lrms.model.tracking import SubmitParams
 from jsdl_lrms.transports.local import LocalTransport
 
-from .support import shellcheck
-from .test_text import TRAPS
+from .support import TRAPS, shellcheck
 
 PLAIN = Job(application=Application(executable="a"))
 FULL = Job(

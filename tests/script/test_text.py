@@ -11,51 +11,8 @@ from hypothesis import strategies as st
 
 from jsdl_lrms import Application, Client, FileSystem, InFileSystem, Job, Refused, Resources
 
-TRAPS = [
-    *(
-        "$(touch ran)",
-        "`touch ran`",
-        ";touch ran;",
-        "a[$(touch ran)]",
-        "\ntouch ran\n",
-        "'",
-        '"',
-        "\\",
-        "\\'",
-        "$'",
-    ),
-    *(
-        "${HOME}",
-        "*",
-        "~",
-        "!!",
-        "-",
-        "--",
-        "-n",
-        "#",
-        "\n#SBATCH --exclusive\n",
-        "\r\n",
-        " ",
-        "\t",
-        "%j",
-        "%s",
-    ),
-    *(
-        "{{ 1 }}",
-        "{% raw %}",
-        "END",
-        ":",
-        "=",
-        ")",
-        "\x7f",
-        "\x85",
-        "\u2028",
-        "\u202e",
-        "\u2019",
-        "\u00e9",
-        "+",
-    ),
-]
+from .support import TRAPS
+
 CHARACTERS = st.characters(min_codepoint=32, exclude_categories=["Cs", "Cn"])
 texts = st.lists(st.sampled_from(TRAPS) | st.text(CHARACTERS, max_size=3), max_size=4).map("".join)
 file_names = texts.map(lambda text: text.replace("/", "").strip()).filter(

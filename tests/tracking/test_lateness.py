@@ -64,6 +64,7 @@ def test_the_waiting_counts_from_the_end_of_the_last_predecessor(tmp_path):
     def after(*hours_ago):
         for number, hours in enumerate(hours_ago):
             (tmp_path / str(number)).mkdir(exist_ok=True)
+            (tmp_path / f"{number}/claim").write_text("format=1\njob=1\n")
             (tmp_path / f"{number}/record").write_text(
                 f"ended={int((datetime.now(UTC) - hours * HOUR).timestamp())}\n"
             )

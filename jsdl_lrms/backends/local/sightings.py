@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ... import files
 from ...model.status import Reason, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
@@ -63,7 +64,7 @@ def _ended(seen: SchedulerStatus, ending: Ending) -> SchedulerStatus:
 
 
 def _lost(seen: SchedulerStatus, folder: Path, reason: Reason, message: str) -> SchedulerStatus | None:
-    if (folder / "record").exists():
+    if (folder / "record").exists() or b"\nrecord\t" in (files.read(folder / "claim") or b""):
         return None
     return replace(seen, state=State.FAILED, native_state="lost", reason=reason, message=message)
 

@@ -71,7 +71,7 @@ def make_chunks(plan: Plan, features: tuple[str, ...], *, for_each_task: bool = 
             count=count,
             cpus=cpus,
             # A host with no mpiprocs would be missing from the node file.
-            processes=max(1, processes),
+            processes=cpus if plan.slot_for_each_cpu else max(1, processes),
             threads=threads,
             memory=amounts.memory_per_node or memory,
             gpus=gpus,

@@ -68,7 +68,7 @@ def _shape(plan: Plan) -> Iterator[Directive]:
     if shape.nodes and shape.cpus_per_node:
         each = shape.per_node or 1
         alike = shape.cpus_per_node % each == 0 and shape.least_processes == shape.nodes.least * each
-        tasks = each if alike else 1
+        tasks = shape.cpus_per_node if plan.slot_for_each_cpu else each if alike else 1
         yield Directive("--ntasks", str(shape.nodes.least * tasks), processes)
         yield Directive("--ntasks-per-node", str(tasks), ("ProcessesPerHost",))
         yield Directive("--cpus-per-task", str(shape.cpus_per_node // tasks), (*_CPUS, *threads))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...model.findings import Invalid
 from ...model.staging import DataStaging, inline
 from ...model.vocabulary import CORE, CREDENTIAL, UNICORE
 from .nodes import Children, Node, local_name, read_value
@@ -35,14 +36,15 @@ def _staging(node: Node, of: str) -> DataStaging:
         creation_flag=flag or "overwrite",
         delete_on_termination=children.value("DeleteOnTermination", of=of),
         source=_source(children, of),
-        target=_end(children, "Target", of),
+        target=_end(target := children.only("Target"), of),
+        allow_old=_allows_old(target) if target else None,
         user_name=user_name,
         password=password,
     )
 
 
 def _source(children: Children, of: str) -> str | None:
-    uri = _end(children, "Source", of)
+    uri = _end(children.only("Source"), of)
     if not (node := children.only("InlineData")):
         return uri
     if uri and not uri.lower().startswith("inline:"):
@@ -51,13 +53,21 @@ def _source(children: Children, of: str) -> str | None:
     return read_value(node, lambda data: inline(data.text().encode()), of)
 
 
-def _end(children: Children, name: str, of: str) -> str | None:
-    if not (end := children.only(name)):
+def _end(end: Node | None, of: str) -> str | None:
+    if not end:
         return None
     inside = end.children({"URI": CORE})
     if "URI" not in inside:
         end.record("", of)
-    return inside.value("URI", of=f"{name} {of}") or ""
+    return inside.value("URI", of=f"{end.name} {of}") or ""
+
+
+def _allows_old(target: Node) -> bool | None:
+    try:
+        return target.flag("allowOld") or None
+    except Invalid as invalid:
+        target.refuse(f"allowOld: {invalid.cause}", invalid.mend)
+        return None
 
 
 def _credential(node: Node | None, of: str) -> tuple[str | None, str | None]:

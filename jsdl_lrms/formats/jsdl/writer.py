@@ -205,7 +205,8 @@ def _staging(parent: Xml, staging: DataStaging) -> None:
     )
     for name, uri in (("Source", staging.source), ("Target", staging.target)):
         if uri is not None:
-            _values(_add(parent, CORE, name), CORE, URI=uri or None)
+            attributes = {f"{{{LRMS}}}allowOld": "true"} if name == "Target" and staging.allow_old else {}
+            _values(_add(parent, CORE, name, None, **attributes), CORE, URI=uri or None)
     if staging.user_name is not None or staging.password is not None:
         token = _add(_add(parent, CREDENTIAL, "Credential"), WS_SECURITY, "UsernameToken")
         _values(token, WS_SECURITY, Username=staging.user_name, Password=staging.password)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ... import files
 from ...model.status import Reason, State
-from ...tracking.job_files import encoded
+from ...tracking.job_files import claim_path, encoded, encoded_line
 from .ledger import Entry
 
 # These are a scheduler's verdicts, and the script does not live to record them.
@@ -15,7 +15,7 @@ _VERDICTS = (Reason.OUT_OF_MEMORY, Reason.NODE_FAILURE, Reason.PREEMPTED)
 def start(entry: Entry) -> None:
     if entry.state != State.RUNNING:
         size = {name: entry.request[name] for name in ("nodes", "processes", "threads")}
-        _write(entry, "claim", job=entry.id)
+        files.replace(Path(claim_path(entry.folder)), encoded({"format": "2", "job": entry.id}))
         _write(entry, "size", attempt=1, started=int(time.time()), **size)
         entry.state = State.RUNNING
 
@@ -47,7 +47,6 @@ def end(
         )
 
 
-def _write(entry: Entry, name: str, **fields: object) -> None:
-    files.replace(
-        Path(entry.folder, name), encoded({"format": "1", **{k: str(v) for k, v in fields.items()}})
-    )
+def _write(entry: Entry, kind: str, **fields: object) -> None:
+    with Path(claim_path(entry.folder)).open("ab") as claim:
+        claim.write(encoded_line(kind, fields))

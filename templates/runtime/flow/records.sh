@@ -1,13 +1,18 @@
 declare -A jsdl_fields
 
-# jsdl_read FILE: its lines, up to the message, into jsdl_fields.
+# jsdl_read FILE: its fields into jsdl_fields. A job's `size` and `record` are lines of its claim, or else files.
 jsdl_read() {
-    local line
+    local line field fields
     jsdl_fields=()
     # Opening the folder makes NFS look again.
     { : <"${1%/*}"; } 2>/dev/null
+    [[ ! ($1 == */size || $1 == */record) || ! -f ${1%/*}/claim ]] || while IFS=$'\t' read -ra fields; do
+        [[ ${fields[0]} == "${1##*/}" ]] || continue
+        for field in "${fields[@]:1}"; do jsdl_fields[${field%%=*}]=${field#*=}; done
+    done <"${1%/*}/claim"
+    ((${#jsdl_fields[@]} == 0)) || return 0
     [[ -f $1 ]] || return
-    while IFS= read -r line && [[ $line == ?*=* && $line != message=* ]]; do
+    while IFS= read -r line && [[ $line == ?*=* && $line != message=* && $line != *$'\t'* ]]; do
         jsdl_fields[${line%%=*}]=${line#*=}
     done <"$1"
 }

@@ -9,9 +9,9 @@ jsdl_append() {
         # Opening it makes NFS ask for its present size.
         if ! { : >>"$2" && size=$(stat --format=%s -- "$2"); }; then
             status=1
-        elif ! cat -- "$1" >>"$2"; then
-            truncate --size="$size" -- "$2"
-            status=1
+        else
+            # By this jsdl_drop_draft takes back half a piece.
+            printf '%s\0' "$size" "$2" >"$jsdl_draft/undo" && cat -- "$1" >>"$2" && rm -- "$jsdl_draft/undo" || return
         fi
     fi
     rm -f -- "$jsdl_draft/lock" && rmdir -- "$lock"

@@ -19,6 +19,7 @@ jsdl_find_deletable() {
         while [[ $above && -z ${kept[$above/]} ]]; do above=${above%/*}; done
         [[ ${kept[$above/]}${holders[$file/]} ]] || jsdl_deletable+=("$file")
     done
+    [[ -z $jsdl_job_folders ]] || jsdl_spare_shared_files
 }
 
 # jsdl_keep PATH: with all that is in it, and the folders that hold it.
@@ -42,14 +43,6 @@ jsdl_has_target() {
         ! jsdl_is_under "$1" "${jsdl_files[number]}" || return 0
     done
     return 1
-}
-
-# jsdl_remove FILE...
-jsdl_remove() {
-    while (($#)); do
-        command -p rm -rf --one-file-system -- "${@:1:200}"
-        shift $(($# < 200 ? $# : 200))
-    done
 }
 
 jsdl_delete_files() {

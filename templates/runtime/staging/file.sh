@@ -1,7 +1,7 @@
 # jsdl_fetch_file TO URI
 jsdl_fetch_file() {
     jsdl_decode "${2#file://}"
-    cp -RLT -- "$jsdl_text" "$1" && chmod -R u+w -- "$1"
+    jsdl_copy "$jsdl_text" "$1"
 }
 
 # jsdl_find_target FILE URI: sets jsdl_target.
@@ -23,6 +23,5 @@ jsdl_send_file() {
         # A rename would replace a device such as /dev/null.
         [[ ! -e $jsdl_target$leaf || -f $jsdl_target$leaf ]] || jsdl_give_up "$jsdl_target$leaf is not a file"
     done
-    jsdl_make_draft && cp -RLT -- "$1" "$jsdl_draft/data" && chmod -R u+w -- "$jsdl_draft" &&
-        jsdl_place "$jsdl_draft/data" "$jsdl_target" "${2/dontOverwrite/new}"
+    jsdl_make_draft && jsdl_copy "$1" "$jsdl_draft/data" && jsdl_place "$jsdl_draft/data" "$jsdl_target" "${2/dontOverwrite/new}"
 }

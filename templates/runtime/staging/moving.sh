@@ -63,7 +63,11 @@ jsdl_make_draft() {
 }
 
 jsdl_drop_draft() {
+    local size file
     [[ -d $jsdl_draft ]] || return 0
+    if [[ -f $jsdl_draft/undo ]] && { read -rd '' size && IFS= read -rd '' file; } <"$jsdl_draft/undo"; then
+        command -p truncate --size="$size" -- "$file"
+    fi
     [[ ! -L $jsdl_draft/lock ]] || command -p rmdir -- "$(command -p readlink -- "$jsdl_draft/lock")"
     command -p rm -rf -- "$jsdl_draft"
 }
@@ -92,6 +96,11 @@ jsdl_confine() {
         jsdl_give_up "a link leads $1 out of $jsdl_base"
     fi
     [[ -z $jsdl_untrusted ]] || jsdl_has_no_link "$1" || jsdl_give_up "$1 leads through a link, which this site does not follow"
+}
+
+# jsdl_copy FROM TO: the copy can be changed and removed, even if the original cannot.
+jsdl_copy() {
+    cp -RLT -- "$1" "$2" && { [[ -f $2 && -w $2 ]] || chmod -R u+w -- "$2"; }
 }
 
 # jsdl_place WHOLE PLACE FLAG: a directory is merged with one that is there, so nothing else in that is lost.

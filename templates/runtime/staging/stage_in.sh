@@ -5,7 +5,7 @@ jsdl_stage_in() {
     local mark
     jsdl_select_file "$1"
     mark=${jsdl_home:+$jsdl_folder/appended-${#jsdl_fetched[@]}}
-    jsdl_fetched+=("$jsdl_file")
+    jsdl_fetched+=("$jsdl_file") jsdl_old_files[jsdl_number]=
     # An earlier attempt has added it already.
     [[ ! (-e $mark && -e $jsdl_file) ]] || return 0
     # A job that continues another finds the files as that one left them.

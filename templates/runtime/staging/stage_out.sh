@@ -11,8 +11,9 @@ jsdl_stage_out() {
     [[ $jsdl_is_sending ]] || jsdl_begin_stage_out
     jsdl_select_file "$1"
     [[ ! -d $jsdl_file ]] || jsdl_drop_draft
+    local jsdl_target=${4%/}
     # Another login or query may lead elsewhere.
-    local jsdl_target="$5 ${4%/}"
+    [[ -z $5 || $3 == site ]] || jsdl_target="$(command -p md5sum <"$jsdl_home/credentials/$5") $jsdl_target"
     [[ $4 != */ || -d $jsdl_file ]] || jsdl_target+=/${jsdl_file##*/}
     [[ $3 != file ]] || jsdl_find_target "$jsdl_file" "$4"
     jsdl_move "send $jsdl_name" jsdl_send "$jsdl_file" "${@:2}" || return
@@ -46,9 +47,20 @@ jsdl_end_stage_out() {
 jsdl_send() {
     local jsdl_folders=() jsdl_leaves=()
     jsdl_walk "$1" ''
+    jsdl_refuse_old_file "$1"
     [[ $3 != stay ]] || return 0
     [[ $2 == append ]] || jsdl_spare_own_results "$1"
-    "jsdl_send_$3" "$1" "$2" "${@:4}"
+    if [[ $2 != overwrite ]] || ! jsdl_run_has_failed; then
+        "jsdl_send_$3" "$1" "$2" "${@:4}"
+    elif [[ $3 == site ]]; then
+        jsdl_give_up "the run failed, and the site's command might replace a good result"
+    else
+        ("jsdl_send_$3" "$1" dontOverwrite "${@:4}") || jsdl_give_up '(a run that failed replaces no Target)'
+    fi
+}
+
+jsdl_run_has_failed() {
+    [[ $jsdl_outcome != completed && ($jsdl_status != 0 || $jsdl_was_late$jsdl_cause$jsdl_output_lost) ]]
 }
 
 # jsdl_walk TOP BELOW: notes each folder and file by its path below the top.

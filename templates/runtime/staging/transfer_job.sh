@@ -6,6 +6,10 @@ jsdl_take_over_deletions() {
     done <to-delete
 }
 
+jsdl_run_has_failed() {
+    [[ -e ${jsdl_file%/*}.failed ]]
+}
+
 jsdl_end_transfer_job() {
     if [[ $jsdl_is_sending && -z ${jsdl_ending[1]} ]]; then command -p rm -rf files; else jsdl_to_delete=(); fi
 }

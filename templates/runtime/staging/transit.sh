@@ -9,8 +9,13 @@ jsdl_fetch_transit() {
 # jsdl_send_transit FILE FLAG PATH
 jsdl_send_transit() {
     local to=$jsdl_transit_out/$3 draft=$jsdl_transit_out/$jsdl_unfinished
-    rm -rf -- "$to" "$draft" && mkdir -p -- "${to%/*}" && cp -RLT --reflink=auto -- "$1" "$draft" &&
-        chmod -R u+w -- "$draft" && mv -T -- "$draft" "$to"
+    rm -rf -- "$to" "${to%/*}.failed" "$draft" && mkdir -p -- "${to%/*}" && jsdl_mark_run "${to%/*}.failed" &&
+        cp -RLT --reflink=auto -- "$1" "$draft" && chmod -R u+w -- "$draft" && mv -T -- "$draft" "$to"
+}
+
+# jsdl_mark_run FILE: tells the transfer job that the run failed, so that it replaces no Target.
+jsdl_mark_run() {
+    ! jsdl_run_has_failed || : >"$1"
 }
 
 # The transfer job deletes the rest of the files, once it has sent them.

@@ -28,5 +28,5 @@ jsdl_fetch_base64() {
 
 # jsdl_fetch_copy TO PATH
 jsdl_fetch_copy() {
-    cp -RLT -- "$2" "$1" && chmod -R u+w -- "$1"
+    jsdl_copy "$2" "$1"
 }

@@ -84,7 +84,7 @@ def test_pbs_is_told_the_amounts_the_account_and_a_legal_name(user):
 
     got = attributes(user, user.submit(job, *ON_SITE))
 
-    assert got["Resource_List.select"] == "2:ncpus=3:mpiprocs=1:ompthreads=3:mem=1025mb"
+    assert got["Resource_List.select"] == "2:ncpus=3:mpiprocs=3:ompthreads=3:mem=1025mb"
     assert (got["Resource_List.place"], got["Resource_List.walltime"]) == ("scatter:exclhost", "25:01:01")
     assert (got["Job_Name"], got["Rerunable"], got["Priority"]) == ("my_job__", "False", "-5")
     assert (got["Mail_Points"], got["Mail_Users"]) == ("n", "me@localhost")

@@ -62,7 +62,7 @@ def test_the_moldable_case_asks_for_what_is_free_and_says_so(down, nodes):
         (plain(), "1:ncpus=1:mpiprocs=1:ompthreads=1"),
         (
             plain(total_cpu_count=5, total_resource_count=2),
-            "1:ncpus=3:mpiprocs=1:ompthreads=3+1:ncpus=2:mpiprocs=1:ompthreads=2",
+            "1:ncpus=3:mpiprocs=3:ompthreads=3+1:ncpus=2:mpiprocs=2:ompthreads=2",
         ),
         (spmd(7, 3, 2), "2:ncpus=6:mpiprocs=3:ompthreads=2+1:ncpus=2:mpiprocs=1:ompthreads=2"),
         (spmd(32), "2:ncpus=16:mpiprocs=16:ompthreads=1"),
@@ -105,7 +105,7 @@ def test_the_chunks_add_up_to_the_plan(processes, per_host, threads, nodes, cpus
 def test_memory_styles(style, memory):
     planned = Planned(plain(individual_cpu_count=4, individual_physical_memory=2 * GIB), memory_style=style)
 
-    assert planned.select == f"1:ncpus=4:mpiprocs=1:ompthreads=4{memory}"
+    assert planned.select == f"1:ncpus=4:mpiprocs=4:ompthreads=4{memory}"
 
 
 def test_the_type_of_a_gpu_is_the_sites_resource():

@@ -43,7 +43,7 @@ def test_a_job_does_not_run_if_the_record_before_it_is_bad_whatever_the_schedule
     runner.jsdl("hold", f"{id}.1")
     runner.write("go", "")
     runner.jsdl("wait", f"{id}.0")
-    (record,) = runner.home.glob("store/jobs/*/*e0/record")
+    (record,) = runner.home.glob("store/jobs/*/*e0/claim")
     record.write_text(record.read_text().replace("exit_code=0", "exit_code=1"))
     runner.jsdl("release", id)
 

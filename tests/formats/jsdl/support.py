@@ -33,6 +33,7 @@ STAGED = DataStaging(
     delete_on_termination=True,
     source="https://example.org/in",
     target="https://example.org/out",
+    allow_old=True,
     user_name="me",
     password="made up",
 )

@@ -24,7 +24,7 @@ MINUTE = "<posix:WallTimeLimit>60</posix:WallTimeLimit>"
         (request("NodeConstraints", "ib"), ours("Constraint", "ib"), "ResourceRequest", "--constraint=ib"),
         (request("Runtime", 120), ours("WallTime", 120), "ResourceRequest", "--time=0-00:02:00"),
         (request("Nodes", 2), exact("TotalResourceCount", 2), "ResourceRequest", "--nodes=2"),
-        (request("CPUsPerNode", 3), exact("IndividualCPUCount", 3), "ResourceRequest", "--cpus-per-task=3"),
+        (request("CPUsPerNode", 3), exact("IndividualCPUCount", 3), "ResourceRequest", "--ntasks-per-node=3"),
         (request("GPUsPerNode", 2), ours("IndividualGPUCount", 2), "ResourceRequest", "--gres=gpu:2"),
         (
             request("Exclusive", 1),

@@ -101,7 +101,8 @@ def test_a_job_that_starts_late_never_runs_with_no_client(client, backend, home,
     native = receipt(home, id)
     pass_the_time(2)
     subprocess.run([*{"slurm": ["scontrol", "release"], "pbs": ["qrls"]}[backend], native], check=True)
-    until((home / f"store/jobs/{id}/record").exists, 180)
+    claim = home / f"store/jobs/{id}/claim"
+    until(lambda: claim.exists() and "\nrecord\t" in claim.read_text(), 180)
     status = ending(client, id)
     assert (status.state, status.reason, status.started) == ("failed", reason, None)
     assert (told(status, "mark"), (home / "ran").exists()) == ([reason.replace("-", " ")], False)

@@ -14,10 +14,10 @@ from .support import AWKWARD, contents, ending, fill, job
 DELETE = {"delete_on_termination": True}
 
 
-def test_the_creation_flag_governs_the_job_side_or_else_the_target(far, work, run):
+def test_the_creation_flag_governs_the_job_side_and_the_target(far, work, run):
     flags = ("overwrite", "append", "dontOverwrite")
     fill(work, dict.fromkeys(flags, "old"))
-    fill(far, {"log": "first ", "both": "replaced"})
+    fill(far, {"log": "first ", "both": "kept "})
     stagings = [DataStaging(file_name=flag, creation_flag=flag, source=b"new") for flag in flags]
     stagings += [DataStaging(file_name=f"fresh-{flag}", creation_flag=flag, source=b"new") for flag in flags]
     stagings += [
@@ -27,7 +27,7 @@ def test_the_creation_flag_governs_the_job_side_or_else_the_target(far, work, ru
     assert run(job("true", *stagings)).state == "finished"
     fresh = {f"fresh-{flag}": "new" for flag in flags}
     assert contents(work) == fresh | {"overwrite": "new", "append": "oldnewer", "dontOverwrite": "old"}
-    assert contents(far) == {"log": "first new", "both": "oldnewer"}
+    assert contents(far) == {"log": "first new", "both": "kept oldnewer"}
 
 
 def test_only_what_the_job_made_and_is_safe_elsewhere_is_deleted(far, work, run):
@@ -172,7 +172,7 @@ def test_a_saved_script_stages_with_no_store(web, far, work, home, client_with):
 @pytest.mark.parametrize("end", ["source", "target"])
 def test_the_wall_time_covers_staging(end, web, work, run):
     fill(work, {"file": "good"})
-    stalling = job("true", DataStaging(file_name="file", **{end: f"{web.url}/stall"}))
+    stalling = job("true", DataStaging(file_name="file", allow_old=True, **{end: f"{web.url}/stall"}))
     assert run(replace(stalling, resources=Resources(wall_time=2))).reason == "time-limit"
     assert contents(work) == {"file": "good"}
 

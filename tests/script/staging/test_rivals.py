@@ -16,7 +16,7 @@ def together(client_with, home, monkeypatch):
     """Runs a job for each name. None places its file until all have looked at the target."""
     (home / "met").mkdir()
     meet = f"touch {home}/met/$$; until [ $(ls {home}/met | wc -l) -ge {len(NAMES)} ]; do sleep 0.01; done"
-    put_on_path(monkeypatch, home, "chmod", before=f'[ "$1" != -R ] || {{ {meet}; }}')
+    put_on_path(monkeypatch, home, "cp", before=meet)
 
     def run(code, **fields):
         client = client_with()
@@ -67,9 +67,14 @@ def test_a_stale_lock_fails_the_job_and_keeps_its_file(far, work, home, run, mon
     assert f"{far}/.jsdl-all.lock; if no job is appending, remove it" in status.message
 
 
-def test_a_cancelled_append_frees_its_lock(far, home, client_with, monkeypatch):
+def test_a_cancelled_append_frees_its_lock_and_leaves_no_half(far, home, client_with, monkeypatch):
     fill(far, {"all": "old"})
-    put_on_path(monkeypatch, home, "cat", before=f"case $2 in */data) : >{home}/stalled; sleep 600;; esac")
+    put_on_path(
+        monkeypatch,
+        home,
+        "cat",
+        before=f"case $2 in */data) printf half; : >{home}/stalled; sleep 600;; esac",
+    )
     submission = client_with().submit(appending(far))
     until((home / "stalled").exists)
     submission.cancel()
