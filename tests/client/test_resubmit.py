@@ -55,6 +55,18 @@ def test_what_is_kept_is_what_was_submitted(job):
     assert (kept.overrides, kept.inherit_env) == (request.overrides, True)
 
 
+def test_a_stored_text_keeps_its_meaning():
+    kept = submitted_request("""{
+        "job": {"": "Sweep", "parameters": {"": "range", "ends": [1, 4, 2]}, "job": {"": "Job",
+            "application": {"": "Application", "executable": "bash", "arguments": ["-c", "{index}"]},
+            "resources": {"": "Resources",
+                "total_cpu_count": {"": "Range", "intervals": [{"": "Interval", "low": 2.0}]}}}},
+        "overrides": {"": "Overrides", "wall_time": 60}, "selection": {"": "Selection", "members": [[1]]},
+        "strict": false, "inherit_env": false, "directory": "/work", "site": null, "files": null}""")
+    assert kept.job[1] == shell_job("3", Resources(total_cpu_count=Range.at_least(2)))
+    assert (kept.overrides.wall_time, kept.selection.members_of(0), kept.directory) == (60, (1,), "/work")
+
+
 def stage(name, *handlers):
     events = [Event(["process failure"], [], handlers)] if handlers else []
     return replace(shell_job(ONCE.format(name), name=name), events=events)

@@ -3,6 +3,7 @@
 import os
 import signal
 import stat
+import sys
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, CancelledError, as_completed, wait
@@ -134,6 +135,15 @@ def test_ctrl_c_cancels_the_jobs():
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert futures[0].exception(60).status.state == "cancelled"
+
+
+def test_calls_go_over_ssh(traveller, server):
+    program = f"""
+import os, sys, jsdl_lrms
+with jsdl_lrms.ClusterExecutor(site={str(server.profile())!r}, python=sys.executable, workers=2) as pool:
+    print(*pool.map(lambda n: f"{{n}}:{{'SLURM_JOB_ID' in os.environ}}", range(3)))
+"""
+    assert traveller.run(sys.executable, "-c", program).stdout == "0:True 1:True 2:True\n"
 
 
 def test_an_untrusted_site_and_a_bad_request_are_refused_at_once():

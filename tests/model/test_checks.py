@@ -6,6 +6,7 @@ import pytest
 
 from jsdl_lrms import (
     Application,
+    Client,
     DataStaging,
     Event,
     ExecutionTimes,
@@ -54,6 +55,14 @@ def test_what_only_xml_cannot_carry_is_no_fault():
     assert (checked(job), faults(job)) == (job, ())
     with pytest.raises(Refused, match="Argument: holds a character that XML cannot carry"):
         dumps(job)
+
+
+@pytest.mark.slow
+def test_a_job_gets_what_xml_cannot_carry_also_under_a_key():
+    job = Job(name="a\x1b", application=Application(executable="printf", arguments=["%s", "\x1b[1m"]))
+    with Client("local") as client:
+        (status,) = client.submit(job, key="k").wait()
+        assert (b"".join(client.logs(status.id)), client.submit(job, key="k").id) == (b"\x1b[1m", status.id)
 
 
 @pytest.mark.parametrize(("text", "cause"), [("a\0b", "NUL"), ("caf\udce9", "not UTF-8"), (b"a", "not text")])
@@ -128,7 +137,7 @@ def test_a_job_of_another_flow_is_checked_against_this_one():
 def test_the_options_of_a_call_are_checked():
     assert overrides_from({"wall_time": "1h", "key": "k"}, ["key"]) == Overrides(wall_time=3600)
     with pytest.raises(TypeError, match=r"^there is no option 'walltime'; did you mean wall_time\?$"):
-        overrides_from({"walltime": 5})
+        Client("local").submit(Job(application=TRUE), walltime=5)
     for options in ({"queue": 5}, {"wall_time": "1:30"}):
         with pytest.raises(Refused):
             overrides_from(options)
