@@ -8,8 +8,9 @@ import click
 from ..model.columns import names_in_braces
 from ..model.errors import refusal
 from ..model.job import Job
+from ..model.script import array_indices
 from ..model.sweep import Sweep
-from ..model.table import Table, array_indices
+from ..model.table import Table
 from .options import Parsed
 from .terminal import tell
 

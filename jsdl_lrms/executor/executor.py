@@ -18,6 +18,7 @@ import cloudpickle
 
 from ..client.client import Client
 from ..client.options import PlanOptions
+from ..model.columns import without_mentions
 from ..model.errors import OutcomeUnknown, Refused, TryLater, Unreachable, refusal
 from ..model.job import Application, Job, Resources
 from ..model.status import LIVE, WAITING, Status
@@ -166,7 +167,7 @@ class ClusterExecutor(Executor):
     def _document(self, size: int) -> Job | Sweep:
         if size == 1:
             return self._job
-        job = self._job
+        job = without_mentions(self._job)
         numbered = replace(job.application, arguments=["runner.py", "{index}"])
         return Sweep(replace(job, application=numbered), range(size))
 

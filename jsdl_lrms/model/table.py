@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .errors import Fault, Refused
-from .findings import Invalid, shown
+from .findings import Invalid
 from .values import as_text
 
 MAX_MEMBERS = 1_000_000
@@ -16,19 +15,6 @@ MAX_MEMBERS = 1_000_000
 def too_many(count: int) -> Invalid:
     amount = f"{count:,}" if count < 10**18 else "far too many"
     return Invalid(f"makes {amount} members, and the limit is {MAX_MEMBERS:,}", "split the sweep")
-
-
-def array_indices(text: str) -> range | list[int]:
-    """The indices in `1-9:2,20`, in order."""
-    runs = []
-    for part in text.split(","):
-        found = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9})(?::(\d{1,9}))?)?", part.strip(), re.ASCII)
-        if not found or int(found[2] or found[1]) < int(found[1]) or not int(found[3] or 1):
-            raise Invalid(f"{shown(part)!r} is not a range of indices, such as 1-100 or 0-20:5")
-        runs.append(range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1)))
-    if (count := sum(map(len, runs))) > MAX_MEMBERS:
-        raise too_many(count)
-    return runs[0] if len(runs) == 1 else sorted({index for run in runs for index in run})
 
 
 @dataclass(frozen=True)

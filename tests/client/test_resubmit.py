@@ -151,6 +151,17 @@ def test_credentials_are_not_kept_and_the_document_can_be_given_again(client, tm
     assert [each.id for each in second.wait()] == [f"{second.id}.1"]
 
 
+def test_a_job_scripts_member_runs_again_with_its_index_and_the_text_of_then(user):
+    body = ONCE.format("$SLURM_ARRAY_TASK_ID") + " && echo ${SLURM_MEM_PER_NODE-}"
+    user.write("job.sh", f"#!/bin/bash\n#SBATCH --array=5-15:5 --mem-per-cpu=50\n{body}\n")
+    user.write("fail-10", "")
+    first = user.jsdl("submit", "--wait", "job.sh", expect=1).stdout.strip()
+    user.write("job.sh", "exit 3")
+    second = user.jsdl("resubmit", first, "--failed", "--memory", "200M", "--wait").stdout.strip()
+    assert user.jsdl("logs", f"{second}.1").stdout == "200\n"
+    assert (user.home / "ran").read_text().split()[3:] == ["10"]
+
+
 def test_a_flow_goes_on_from_what_failed_with_more_memory(user):
     code = ONCE.format("{index}") + " && echo $SLURM_MEM_PER_NODE"
     members = Sweep(shell_job(code, Resources(total_physical_memory="100M"), name="members"), range(3))
