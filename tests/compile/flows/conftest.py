@@ -17,7 +17,7 @@ class Runner(User):
         return self.jsdl("submit", *self.site, *argv, file, **options).stdout.strip()
 
     def queued(self):
-        """The scheduler's ids of this user's live jobs, gates too, found with no help from jsdl."""
+        """The scheduler's ids of this user's live jobs, control jobs too, found with no help from jsdl."""
         folders = f"{self.home}/store/jobs/"
         if self.backend == "slurm":
             rows = self.run("squeue", "--me", "--noheader", "--format=%i %Z").stdout.splitlines()
@@ -38,7 +38,7 @@ class Runner(User):
         return id
 
     def delete(self, id, key):
-        """With the scheduler's own command, one job or gate of a flow."""
+        """With the scheduler's own command, one job or control job of a flow."""
         ids = dict(line.split("=") for line in (self.home / "store/jobs" / id / "ids").read_text().split())
         self.run({"slurm": "scancel", "pbs": "qdel"}[self.backend], ids[key])
 

@@ -1,11 +1,14 @@
 """Flows whose jobs write their names in a file, and ways to look at them."""
 
 import json
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from jsdl_lrms import Event, Flow, Resources
 
+from ...backends.pbs.live import SITE
 from ...support import shell_job, until
 
 WAIT = "until [ -e go ]; do sleep 0.5; done"
@@ -32,6 +35,23 @@ def much_later(runner):
     return [{"slurm": "--begin=now+1day", "pbs": f"-a {day:%Y%m%d%H%M}"}[runner.backend]]
 
 
+def without_network(runner):
+    """A profile in which `far:/NAME` is a file of the user's that only transfer jobs may touch."""
+    copy = runner.write(
+        "copy", f'#!/bin/bash\ncp "${{1/#far:/{runner.home}}}" "${{2/#far:/{runner.home}}}"\n', 0o755
+    )
+    queue, profile = "short", 'backend = "slurm"'
+    if runner.backend == "pbs":
+        queue = re.search(r"default_queue = (\S+)", runner.run("qstat", "-B", "-f").stdout)[1]
+        profile = Path(SITE).read_text()
+    schemes = f'schemes.far.fetch = ["{copy}", "{{uri}}", "{{file}}"]\n'
+    schemes += f'schemes.far.send = ["{copy}", "{{file}}", "{{uri}}"]'
+    runner.site = (
+        "--site",
+        runner.write("site.toml", f'network = false\ntransfer_queue = "{queue}"\n{schemes}\n{profile}\n'),
+    )
+
+
 def ran(user):
     path = user.home / "ran"
     return path.read_text().splitlines() if path.exists() else []
@@ -51,3 +71,9 @@ def endings(user, id, expect):
     return {
         name: each["reason"] or each["state"] for name, each in statuses(user, "wait", id, expect).items()
     }
+
+
+def members(user, id):
+    """The reason of each job or member in order, or `finished`, once all have ended."""
+    lines = user.jsdl("wait", "--json", id, expect=None, timeout=400).stdout.splitlines()
+    return [each["reason"] or each["state"] for each in map(json.loads, lines)]

@@ -55,7 +55,7 @@ def test_cancelling_a_waiting_job_leaves_nothing_waiting_for_ever(runner):
 
 
 @pytest.mark.parametrize("runner", ["slurm", "pbs"], indirect=True)
-def test_the_spares_of_a_job_that_is_deleted_as_it_waits_do_not_pass_for_it(runner):
+def test_the_retries_of_a_job_that_is_deleted_as_it_waits_do_not_pass_for_it(runner):
     a = step("a", "", on("node failure", "restart"), scheduler_options=much_later(runner))
     id = runner.submit(flow("a ; b", a, "b"))
     runner.delete(id, "e0")

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from jsdl_lrms import Sweep
 from jsdl_lrms.testing import Sandbox
 
 from ...backends.slurm.support import queue, wrap
 from ...requirements import require
 from ...support import User, until
-from .support import endings, flow, has_started, on, ran, statuses, step
+from .support import endings, flow, has_started, members, on, ran, statuses, step
 
 SETTINGS = [
     "SlurmdTimeout=30",
@@ -28,6 +29,7 @@ SETTINGS = [
     "PartitionName=low Nodes=n3",
     "PartitionName=urgent Nodes=n3 PriorityTier=10",
     "PartitionName=frail Nodes=n4,n5",
+    "PartitionName=brittle Nodes=n6,n7",
 ]
 FOR_EVER = "while :; do sleep 1; done"
 
@@ -35,7 +37,7 @@ FOR_EVER = "while :; do sleep 1; done"
 @pytest.fixture(scope="module")
 def cluster():
     require("sbatch", "slurmctld", "slurmd", "munged")
-    with Sandbox.start(cpus=(8, 1, 1, 1, 1), settings=SETTINGS) as running:
+    with Sandbox.start(cpus=(8, 1, 1, 1, 1, 1, 1), settings=SETTINGS) as running:
         yield running
 
 
@@ -54,6 +56,11 @@ def unattended(user):
 def forget(user):
     """As the controller does a few minutes after a job's end."""
     wrap(user, "squeue", "exit 0")
+
+
+def take_down(cluster, node):
+    down = [shutil.which("scontrol"), "update", f"NodeName={node}", "State=DOWN", "Reason=broken"]
+    subprocess.run(down, env=cluster.environment, check=True)
 
 
 def preempt(user):
@@ -81,13 +88,26 @@ def test_a_job_that_is_alone_is_restarted_on_another_node_and_keeps_its_output(c
     id = user.submit(replace(job, application=replace(job.application, output="out")), *user.site)
     has_started(user, "up")
     first = (user.home / "out").read_text().split()[1]
-    down = [shutil.which("scontrol"), "update", f"NodeName={first}", "State=DOWN", "Reason=broken"]
-    subprocess.run(down, env=cluster.environment, check=True)
+    take_down(cluster, first)
     status = user.wait(id)
     unattended(user)
 
     assert (status["id"], status["state"], status["attempt"]) == (id, "finished", 2)
     assert sorted(user.jsdl("logs", id).stdout.splitlines()) == ["on n4", "on n5"]
+
+
+def test_only_the_member_that_loses_its_node_is_restarted(cluster, user):
+    lost = f"echo $SLURMD_NODENAME >node; echo up >>ran; {FOR_EVER}"
+    code = f"echo member-{{index}} >>ran; [[ {{index}} != 1 || -e node ]] || {{ {lost}; }}"
+    sweep = Sweep(step("sweep", code, on("node failure", "restart"), queue="brittle"), range(4))
+    id = user.submit(flow("sweep ; next", sweep, "next"), *user.site)
+    has_started(user, "up")
+    take_down(cluster, (user.home / "node").read_text().strip())
+    unattended(user)
+
+    assert members(user, id) == ["finished"] * 5
+    assert [ran(user).count(f"member-{index}") for index in range(4)] == [1, 2, 1, 1]
+    assert (ran(user)[-1], user.status(f"{id}.0.1")["attempt"]) == ("next", 2)
 
 
 def test_restarts_are_bounded_and_then_the_next_rule_has_its_turn(user):
@@ -118,7 +138,7 @@ def greedy(name, *events):
     return step(name, code, *events, individual_physical_memory=50 * 2**20)
 
 
-def test_a_job_with_no_gate_is_out_of_memory_too(user):
+def test_a_job_with_no_control_job_is_out_of_memory_too(user):
     assert user.outcome(greedy("alone"), *user.site)["reason"] == "out-of-memory"
 
 
@@ -130,7 +150,7 @@ def test_a_job_that_is_out_of_memory_is_replaced_by_a_larger_one(user):
     assert endings(user, id, 0) == {"small": "out-of-memory", "large": "finished"}
 
 
-def test_a_job_that_is_not_lost_uses_none_of_its_spares(user):
+def test_a_job_that_is_not_lost_uses_none_of_its_retries(user):
     jobs = [step(name, code, on("node failure", "restart")) for name, code in (("a", ""), ("b", "false"))]
     id = user.submit(flow("a ; b ; c", *jobs, "c"), *user.site)
     unattended(user)

@@ -16,7 +16,7 @@ def test_a_failure_stops_all_that_follows_it_and_nothing_else(runner):
     assert statuses(runner, "status", id)["b"]["message"] == "a, which it follows, did not finish"
 
 
-def test_a_wide_stage_is_joined_by_a_gate_that_no_status_shows(runner):
+def test_a_wide_stage_is_joined_by_a_control_job_that_no_status_shows(runner):
     first, second = [f"a{n}" for n in range(6)], [f"b{n}" for n in range(5)]
     document = flow(f"({' || '.join(first)}) ; ({' || '.join(second)})", *first, *second)
     assert "with 1 one-CPU control job" in runner.jsdl("explain", *runner.site, runner.save(document)).stdout

@@ -15,7 +15,7 @@ from ...support import shell_job
 from .support import flow, on, step
 
 ODD = "it's $(touch odd) \\ * `x` <b>"
-EVERY_GATE = flow(
+EVERY_ROLE = flow(
     "(a || b || c || d || e || f) ; (g || h || i || j || k) ; last",
     step("a", "", on("node failure", "restart"), on("out of memory", ODD), on("alarm", "start helper")),
     step("b", "", on("process failure", "shared")),
@@ -63,8 +63,8 @@ def test_a_plain_flow_needs_only_the_schedulers_dependencies(backend, directive)
 @pytest.mark.parametrize("backend", ["slurm", "pbs", "local"])
 def test_every_script_passes_shellcheck(backend, tmp_path):
     require("shellcheck")
-    # Spares and judges repeat, but for their numbers.
-    kinds = {re.sub(r"\d+", "", script): script for script in scripts(EVERY_GATE, backend)}
+    # Retries and failure handlers repeat, but for their numbers.
+    kinds = {re.sub(r"\d+", "", script): script for script in scripts(EVERY_ROLE, backend)}
     for number, script in enumerate(kinds.values()):
         if "A control job" in script or "jsdl_count_retry /" in script:
             (tmp_path / f"{number}.sh").write_text(script.partition("# ---- runtime/")[0])
@@ -75,7 +75,7 @@ def test_every_script_passes_shellcheck(backend, tmp_path):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_the_project_is_the_account_of_the_jobs_that_name_none_and_of_their_gates():
+def test_the_project_is_the_account_of_the_jobs_that_name_none_and_of_their_control_jobs():
     own = replace(step("b"), projects=["own"])
     document = replace(flow("a ; b", step("a", "", on("process failure", "c")), own, "c"), projects=["all"])
 
@@ -103,7 +103,7 @@ def test_what_cannot_be_done_is_refused(document, words):
         Client("slurm").script(document)
 
 
-def test_explain_draws_the_tree_and_names_the_gates(laptop):
+def test_explain_draws_the_tree_and_names_the_control_jobs(laptop):
     document = flow("(a || b) ; c", "a", step("b", "", on("process failure", "d")), "c", "d")
 
     assert laptop.jsdl("explain", "--backend", "slurm", laptop.save(document)).stdout.splitlines()[:11] == [
