@@ -49,7 +49,7 @@ def test_the_last_job_of_a_flow_runs_after_a_failure_far_before_it(runner):
 def test_a_flow_in_the_shape_of_an_n(runner):
     # `d` needs only `b`, and so runs while `a` waits for it.
     a = step("a", "until grep -qx d ran; do sleep 0.5; done")
-    id = runner.unattended(flow("(a || b) ; c, b ; d", a, "b", "c", "d"))
+    id = runner.unattended(flow("(a ; c) || (b ; (c || d))", a, "b", "c", "d"))
 
     assert set(endings(runner, id, 0).values()) == {"finished"}
     assert ran(runner)[2:] == ["d", "c"] or ran(runner) == ["b", "d", "a", "c"]

@@ -1,4 +1,4 @@
-"""What a control job makes of PBS's words on a job. No test may take a host or its memory from a real cluster."""
+"""What a control job makes of PBS's words on a job. No test may take a host from a real cluster."""
 
 import subprocess
 
