@@ -161,9 +161,12 @@ def _labelled(pieces: Iterable[bytes], label: bytes) -> Iterator[bytes]:
 @click.command(cls=Command)
 @click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=completion.ids)
 @click.option("--older-than", type=options.AGE, help="Only jobs that ended at least this long ago: 30d.")
-@click.option("--force", is_flag=True, help="Also jobs whose state is unknown.")
+@click.option("--force", is_flag=True, help="Also unknown jobs, and the only copy of a result.")
 def clean(ids: Sequence[str], older_than: timedelta | None, force: bool) -> None:
-    """Forget ended jobs, by default all. Their logs go too; files that a document named stay."""
+    """Forget ended jobs, with their logs. Files that a document named stay.
+
+    With no ids and no --older-than, it takes all but those that hold the only copy of some output.
+    """
     with Client() as client:
         for id in client.clean(*ids, older_than=older_than, force=force):
             click.echo(id)

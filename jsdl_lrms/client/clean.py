@@ -1,10 +1,11 @@
 """Forgetting jobs that have ended."""
 
+import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from ..model.errors import Fault, Refused, refusal
-from ..model.status import ENDED, LIVE, State, Status
+from ..model.status import ENDED, LIVE, Reason, State, Status
 from ..store.journal import Journal
 from ..store.lease import new_lease
 from ..store.progress import Entry
@@ -12,6 +13,9 @@ from ..store.task import Task, by_journal
 from ..tracking.recovery import is_rolled_back
 from .context import Context
 from .control import followers_of
+from .only_copies import with_logs, with_results
+
+_log = logging.getLogger(__name__)
 
 
 def clean(
@@ -23,11 +27,44 @@ def clean(
     if named and (kept := [status for status in statuses if status.state not in removable]):
         raise Refused(*map(_not_ended, kept))
     chosen = {status.id for status in statuses if status.state in removable and _is_older(status, older_than)}
+    if not force:
+        failed = {status.id for status in statuses if status.reason is Reason.STAGE_OUT} & chosen
+        chosen -= _unsent(context, [job for job in jobs if job.id in failed], named=named)
+    if not (named or force) and older_than is None:
+        chosen -= _unread(context, [job for job in jobs if job.id in chosen])
     for journal, taken in by_journal(job for job in jobs if job.id in chosen).items():
         if not _remove(context, journal, taken, named=named):
             chosen -= {job.id for job in taken}
     context.store.remove_old_endings()
     return [status.id for status in statuses if status.id in chosen]
+
+
+def _unsent(context: Context, jobs: Sequence[Task], *, named: bool) -> set[str]:
+    """Of jobs whose stage-out failed, those that must stay since the result is in their folder."""
+    kept = {
+        id for tracker, own in context.by_tracker(jobs).items() for id in with_results(tracker.backend, own)
+    }
+    if kept:
+        cause = f"the stage-out of {_some(kept)} failed, and only the job's folder has the result"
+        _declined(named, cause, "copy it from there, and then add --force")
+        _log.warning("%s; it stays until you add --force", cause)
+    return kept
+
+
+def _unread(context: Context, jobs: Sequence[Task]) -> set[str]:
+    kept = set[str]()
+    for tracker, own in context.by_tracker(jobs).items():
+        kept |= with_logs(tracker.backend, own) | with_results(tracker.backend, own)
+    if kept:
+        told = (
+            f"kept {len(kept):,} job{'s' * (len(kept) > 1)} with output that is nowhere else ({_some(kept)})"
+        )
+        _log.warning("%s; to remove such jobs, give their ids or --older-than 0s", told)
+    return kept
+
+
+def _some(ids: set[str]) -> str:
+    return min(ids) + f" and {len(ids) - 1:,} more" * (len(ids) > 1)
 
 
 def _remove(context: Context, journal: Journal, jobs: Sequence[Task], *, named: bool) -> bool:

@@ -316,7 +316,9 @@ class Client:
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
 
-        Files that a document named stay. `force` also takes jobs whose state is unknown.
+        Files that a document named stay. With neither ids nor `older_than`, so does each job whose folder has
+        the only copy of its output. `force` takes those too, and jobs whose state is unknown, and results
+        whose stage-out failed.
         """
         jobs = self.context.find(ids) if ids else self.context.everything()
         self.context.remove_late_arrivals(near=jobs if ids else None)

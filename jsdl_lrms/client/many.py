@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ..compile.batch import Batch, plan_batches
+from ..compile.file_uses import clashes
 from ..compile.request import SubmitRequest
 from ..compile.submission import plan_submission
 from ..compile.workspace import rereadable
@@ -127,6 +128,7 @@ class _Call:
             with faults.of(place):
                 if not prepared.is_repeat and (found := prepared.report().faults):
                     raise Refused(*found)
+        _refuse_shared_files(batches, {at: it for at, it in alone.items() if at in free}, faults)
         # Before the scheduler is asked, so that its silence hides no fault.
         faults.raise_any()
         backend = self._compiler.backend
@@ -171,6 +173,16 @@ class _Call:
             self.outcomes[each.place] = self._describe(
                 journal, f"{journal.record.id}.{number}", each.warnings
             )
+
+
+def _refuse_shared_files(batches: list[Batch], alone: dict[int, PreparedSubmission], faults: _Faults) -> None:
+    uses = [(place, use) for place, prepared in alone.items() for use in prepared.file_uses()]
+    for batch in batches:
+        uses += ((batch.members[use.member or 0].place, use) for use in batch.submission().file_uses)
+    for place, other, path in clashes(sorted(uses, key=lambda each: each[0])):
+        with faults.of(place):
+            cause = f"the job would share {path} with that of document {other}"
+            raise refusal(cause, "give each a name or a directory of its own")
 
 
 def _summed_up(outcomes: list[Submission | JsdlError], errors: list[JsdlError]) -> JsdlError:

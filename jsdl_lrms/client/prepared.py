@@ -7,6 +7,7 @@ from typing import Any
 from ..cached import cached
 from ..compile import drawing, preview
 from ..compile.admission import admitted
+from ..compile.file_uses import FileUse
 from ..compile.job_scripts import for_target
 from ..compile.request import SubmitRequest
 from ..compile.submission import PlannedSubmission, plan_submission
@@ -70,6 +71,10 @@ class PreparedSubmission:
             return drawing.mermaid(nodes, outline.names)
         extra = drawing.extra_jobs(nodes, outline.names)
         return [*(text for text, _ in drawing.tree(outline)), *([""] if extra else []), *extra]
+
+    def file_uses(self) -> list[FileUse]:
+        """Returns the files that its jobs stage or write, where the documents tell their whole paths."""
+        return self._planned.file_uses
 
     def submit(self) -> Submission:
         """Queues it. With a key that was used before, returns that submission."""

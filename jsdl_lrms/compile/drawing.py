@@ -14,7 +14,7 @@ _WORK = {
     Role.STAGE_IN: "stage in for {}",
     Role.STAGE_OUT: "stage out for {}",
     Role.JOIN: "join",
-    Role.HANDLER: "was {} lost?",
+    Role.HANDLER: "is {} to run again?",
     Role.TIMER: "is {} late?",
     Role.START: "is {} needed?",
     Role.CHOICE: "may what follows {} run?",
@@ -50,7 +50,9 @@ def extra_jobs(nodes: Sequence[Node], names: Sequence[str]) -> list[str]:
     labels = _labels(nodes, names)
 
     def line(node: Node) -> str:
-        parents = [labels.get(key, key) for key in node.parents]
+        # A failure handler needs the one before it only as its retry does.
+        keys = node.follows if node.role is Role.HANDLER else node.parents
+        parents = [labels.get(key, key) for key in keys]
         after = f"{len(parents)} jobs" if len(parents) > 3 else ", ".join(f"'{each}'" for each in parents)
         when = f"after {after}" if after else "from the start"
         if node.starts_with:

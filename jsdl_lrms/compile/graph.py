@@ -166,7 +166,7 @@ class _Builder:
                 )
             else:
                 # A job that is removed for a failure counts as ended, while others before it may still run.
-                parts = self._parts_of(_reachable(joint.before, lambda name: needed.get(name, ())))
+                parts = self._parts_of(reachable(joint.before, lambda name: needed.get(name, ())))
                 edges = Waits(follows=tuple(map(self._end, parts)))
                 followed += edges.follows
             edges = self._narrowed(edges, len(self._parts_of(joint.after)))
@@ -246,7 +246,7 @@ class _Builder:
     def _keep_from_removal(self, followed: Iterable[str]) -> None:
         """Lets all before these units start in any case, as a removal would take their followers along."""
         nodes = self._nodes
-        for key in _reachable(followed, lambda key: nodes[key].parents if key in nodes else ()):
+        for key in reachable(followed, lambda key: nodes[key].parents if key in nodes else ()):
             if key in nodes and nodes[key].needs:
                 nodes[key] = replace(nodes[key], always_starts=True)
 
@@ -294,7 +294,8 @@ class _Builder:
         return node.key
 
 
-def _reachable(starts: Iterable[str], parents: Callable[[str], Iterable[str]]) -> list[str]:
+def reachable(starts: Iterable[str], parents: Callable[[str], Iterable[str]]) -> list[str]:
+    """Returns the starts, and all that comes before them."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for each in found:

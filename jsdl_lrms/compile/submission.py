@@ -24,6 +24,7 @@ from ..planner.report import make_report
 from .compiler import Compiler
 from .deadlock import deadlocks
 from .drawing import kind_of
+from .file_uses import FRESH_DIRECTORY, FileUse, clashes_in_flow, file_uses
 from .graph import NOTHING, Part, Waits, calls_of, make_graph
 from .graph_checks import circle, faults_of, unsupported, warnings_of
 from .request import SubmitRequest
@@ -95,6 +96,8 @@ class PlannedSubmission:
                 nodes = self.graph(backend.site.max_array_size or backend.capabilities.array_size)[1]
             except CycleError as error:
                 faults.append(circle(stages, error.args[1]))
+        if self.flow and nodes:
+            faults += clashes_in_flow(stages, nodes, file_uses(stages, lambda: "."))
         if is_linked or any(node.is_control for node in nodes):
             faults += unsupported(backend, source.file)
         if any(node.watches for node in nodes) and (cluster := self.compiler.known_cluster()):
@@ -115,6 +118,13 @@ class PlannedSubmission:
             warnings=by_line([*own.warnings, *warnings]),
             faults=by_line(faults or own.faults),
         )
+
+    @cached
+    def file_uses(self) -> list[FileUse]:
+        """The files that its jobs may have in common with those of other submissions."""
+        request, transport = self.request, self.compiler.backend.transport
+        given = request.directory or (FRESH_DIRECTORY if request.workspace else None)
+        return list(file_uses(self.stages, lambda: given or transport.directory()))
 
     @cached
     def parts(self) -> list[Part]:
@@ -146,28 +156,30 @@ class PlannedSubmission:
 
 def plan_submission(compiler: Compiler, request: SubmitRequest, *, offline: bool) -> PlannedSubmission:
     """With `offline`, a scheduler that cannot be asked is no error."""
-    given, overrides, strict = request.job, request.overrides, request.strict
+    given, overrides = request.job, request.overrides
     if not isinstance(given, Flow):
-        stage = _stage(compiler, given, overrides, strict, offline)
+        stage = _stage(compiler, given, overrides, request, offline)
         stage = stage.with_only(request.selection.members_of(0))
         return PlannedSubmission(compiler, [request], [stage], offline=offline)
     flow, compiler = checked(given), compiler.asking_once()
     offline = offline or bool(flow._source and flow._source.faults)
     stages = [
-        _stage(compiler, job, _with_account(overrides, job, flow), strict, offline) for job in flow.jobs
+        _stage(compiler, job, _with_account(overrides, job, flow), request, offline) for job in flow.jobs
     ]
     stages = [stage.with_only(request.selection.members_of(place)) for place, stage in enumerate(stages)]
     return PlannedSubmission(compiler, [request], stages, flow, offline)
 
 
-def _stage(compiler: Compiler, job: Job | Sweep, overrides: Overrides, strict: bool, offline: bool) -> Stage:
+def _stage(
+    compiler: Compiler, job: Job | Sweep, overrides: Overrides, request: SubmitRequest, offline: bool
+) -> Stage:
     if isinstance(job, Sweep):
         # Imported here, so that a plain job does not pay for it.
         from .sweep import plan_sweep
 
-        stage = plan_sweep(compiler, job, overrides, strict=strict, offline=offline)
+        stage = plan_sweep(compiler, job, overrides, request, offline=offline)
         return replace(stage, name=job.name or stage.job.name or "sweep")
-    planned = compiler.plan(job, overrides, strict=strict, offline=offline)
+    planned = compiler.plan(job, overrides, strict=request.strict, offline=offline)
     groups = [Group(planned.plan)] if planned.plan else []
     name = planned.job.name or (planned.plan.name if planned.plan else "")
     return Stage(job=planned.job, report=planned.report, groups=groups, name=name)

@@ -2,28 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
-from ..model.errors import MAX_FAULTS, Fault, Refused, by_line
+from ..backends.base import Backend
+from ..model.errors import MAX_FAULTS, Fault, JsdlError, Refused, by_line
 from ..model.overrides import Overrides
 from ..model.placeholders import restored
 from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
+from ..transports.base import Transport
 from .compiler import Compiler, Planned
+from .file_uses import FRESH_DIRECTORY, whole_path
+from .request import SubmitRequest
 from .stage import Group, Stage
-from .sweeps.clashes import Sent, Written, shared_file, shared_target
+from .sweeps.clashes import Written, share_a_target, shared_file
 from .sweeps.context import template_files
-from .sweeps.grouping import group_members, sweep_fault
-from .sweeps.sharing import keeps_a_file, unfilled_template
+from .sweeps.grouping import Values, group_members, sweep_fault
+from .sweeps.sharing import keeps_a_file, paths_in_arguments, unfilled_template
+
+# Each look at a file may take a call over ssh.
+_GROUPS_LOOKED_AT = 10
 
 
 def plan_sweep(
-    compiler: Compiler, sweep: Sweep, overrides: Overrides, *, strict: bool, offline: bool
+    compiler: Compiler, sweep: Sweep, overrides: Overrides, request: SubmitRequest, *, offline: bool
 ) -> Stage:
     """Plans each group of members that differ only in data, and checks the members that stand out."""
     compiler = compiler.asking_once()
 
     def plan(texts: Sequence[str]) -> Planned:
-        return compiler.plan(sweep._read(texts), overrides, strict=strict, offline=offline)
+        return compiler.plan(sweep._read(texts), overrides, strict=request.strict, offline=offline)
 
     def refused(faults: Sequence[Fault]) -> Stage:
         report = Report(summary="a sweep that is refused", entries=(), warnings=(), faults=())
@@ -59,17 +67,15 @@ def plan_sweep(
 
     plans, backend = [(each.plan, each.members or ()) for each in groups], compiler.backend
     # Over ssh it takes a connection to know, and submission looks again.
-    start = "/$HOME" if offline and backend.site.ssh else backend.transport.directory()
-    shared, target = shared_file(values, plans, start, inside=True), shared_target(values, plans)
+    start = request.directory or ("/$HOME" if offline and backend.site.ssh else backend.transport.directory())
+    shared, target = shared_file(values, plans, start, inside=True), share_a_target(values, plans)
     outside = shared and shared_file(values, plans, start, inside=False)
     in_subfolders = bool(template_files(sweep) or shared)
     refusals = [*faults.all, *_refusals(compiler, sweep, outside, target)]
     remarks = [*warnings.all]
     if in_subfolders and not outside:
         remarks += _subfolder_remarks(sweep, groups, shared)
-    if target and not target.at_risk:
-        cause = "members stage out to the same Target, where only one's file will stay"
-        remarks.append(sweep_fault(sweep, cause, "sweep a part of the URI"))
+        refusals += islice(_missed_inputs(sweep, groups, values, request, backend, start), 1)
     how = f"{len(sweep):,} members in {len(found):,} group{'s' * (len(found) != 1)}"
     how += ", each in a subfolder named by its id" if in_subfolders else ""
     report = replace(first.report, summary=f"{how}; the first: {first.report.summary}")
@@ -101,17 +107,15 @@ def _not_as_data(found: Fault, values: Sequence[str]) -> Fault:
     return replace(found, cause=f"cannot be swept as it stands: {restored(found.cause, values)}")
 
 
-def _refusals(
-    compiler: Compiler, sweep: Sweep, outside: Written | None, target: Sent | None
-) -> Iterator[Fault]:
+def _refusals(compiler: Compiler, sweep: Sweep, outside: Written | None, target: bool) -> Iterator[Fault]:
     if not compiler.backend.capabilities.array_size:
         yield sweep_fault(sweep, "this back end has no arrays", "submit the members one by one")
     if outside:
         cause = f"members would overwrite each other's {outside.element} {outside.path}"
         yield sweep_fault(sweep, cause, "sweep a part of the name, or put it in the working directory")
-    if target and target.at_risk:
-        cause = "members stage out to the same Target and delete their files, so all but one would be lost"
-        yield sweep_fault(sweep, cause, "sweep a part of the URI, or remove DeleteOnTermination")
+    if target:
+        cause = "members stage out to the same Target, where only one's file would stay"
+        yield sweep_fault(sweep, cause, "sweep a part of the URI, or use the CreationFlag append")
 
 
 def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: Written | None) -> Iterator[Fault]:
@@ -126,6 +130,37 @@ def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: Written | 
         yield sweep_fault(
             sweep, cause, f"for the member's copy write just {found[1]}, with no filesystemName"
         )
+
+
+def _missed_inputs(
+    sweep: Sweep,
+    groups: Sequence[Group],
+    values: Values,
+    request: SubmitRequest,
+    backend: Backend,
+    start: str,
+) -> Iterator[Fault]:
+    """For the files in the working directory that an Argument names, and that a subfolder would hide."""
+    workspace, transport = request.workspace, backend.transport
+    for group in groups[:_GROUPS_LOOKED_AT]:
+        own = values[(group.members or [0])[0]]
+        for word in paths_in_arguments(group.plan, own, template_files(sweep)):
+            path = whole_path(group.plan, word, FRESH_DIRECTORY if workspace else start, own)
+            if workspace and path.startswith(FRESH_DIRECTORY):
+                is_there = path.removeprefix(f"{FRESH_DIRECTORY}/") in workspace.files
+            else:
+                is_there = "/$" not in path and _is_a_file(transport, path)
+            if is_there:
+                cause = f"each member runs in a subfolder, where its Argument would not find {word}"
+                mend = f"write ../{word} or its whole path, stage it in, or sweep the files' names"
+                yield sweep_fault(sweep, cause, mend)
+
+
+def _is_a_file(transport: Transport, path: str) -> bool:
+    try:
+        return transport.read_part(path, 0, 0)[1] > 0
+    except JsdlError:
+        return False
 
 
 def _with_own(

@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..model.errors import refusal
@@ -30,6 +31,15 @@ def uploads_digest(plans: Iterable[Plan]) -> str:
     except OSError:
         return ""
     return digest.hexdigest() if paths else ""
+
+
+def digest_of(upload: Upload) -> str:
+    """Of its bytes. One that cannot be read is refused when it is sent."""
+    digest = hashlib.sha256(upload.content or b"")
+    with suppress(OSError):
+        for piece in _archive(Path(upload.path), with_modes=False) if upload.path else ():
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def missing_uploads(plan: Plan, *, offline: bool) -> Iterator[Note]:

@@ -19,6 +19,7 @@ from .. import files
 from ..model.errors import Refused, Unreachable
 from . import format_1
 from .encoding import decoded, encoded
+from .file_users import FileUsers
 from .index import Index
 from .journal import Journal
 from .progress import Entry
@@ -48,6 +49,7 @@ class Store:
         with files.reaching(place):
             self.home = Path(place).expanduser().absolute()
         self.index = Index(self.home / "index")
+        self.file_users = FileUsers(self.home / "files")
         self._open = WeakValueDictionary[str, Journal]()
         # Keeps one open between calls, since the members of a batch are asked for one after the other.
         self._last: Journal | None = None
@@ -123,6 +125,7 @@ class Store:
     def remove_old_endings(self) -> None:
         seconds = self._notice().total_seconds()
         files.unlink(*(path for path in files.listed(self.home / "cleaned") if _age(path) > seconds))
+        self.file_users.prune(lambda id: self._path(id).exists())
         self.index.remove_old_months(lambda id: self._path(id).exists() or self.open_cleaned(id) is not None)
 
     def note_silence(self, access: dict[str, object], *, is_silent: bool) -> None:

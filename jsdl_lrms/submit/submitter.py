@@ -25,6 +25,7 @@ from ..tracking.tracker import Tracker
 from .job_folders import job_folders
 from .predecessors import Before, Find, look_back
 from .sending import Overtaken, Sender
+from .shared_files import take_files
 
 _log = logging.getLogger(__name__)
 
@@ -98,6 +99,7 @@ class Submitter:
             try:
                 # A key must never name a submission that is not there, so it comes after the record.
                 if self._store.bind_keys(journal):
+                    take_files(self._store, planned, record, self._find)
                     return journal if self._run(journal, planned, before, lease) else None
             except BaseException as error:
                 self._explain(error, journal, lease)

@@ -26,7 +26,7 @@ def test_the_cases_run_unchanged_over_one_connection(traveller, server, hello):
     assert traveller.wait(id)["state"] == "cancelled"
     folders = server.home / ".local/state/jsdl-lrms/jobs"
     assert len(list(folders.iterdir())) == 3
-    traveller.jsdl("clean")
+    traveller.jsdl("clean", "--older-than", "0s")
     assert list(folders.iterdir()) == []
     assert len(server.connections) == 1
 

@@ -11,6 +11,7 @@ from ...model.log_names import symbols
 from ...model.placeholders import restored
 from ...model.plan import End, Plan
 from ...model.staging import Uri
+from ..file_uses import streams_of, whole_path
 from .grouping import Values
 from .sharing import is_inside
 
@@ -35,8 +36,6 @@ class Sent:
     address: str
     query: str
     appends: bool
-    # The member's own copy is deleted, and another member may replace this one.
-    at_risk: bool
 
 
 def shared_file(values: Values, groups: Groups, start: str, *, inside: bool) -> Written | None:
@@ -65,20 +64,18 @@ def shared_file(values: Values, groups: Groups, start: str, *, inside: bool) -> 
     return None
 
 
-def shared_target(values: Values, groups: Groups) -> Sent | None:
-    """One at which a member replaces another's file; if there is one that loses a result, that."""
-    seen, shared = dict[int, Sent](), None
+def share_a_target(values: Values, groups: Groups) -> bool:
+    """Whether one member would replace another's file at a Target, or find it in the way."""
+    seen = dict[int, Sent]()
     for targets, own in _by_member(values, groups, lambda plan: list(_sent(plan))):
         keys = [
             hash((posixpath.normpath(unquote(restored(each.address, own))), each.query)) for each in targets
         ]
         for key, target in zip(keys, targets, strict=True):
             if (other := seen.get(key)) and not (target.appends and other.appends):
-                if target.at_risk or other.at_risk:
-                    return replace(target, at_risk=True)
-                shared = target
+                return True
         seen.update(zip(keys, targets, strict=True))
-    return shared
+    return False
 
 
 def _by_member(
@@ -90,25 +87,11 @@ def _by_member(
 
 
 def _written(plan: Plan, start: str) -> Iterator[Written]:
-    command = plan.command
-    mounts = {
-        each.name: (f"/${each.variable}" if each.variable else "") + each.path for each in command.mounts
-    }
-
-    def whole(path: Text, base: str) -> str:
-        if isinstance(path, str):
-            return posixpath.normpath(posixpath.join(base, path))
-        return posixpath.normpath(f"{mounts[path.file_system].rstrip('/')}/{path.path.lstrip('/')}")
-
     def file(element: str, path: Text, source: str = "") -> Written:
-        return Written(element, whole(path, whole(command.directory or ".", start)), is_inside(path), source)
+        return Written(element, whole_path(plan, path, start), is_inside(path), source)
 
-    for element, stream, path in (("Output", "stdout", command.output), ("Error", "stderr", command.error)):
-        if command.appends or (stream in command.patterns and symbols(str(path)) & {"j", "a"}):
-            continue
-        if path and not (
-            isinstance(path, str) and path.startswith("/dev/") and not path.startswith("/dev/shm/")
-        ):
+    for element, path, is_pattern in streams_of(plan):
+        if not (is_pattern and symbols(str(path)) & {"j", "a"}):
             yield file(element, path)
     for each in plan.transfers:
         if not each.file_system:
@@ -133,12 +116,10 @@ def _sent(plan: Plan) -> Iterator[Sent]:
             name = posixpath.basename(each.name) if target.address.endswith("/") else ""
             # The query is the last line of the credential. A signature names no other file.
             query = (logins.get(target.credential or "") or b"\n").decode().split("\n")[-2]
-            flag = "overwrite" if each.source else each.flag
             yield Sent(
                 address=target.address + name.replace("%", "%25"),
                 query="" if Uri("", None, None, "", query).is_signed else query,
-                appends=flag == "append",
-                at_risk=each.delete and flag != "dontOverwrite",
+                appends=each.flag == "append",
             )
 
 

@@ -1,11 +1,16 @@
 """What changes for members that run in subfolders, to keep their files apart."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from ...model.job import Text
+from ...model.placeholders import restored
 from ...model.plan import Plan
+
+# A longer word is no name of a file.
+_LONGEST_PATH = 200
 
 
 def is_inside(path: Text) -> bool:
@@ -54,6 +59,20 @@ def unfilled_template(plan: Plan, templates: Sequence[str]) -> tuple[str, str] |
             if template := next((each for each in templates if whole.endswith(f"/{each}")), None):
                 return element, template
     return None
+
+
+def paths_in_arguments(plan: Plan, values: Sequence[str], templates: Sequence[str]) -> Iterator[str]:
+    """The words of a member's arguments that, as paths, would name nothing in its subfolder at its start."""
+    own = [plan.command.output, plan.command.error, *templates]
+    own += (each.name for each in plan.transfers if not each.file_system)
+    names = {posixpath.normpath(restored(each, values)) for each in own if isinstance(each, str)}
+    for argument in plan.command.arguments:
+        text = restored(argument, values) if isinstance(argument, str) else ""
+        # As in --input=data.
+        for word in dict.fromkeys((text, text.partition("=")[2])):
+            path = PurePosixPath(posixpath.normpath(word))
+            if word and len(word) < _LONGEST_PATH and is_inside(word) and "\n" not in word:
+                yield from [word] if names.isdisjoint(map(str, (path, *path.parents))) else []
 
 
 def keeps_a_file(plan: Plan) -> bool:

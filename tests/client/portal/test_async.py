@@ -70,7 +70,7 @@ def test_a_whole_life_does_no_blocking_work_on_the_loop(slurm, new_threads):
             assert [piece async for piece in client.fetch(status.id, "out")] == [b"data"]
             with pytest.raises(Refused, match="no job"):
                 await everyones.scoped("bob").wait(status.id)
-            assert await client.clean() == [status.id]
+            assert await client.clean(status.id) == [status.id]
         assert (status.state, blocking) == ("finished", [])
         slurm.read_text()
         assert blocking, "the audit sees nothing"

@@ -97,7 +97,7 @@ def test_each_submission_has_its_own_which_members_share_and_cleaning_takes(clie
 
     assert fetched(client, f"{sweep}.1") == {"given": b"x", "0": b"x", "1": b"x"}
     assert fetched(client, other) == {"listing": b""}
-    client.clean()
+    client.clean(sweep, other)
     assert list(tmp_path.rglob("work")) == []
 
 

@@ -66,7 +66,7 @@ def test_each_thread_gets_its_own_answers_while_others_list_cancel_and_clean(slu
         if number % 3:
             assert (status.exit_code, b"".join(own.logs(status.id))) == (number, b"%d" % number)
             assert fetched(own, status.id)["out"] == b"%d" % number
-        assert (own.jobs(), own.clean()) == ([status], [status.id])
+        assert (own.jobs(), own.clean(force=True)) == ([status], [status.id])
         client.close()
         return status.state
 

@@ -112,7 +112,7 @@ def test_a_template_file_is_filled_in_unless_it_is_a_link(guarded, private):
     document = sweeps.swept(dumps(app(input="t")), sweeps.sweep(sweeps.fill(sweeps.values("X"), "t", "e")))
     client = guarded()
     assert b"".join(client.logs(outcome(client, loads(document), t=b"text").id)) == b"tXxt"
-    client.clean()
+    client.clean(force=True)
 
     status = outcome(guarded(f"ln -s {private}/secret t"), loads(document))
     assert (ending(status), "link" in status.message) == (("failed", "setup"), True)

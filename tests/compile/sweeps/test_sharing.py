@@ -2,7 +2,7 @@
 
 import pytest
 
-from jsdl_lrms import Client, loads
+from jsdl_lrms import Application, Client, DataStaging, Job, Refused, Sweep, loads
 
 from .support import ZERO, assign, fill, shell, sweep, swept, values
 
@@ -66,18 +66,41 @@ def test_two_spellings_of_a_directory_are_one(tmp_path, monkeypatch):
     assert warnings("w2") == ""
 
 
+@pytest.mark.parametrize("source", [{}, {"source": "file:///in"}])
+@pytest.mark.parametrize("delete", [True, False])
+@pytest.mark.parametrize("flag", ["overwrite", "dontOverwrite", "append"])
+def test_members_may_share_a_target_only_to_append(flag, delete, source):
+    faults, _ = findings(TWO, staging(flag=flag, delete=delete, **source, target="file:///all/f"))
+    assert ("same Target" in faults) == (flag != "append")
+
+
 @pytest.mark.parametrize(
-    ("flag", "delete", "refused", "warned"),
+    ("argument", "staged", "refused"),
     [
-        ("overwrite", True, True, False),
-        ("overwrite", False, False, True),
-        ("dontOverwrite", True, False, True),
-        ("append", True, False, False),
+        ("input.dat", False, True),
+        ("--in=./input.dat", False, True),
+        ("input.dat", True, False),
+        ("../input.dat", False, False),
+        ("absent.dat", False, False),
+        ("found.txt", False, False),
     ],
 )
-def test_a_shared_target_is_refused_where_results_would_be_lost(flag, delete, refused, warned):
-    faults, warnings = findings(TWO, staging(flag=flag, delete=delete, target="file:///all/f"))
-    assert ("same Target" in faults, "same Target" in warnings) == (refused, warned)
+def test_an_input_that_a_subfolder_would_hide_is_refused(argument, staged, refused, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("input.dat", "found.txt"):
+        (tmp_path / name).write_text("data")
+    job = Job(
+        application=Application(executable="grep", arguments=["{index}", argument], output="found.txt"),
+        data_staging=[DataStaging(file_name="input.dat", source=b"data")] * staged,
+    )
+    faults = Client("local").explain(Sweep(job, range(3))).faults
+    assert ["write ../" in each.mend for each in faults] == [True] * refused
+
+
+def test_an_uploaded_input_that_a_subfolder_would_hide_is_refused(tmp_path):
+    job = Job(application=Application(executable="grep", arguments=["{index}", "input.dat"], output="found"))
+    with pytest.raises(Refused, match=r"write \.\./input\.dat"):
+        Client("local", home=tmp_path).submit(Sweep(job, range(3)), files={"input.dat": b"data"})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""`clean` deletes no only copy unless it is told to."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from jsdl_lrms import Client, DataStaging, Refused, Sweep
+
+from ..support import shell_job
+
+
+@pytest.fixture
+def client(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Client("local", home=tmp_path / "store") as made:
+        yield made
+
+
+def ended(client, job, **options):
+    submission = client.submit(job, **options)
+    submission.wait(timeout=120)
+    return submission.id
+
+
+def test_with_no_id_it_leaves_the_jobs_whose_output_is_nowhere_else(client, caplog):
+    silent = ended(client, shell_job("true"), files={"input": b"given"})
+    named = ended(client, shell_job("echo kept", output="named.out"))
+    kept = [
+        ended(client, shell_job("echo only here")),
+        ended(client, shell_job("echo only here >&2")),
+        ended(client, shell_job("touch -d 2001-01-01 result"), files={}),
+        ended(client, Sweep(shell_job("(({index})) && echo only here"), range(2))),
+    ]
+
+    assert sorted(client.clean()) == sorted([silent, named])
+    assert {each.submission for each in client.jobs()} == set(kept)
+    assert "kept 4 jobs" in caplog.text
+    assert client.clean(kept[0]) == kept[:1]
+    assert len(client.clean(older_than=timedelta(0))) == 4
+
+
+def test_a_result_whose_stage_out_failed_goes_only_by_force(client, tmp_path):
+    (tmp_path / "taken").write_text("another's")
+    sent = DataStaging(file_name="result", target=f"file://{tmp_path}/taken", creation_flag="dontOverwrite")
+    job = replace(shell_job("echo precious >result"), data_staging=[sent])
+    inside, outside = ended(client, job, files={}), ended(client, job)
+    assert {each.reason for each in client.jobs()} == {"stage-out"}
+
+    assert client.clean(older_than=timedelta(0)) == [outside]
+    with pytest.raises(Refused, match="--force"):
+        client.clean(inside)
+    assert client.files(inside) == {"result": 9}
+    assert client.clean(inside, force=True) == [inside]
