@@ -202,7 +202,8 @@ jsdl_submission_time() {
 }
 
 jsdl_dequeue() {
-    scancel --state=PENDING "$1"
+    # With a filter, Slurm 22.05 takes one member of a waiting array for all of it.
+    if [[ $1 == *_* ]]; then scancel "$1"; else scancel --state=PENDING "$1"; fi
 }
 
 jsdl_fate() {

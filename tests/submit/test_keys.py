@@ -1,8 +1,10 @@
 """Callers that share a key, in the orders of events that are hardest to bring about."""
 
+from dataclasses import replace
+
 import pytest
 
-from jsdl_lrms import OutcomeUnknown, Refused, files
+from jsdl_lrms import Client, DataStaging, OutcomeUnknown, Refused, files
 from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.compile.request import SubmitRequest
 from jsdl_lrms.compile.submission import plan_submission
@@ -83,3 +85,17 @@ def test_a_slow_caller_that_is_refused_leaves_what_another_queued(scheduler):
         submit(scheduler)
 
     assert scheduler.submitted == [submit(scheduler)]
+
+
+def test_a_key_covers_the_files_that_the_document_uploads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (data := tmp_path / "data").write_text("old")
+    job = replace(shell_job("cat in"), data_staging=[DataStaging(file_name="in", source=data)])
+    with Client("local", home=tmp_path / "store") as client:
+        first = client.submit(job, key="k")
+        first.wait(timeout=120)
+        data.touch()
+        assert client.submit(job, key="k").id == first.id
+        data.write_text("new")
+        with pytest.raises(Refused, match="a file that it uploads has changed"):
+            client.submit(job, key="k")
