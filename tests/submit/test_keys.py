@@ -90,7 +90,7 @@ def test_a_slow_caller_that_is_refused_leaves_what_another_queued(scheduler):
 def test_a_key_covers_the_files_that_the_document_uploads(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (data := tmp_path / "data").write_text("old")
-    job = replace(shell_job("cat in"), data_staging=[DataStaging(file_name="in", source=data)])
+    job = replace(shell_job("cat in"), data_staging=[DataStaging(file_name="in", source="data")])
     with Client("local", home=tmp_path / "store") as client:
         first = client.submit(job, key="k")
         first.wait(timeout=120)

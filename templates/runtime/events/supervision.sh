@@ -93,7 +93,8 @@ jsdl_end_attempt() {
 # Gives the next attempt its time anew: in a job that is queued for that, or else in this one.
 jsdl_continue() {
     if [[ $jsdl_continues == elsewhere ]]; then
-        # Its files stay for that job, which also sends the results.
+        # Its files stay for that job, which also sends the results and deletes what this one made.
+        ((${#jsdl_to_delete[@]} == 0)) || echo "${!jsdl_to_delete[*]}" >"$jsdl_folder/temporary"
         jsdl_to_delete=()
         jsdl_end 124 time-limit 'stopped at its time limit, to continue in a new job' "$jsdl_status"
     fi

@@ -49,6 +49,10 @@ jsdl_prepare_files() {
 # Only now, since another job may have had them until a moment ago.
 jsdl_look_at_files() {
     local number
+    # The job that this one continues has made these.
+    [[ -z $jsdl_is_continuation || ! -f $jsdl_folder/temporary ]] || for number in $(<"$jsdl_folder/temporary"); do
+        jsdl_to_delete[number]=${jsdl_files[number]}
+    done
     for number in "${jsdl_temporary[@]}"; do
         [[ -e ${jsdl_files[number]} || -L ${jsdl_files[number]} ]] || jsdl_to_delete[number]=${jsdl_files[number]}
     done
