@@ -89,6 +89,8 @@ class Backend(ABC):
     connection_variables: ClassVar[tuple[str, ...]] = ()
     # Variables that would change what its commands do, or that belong to a job we are running in.
     foreign_prefixes: ClassVar[tuple[str, ...]] = ()
+    # It runs no real jobs, so a call that names another back end for its site is refused.
+    is_simulated: ClassVar[bool] = False
     # A query burdens nobody, so no answer is used twice.
     queries_are_free: ClassVar[bool] = False
 

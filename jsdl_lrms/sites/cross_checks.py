@@ -22,9 +22,6 @@ def cross_check(site: Site) -> Iterator[Problem]:
             ("transfer_queue",),
             Invalid("it is used only where nodes have no network", "set network = false"),
         )
-    if site.ssh and (site.backend or "").lower() == "local":
-        cause = "the local back end runs jobs on this machine, and not over ssh"
-        yield ("ssh",), Invalid(cause, "remove ssh from the site profile, or run jsdl on that machine")
     yield from _interface_faults(site)
     yield from _backend_faults(site)
     yield from _missing_launchers(site)

@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from .. import plugins
 from ..model.errors import Fault, Refused, refusal
 from ..model.site import Site
 from .access import redirected
@@ -26,9 +27,11 @@ def load_site(name: SiteName | None, backend: str | None = None) -> Site:
         return site
     if name is None:
         return Site()
-    if site.backend == "fake":
+    if any(kind.is_simulated for _, kind in plugins.backends().loadable(site.backend.lower())):
         # Or a unit test would queue real jobs.
-        raise refusal(f"the site {name} is a fake cluster, and not {backend}", "leave out the back end")
+        raise refusal(
+            f"the site {name} is a {site.backend} cluster, and not {backend}", "leave out the back end"
+        )
     if site.ssh:
         raise refusal(
             f"the site {name} is {site.backend} on {site.ssh}, so it cannot be used with {backend}",

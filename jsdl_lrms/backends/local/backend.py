@@ -4,7 +4,7 @@ import json
 import os
 import socket
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...model.cluster import Capabilities, Cluster, Host
@@ -13,7 +13,7 @@ from ...model.plan import Plan
 from ...model.site import Site
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ...transports.base import NoReply, Transport
-from ..base import Accepted, Backend, Request
+from ..base import Accepted, Backend, Request, SettingFault
 from . import feeder, keeper, members, records, turns
 from .notes import local_notes
 from .processes import MARK, Process
@@ -27,12 +27,17 @@ class Local(Backend):
     foreign_prefixes = (MARK, "SLURM", "SBATCH_", "SRUN_", "PBS_", "PMIX_", "PMI_")
 
     def __init__(self, site: Site, transport: Transport) -> None:
-        if site.ssh:
-            mend = "remove ssh from the site profile, or run jsdl on that machine"
-            raise refusal("the local back end runs jobs on this machine, and not over ssh", mend)
+        for fault in self.setting_faults(site):
+            raise refusal(fault.cause, fault.mend)
         if sys.platform != "linux":
             raise refusal("the local back end needs Linux", "submit to a cluster over ssh")
         super().__init__(site, transport)
+
+    @classmethod
+    def setting_faults(cls, site: Site) -> Iterator[SettingFault]:
+        if site.ssh:
+            cause = "the local back end runs jobs on this machine, and not over ssh"
+            yield SettingFault("ssh", cause, "remove ssh from the site profile, or run jsdl on that machine")
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return Request(directives=(), notes=tuple(local_notes(plan)))

@@ -32,7 +32,7 @@ class Fake(Backend):
     capabilities = Capabilities(array_size=1000, dependencies=True, flows=True, most_nodes=_NODES)
     templates = Path(__file__).parents[2] / "templates" / "fake"
     foreign_prefixes = Local.foreign_prefixes
-    queries_are_free = True
+    queries_are_free = is_simulated = True
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         shape, placement = plan.shape, plan.placement

@@ -12,8 +12,8 @@ from jsdl_lrms import Limits, Range, Resources, Spmd
 from jsdl_lrms.testing import Sandbox
 
 from ...requirements import require
-from ...support import User, shell_job
-from .support import output, shown, site, statuses, submit_all
+from ...support import User, shell_job, until
+from .support import output, queue, shown, site, statuses, submit_all
 
 NODE, CPUS, GPUS = "echo $SLURMD_NODENAME", "echo $SLURM_JOB_CPUS_PER_NODE", "echo $CUDA_VISIBLE_DEVICES"
 ULIMITS = "echo $(for flag in f c d l n s t u v; do ulimit -S -$flag; done) $OMP_THREAD_LIMIT"
@@ -177,3 +177,18 @@ def test_candidate_hosts_are_chosen_from(results):
     assert granted["NumNodes"] == "1"
     assert printed in (["n2"], ["n3"])
     assert results["two of three"][2] in (["n2", "n3"], ["n2", "n4"], ["n3", "n4"])
+
+
+def test_a_range_from_a_full_cluster_starts_once_its_least_size_is_free(user):
+    def occupy(cpus):
+        size = ("--nodes=4", "--ntasks-per-node=1", f"--cpus-per-task={cpus}")
+        return user.run("sbatch", "--parsable", *size, "--wrap=sleep 170").stdout.strip()
+
+    _, brief = occupy(4), occupy(12)
+    until(lambda: queue(user, "%T") == ["RUNNING"] * 2)
+    resources = Resources(total_cpu_count=Range.between(2, 64))
+    id = user.submit(shell_job("true", resources, spmd=Spmd(variation="other")))
+    user.run("scancel", brief)
+
+    status = user.wait(id)
+    assert (status["state"], status["processes"]) == ("finished", 8)

@@ -12,7 +12,7 @@ from jsdl_lrms.testing import Preset, Sandbox
 from ....requirements import require
 from ....support import shell_job, until
 from ...native.support import Paths, waiting_job
-from ..support import site
+from ..support import await_output, site
 
 GIB = 2**30
 LIMITS = Preset(
@@ -165,3 +165,23 @@ def test_a_jobs_own_record_tells_its_ending_while_accounting_is_down(sandbox, us
 
     assert (status["state"], status["exit_code"]) == ("failed", 3)
     assert ranged["state"] == "finished"
+
+
+def test_a_job_that_the_controller_has_lost_was_not_cancelled_by_a_user(sandbox, user):
+    id = user.submit(shell_job("echo ready; sleep 170"), *site(user, "file_lag = 0"))
+    await_output(user, id, "ready")
+    native = user.status(id)["native_id"]
+
+    def accounted():
+        return user.run("sacct", "-nXP", "-j", native, "-o", "State").stdout.strip()
+
+    until(lambda: accounted() == "RUNNING")
+    sandbox.stop_daemon("slurmctld")
+    for saved in sandbox.folder.glob("state/job_state*"):
+        saved.unlink()
+    sandbox.start_daemon("slurmctld")
+    until(lambda: accounted() != "RUNNING")
+
+    status = user.status(id)
+    assert status["state"] in ("unknown", "cancelled", "failed")
+    assert status["reason"] not in ("user", "dependency", "setup")
