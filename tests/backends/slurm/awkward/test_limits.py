@@ -1,6 +1,7 @@
 """A Slurm with accounting, whose nodes, accounts and QoS all limit what a job may have."""
 
 import json
+import subprocess
 import tomllib
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pytest
 
 from jsdl_lrms import Application, Event, Job, Range, Refused, Resources, Spmd, TryLater
 from jsdl_lrms.testing import Preset, Sandbox
+from jsdl_lrms.testing.sandbox.daemons import AS_LOCALHOST
 
 from ....requirements import require
 from ....support import shell_job, until
@@ -177,10 +179,14 @@ def test_a_job_that_the_controller_has_lost_was_not_cancelled_by_a_user(sandbox,
 
     until(lambda: accounted() == "RUNNING")
     sandbox.stop_daemon("slurmctld")
-    for saved in sandbox.folder.glob("state/job_state*"):
-        saved.unlink()
+    # With -c it starts cold, and tells the database so.
+    variables = {"SLURM_CONF": str(sandbox.folder / "daemons.conf"), **AS_LOCALHOST}
+    with subprocess.Popen(["/usr/sbin/slurmctld", "-D", "-c"], env=variables) as cold:
+        try:
+            until(lambda: accounted() == "CANCELLED")
+        finally:
+            cold.terminate()
     sandbox.start_daemon("slurmctld")
-    until(lambda: accounted() != "RUNNING")
 
     status = user.status(id)
     assert status["state"] in ("unknown", "cancelled", "failed")
