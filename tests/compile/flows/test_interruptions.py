@@ -94,7 +94,7 @@ def test_a_flow_that_was_cleaned_unfinished_is_submitted_anew_and_its_late_reque
 
 
 def test_cancel_removes_a_job_that_was_put_back_in_the_queue_after_its_end(runner):
-    id = runner.submit(replace(step("a"), rerunnable=True))
+    id = runner.submit(step("a", rerunnable=True))
     assert endings(runner, id, 0) == {"a": "finished"}
     runner.drains()
     runner.run("scontrol", "requeuehold", native_id(runner, id))
