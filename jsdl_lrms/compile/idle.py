@@ -25,6 +25,7 @@ def idle_resources(
         return Resources(
             queue=queue,
             qos=qos,
+            project=placement.project,
             reservation=placement.reservation if is_beside else None,
             wall_time=min(filter(None, (seconds, limits.max_wall_time)), default=None),
             total_resource_count=nodes if nodes > 1 else None,
@@ -37,7 +38,7 @@ def idle_resources(
     choices = [least(placement.qos)]
     if not is_beside:
         choices += [least(qos) for qos in {served.site.defaults.qos} - {placement.qos}]
-    has_gpus = amounts.gpus_per_node or amounts.gpus_per_process
+    has_gpus = amounts.gpus_per_node or amounts.gpus_per_process or amounts.total_gpus
     if is_beside and (has_gpus or placement.constraint):
         gpus = choices[0].individual_gpu_count or (1 if has_gpus else None)
         choices.append(

@@ -47,7 +47,10 @@ def own_shape(plan: Plan, chunks: Sequence[Chunk], because: tuple[str, ...]) -> 
 
 def shape_notes(plan: Plan) -> Iterator[Note]:
     for place, text in enumerate(plan.placement.options if plan.has_own_script else ()):
-        if _OF_THE_SHAPE.fullmatch(text):
+        if text.startswith("-l select=") and plan.amounts.memory_per_node:
+            cause, mend = "its chunks differ, so one memory cannot be set for all", "change it in the script"
+            yield Note("SchedulerOption", Fate.REFUSED, cause, mend, str(place))
+        elif _OF_THE_SHAPE.fullmatch(text):
             yield Note("SchedulerOption", Fate.SCHEDULER, "PBS places the chunks", of=str(place))
 
 

@@ -4,10 +4,10 @@ import re
 import signal
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
-from itertools import islice, product
 
 from ...model.counts import ceil_div
 from ...model.findings import Invalid, shown
+from ...model.host_lists import expand_hosts
 from ...model.ranges import Interval, Range
 from ...model.units import parse_slurm_time
 from ...model.vocabulary import WARNING_SIGNALS
@@ -109,10 +109,14 @@ def _time(draft: Draft, directive: Directive) -> None:
             ceil_div(parse_slurm_time(matched(form, text, "a time such as 90, 1:30:00 or 2-12")[0]), 60) * 60
         )
 
-    if re.fullmatch(r"(?i)unlimited|infinite|-1|0[0:-]*", directive.text):
-        draft.pass_on(directive, harmless="asks for no limit, so the queue's own holds")
-    else:
+    if not re.fullmatch(r"(?i)unlimited|infinite|-1|0[0:-]*", directive.text):
         draft.set(directive, "WallTime", seconds)
+    elif draft.target.overrides.wall_time:
+        draft.unused(directive, "the call's wall time replaces it")
+    elif draft.target.site.defaults.wall_time:
+        draft.unused(directive, "asks for no limit, so the default of the site's profile holds", warn=True)
+    else:
+        draft.pass_on(directive, harmless="asks for no limit, so the queue's own holds")
 
 
 def _begin(draft: Draft, directive: Directive) -> None:
@@ -146,26 +150,13 @@ def _moment(text: str, now: datetime) -> datetime:
 
 
 def _hosts(text: str) -> list[str]:
-    """The names in a list such as `a1,b[01-03,7]`."""
-    parts = re.findall(r"(?:\[[^\]\[]*\]|[^,\s])+", text)
-    hosts = list(islice((host for part in parts for host in _expanded(part)), MAX_HOSTS + 1))
-    if not 0 < len(hosts) <= MAX_HOSTS:
-        raise Invalid(f"must name from one host to the limit of {MAX_HOSTS:,}")
-    return list(dict.fromkeys(hosts))
-
-
-def _expanded(name: str) -> Iterator[str]:
-    def numbers(ranges: str) -> Iterator[str]:
-        for each in ranges.split(","):
-            low, high = matched(r"(\d{1,9})(?:-(\d{1,9}))?", each, "a range of hosts' numbers").groups()
-            yield from (f"{number:0{len(low)}}" for number in range(int(low), int(high or low) + 1))
-
-    matched(r"[\w.-]+(?:\[[\d,-]+\][\w.-]*){0,3}", name, "a host's name, or a list such as node[1-4]")
-    pieces = re.split(r"[\]\[]", name)
-    choices = [
-        list(islice(numbers(each), MAX_HOSTS + 1)) if at % 2 else [each] for at, each in enumerate(pieces)
-    ]
-    return map("".join, product(*choices))
+    try:
+        hosts = expand_hosts(text)
+    except ValueError as error:
+        raise Invalid(shown(str(error))) from None
+    if len(hosts) > MAX_HOSTS:
+        raise Invalid(f"names more hosts than the limit of {MAX_HOSTS:,}")
+    return hosts
 
 
 def _exclude(draft: Draft, directive: Directive) -> None:
@@ -191,6 +182,8 @@ def _memory(draft: Draft, directive: Directive) -> None:
     if _size(draft.filled(directive)):
         element = {"--mem": "IndividualPhysicalMemory", "--mem-per-cpu": "MemoryPerCPU"}
         draft.set(directive, element.get(directive.name, "MemoryPerGPU"), _size)
+    elif draft.target.overrides.memory:
+        draft.unused(directive, "the call's memory replaces it")
     else:
         harmless = "the nodes are the job's alone" if draft.values.get("ExclusiveExecution") else ""
         draft.pass_on(directive, harmless=harmless, mend="0 is all of a node's memory: write that size")

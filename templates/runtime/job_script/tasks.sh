@@ -2,9 +2,9 @@
 jsdl_prepare_script() {
     local count host
     jsdl_place_tasks
-    jsdl_task_hosts=() jsdl_task_counts=()
+    jsdl_task_hosts=() jsdl_task_counts=() JSDL_PROCESSES=0
     while read -r count host; do
-        jsdl_task_hosts+=("$host") jsdl_task_counts+=("$count")
+        jsdl_task_hosts+=("$host") jsdl_task_counts+=("$count") JSDL_PROCESSES=$((JSDL_PROCESSES + count))
     done < <(command -p uniq -c "$jsdl_folder/hosts")
     [[ -z $jsdl_leads_mpi ]] || jsdl_prepare_mpi
 }

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from jsdl_lrms import Interval, Range, Refused, Resources, Spmd, State
+from jsdl_lrms import Interval, Range, Refused, Resources, Spmd, State, loads
 
 from ...support import shell_job, until
 from .support import LATER, waiting_job
@@ -42,6 +42,10 @@ DOCUMENTS = {
     "GPUs of a process": job(processes(2, 2), gpus_per_process=1),
     "options": job(options=["--licenses=seat:2", "--nice=7", "--hold", '--mail-user=a"b\\c@example.org']),
     "mail": job(options=["--mail-type=END,FAIL", "--mail-user=a@example.org"]),
+    "rare mail": loads("#!/bin/sh\n#SBATCH --hold --mail-type=STAGE_OUT,TIME_LIMIT,TIME_LIMIT_80\n"),
+    "no mail": job(mail_on=["none"], project="key", excluded_hosts=["n1", "n3"], memory_per_cpu=GIB),
+    "GPUs in all": job(total_gpu_count=2),
+    "script": loads("#!/bin/sh\n#SBATCH -N2 -n3 -c2 --hold --mem=1G --gres=gpu:1\n"),
     "limits": job(options=["--time=1-2", "--time-min=90:30"]),
 }
 
@@ -89,6 +93,25 @@ def test_a_moldable_job_takes_what_is_free_or_is_refused(paths, client, interfac
     (status,) = client.submit(moldable).wait(120)
 
     assert (status.state, status.nodes) == (State.FINISHED, 3 if len(sizes) == 1 else 2)
+
+
+def test_memory_for_each_gpu_arrives_or_is_refused(paths, client, interface):
+    asked = job(total_gpu_count=2, memory_per_gpu=GIB)
+    if interface == "pyslurm":
+        with pytest.raises(Refused, match="pyslurm cannot carry --mem-per-gpu"):
+            client.submit(asked)
+    else:
+        assert comparable(paths, client.submit(asked))["MemPerTres"].endswith("gpu:1024")
+
+
+def test_a_start_time_and_the_indices_of_an_array_arrive(paths, client):
+    submission = client.submit(
+        loads("#!/bin/sh\n#SBATCH --begin=2036-06-01T18:00 --array=5-15:5%2 --mail-type=ALL\n")
+    )
+    shown = paths.shown(submission.status()[0].native_id.partition("_")[0])
+    assert "BEGIN,END,FAIL,REQUEUE,STAGE_OUT" in shown["MailType"]
+    assert shown["ArrayTaskId"] in ("5-15:5%2", "5,10,15%2")
+    assert abs((datetime.fromisoformat(shown["StartTime"]) - datetime(2036, 6, 1, 18)).total_seconds()) < 5
 
 
 def test_times_and_dependencies_arrive(paths, client):

@@ -182,7 +182,7 @@ def test_every_directive_has_a_row_with_its_line():
         ),
         (sbatch("-N 1 -n 8 --ntasks-per-node=2"), "slurm", "cannot hold together"),
         (sbatch("-a 1-2000000"), "slurm", "2: -a: has more members than the limit"),
-        (sbatch("-x n[1-999999999]"), "slurm", "limit of 10,000"),
+        (sbatch("-x n[1-99999]"), "slurm", "limit of 10,000"),
         (sbatch("-n 1", "hetjob"), "slurm", "3: #SBATCH: a heterogeneous job"),
         (sbatch("-L matlab"), "pbs", "2: -L: only Slurm has this"),
         (sbatch("-q high"), "pbs", "2: -q: PBS has no quality of service"),
@@ -214,6 +214,11 @@ def test_the_call_fills_in_a_placeholder_and_passes_over_a_directive():
     text = sbatch("-A <project> -p [your queue] --qos=short", body="type sacct && sacct")
     options = asked(text, "pbs", account="p7", queue="q", ignore=["qos", "sacct"])
     assert options == {"-A p7", "-q q", ONE_CHUNK, "-l place=scatter"}
+
+
+def test_the_call_outranks_a_directive_that_asks_for_no_limit():
+    options = asked(sbatch("--mem=0 --time=UNLIMITED"), "slurm", memory="1G", wall_time=60)
+    assert options == {"--mem=1024M", "--time=0-00:01:00"}
 
 
 @pytest.mark.parametrize(

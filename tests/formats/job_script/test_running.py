@@ -181,3 +181,30 @@ def test_several_scripts_are_several_jobs_and_a_mixture_is_refused(local_user):
     assert (
         "b.sh may be another job" in local_user.jsdl("submit", *LOCAL, "a.sh", "b.sh", "3", expect=2).stderr
     )
+
+
+def test_a_script_has_a_key_follows_another_and_its_failed_members_run_again(user):
+    user.write("first.sh", sbatch("-n 1", body="echo 5 >first"))
+    user.write(
+        "job.sh", sbatch("-a 5-15:5 -o %a.log", body="cat first; [ -e mended -o $SLURM_ARRAY_TASK_ID != 10 ]")
+    )
+    first = user.jsdl("submit", "first.sh").stdout.strip()
+    id, again = (
+        user.jsdl("submit", "--key", "k", "--after", first, "job.sh").stdout.strip() for _ in range(2)
+    )
+    assert id == again
+    user.jsdl("wait", id, expect=1)
+    for log in user.home.glob("*.log"):
+        log.unlink()
+    user.write("mended", "")
+    status = user.wait(user.jsdl("resubmit", "--failed", id).stdout.strip())
+    assert (status["state"], status["parameters"]) == ("finished", {"index": "10"})
+    assert [(log.name, log.read_text()) for log in user.home.glob("*.log")] == [("10.log", "5\n")]
+
+
+def test_a_scripts_own_dependency_is_not_dropped_for_after(user):
+    user.write("first.sh", sbatch("--hold"))
+    user.write("job.sh", sbatch("--dependency=singleton"))
+    first = user.jsdl("submit", "first.sh").stdout.strip()
+    assert "would change the order" in user.jsdl("submit", "--after", first, "job.sh", expect=2).stderr
+    assert len(user.run("squeue", "--me", "--noheader").stdout.splitlines()) == 1

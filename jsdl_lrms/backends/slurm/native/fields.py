@@ -32,6 +32,20 @@ def _counted(resources: str) -> str:
     return resources
 
 
+def _mail_flags(kinds: list[str]) -> list[str]:
+    names = {"INVALID_DEPEND": "INVALID_DEPENDENCY", "TIME_LIMIT": "TIME=100%"}
+    return [
+        names.get(each, re.sub(r"TIME_LIMIT_(\d+)", r"TIME=\1%", each)) for each in kinds if each != "NONE"
+    ]
+
+
+def _pyslurm_mail(kinds: list[str]) -> list[str]:
+    """Its own ALL leaves out INVALID_DEPEND, which it does not know."""
+    if "INVALID_DEPEND" in kinds and not {"BEGIN", "END", "FAIL", "REQUEUE", "STAGE_OUT"} <= {*kinds}:
+        raise ValueError("it has no INVALID_DEPEND")
+    return [each for each in kinds if each not in ("NONE", "INVALID_DEPEND")]
+
+
 _COMMON = named("""
     --job-name=name --account=account --qos=qos --comment=comment --constraint=constraints --array=array
     --licenses=licenses --wckey=wckey --mail-user=mail_user --nice=nice --output=standard_output
@@ -52,6 +66,7 @@ REST_38: Mapping[str, Field] = _REST | {
         --nodelist=nodelist --exclude=exclude_nodes --gres=gres --gpus-per-task=gpus_per_task
         --mem=memory_per_node --mem-per-cpu=memory_per_cpu --time=time_limit --time-min=time_minimum
         --kill-on-invalid-dep=kill_on_invalid_dependency --open-mode=open_mode
+        --gpus=gpus --mem-per-gpu=memory_per_gpu
     """),
     "--nodes": Field("nodes", _range),
     "--begin": Field("begin_time", _from_now),
@@ -62,7 +77,10 @@ REST_38: Mapping[str, Field] = _REST | {
 }
 
 REST_40: Mapping[str, Field] = _REST | {
-    **named("--nodes=nodes --deadline=deadline --mail-type=mail_type"),
+    **named("--nodes=nodes --deadline=deadline"),
+    "--mail-type": Field("mail_type", _mail_flags),
+    "--gpus": Field("tres_per_job", lambda gpus: _tres(f"gpu:{gpus}")),
+    "--mem-per-gpu": Field("memory_per_tres", lambda size: _tres(f"gpu:{size}")),
     "--nodelist": Field("required_nodes", lambda hosts: [hosts]),
     "--exclude": Field("excluded_nodes", lambda hosts: [hosts]),
     "--gres": Field("tres_per_node", _tres),
@@ -78,16 +96,19 @@ REST_40: Mapping[str, Field] = _REST | {
 }
 
 # No --mincpus: pyslurm puts its min_cpus_per_node in the field for the whole job's CPUs.
+# No --mem-per-gpu: pyslurm 22.5 crashes at it.
 PYSLURM: Mapping[str, Field] = _COMMON | {
     **named("""
         --partition=partitions --reservation=reservations --dependency=dependencies --chdir=working_directory
         --ntasks=ntasks --ntasks-per-node=ntasks_per_node --nodelist=required_nodes --exclude=excluded_nodes
         --mem=memory_per_node --mem-per-cpu=memory_per_cpu --time=time_limit --time-min=time_limit_min
         --begin=begin_time --deadline=deadline --requeue=is_requeueable --open-mode=log_files_open_mode
-        --kill-on-invalid-dep=kill_on_invalid_dependency --mail-type=mail_types
+        --kill-on-invalid-dep=kill_on_invalid_dependency
     """),
     "--nodes": Field("nodes", _range),
     "--gres": Field("gres_per_node", _counted),
+    "--mail-type": Field("mail_types", _pyslurm_mail),
+    "--gpus": Field("gpus", _counted),
     "--gpus-per-task": Field("gpus_per_task", _counted),
     "--exclusive": Field("resource_sharing", lambda _: "exclusive"),
     "--hold": Field("priority", lambda _: 0),

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from ....model.vocabulary import MAIL_EVENTS
 from ...base import Directive
 
 _SECONDS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-_MAIL_TYPES = {"BEGIN", "END", "FAIL", "REQUEUE", "ARRAY_TASKS"}
+_MAIL_TYPES = {event.upper().replace("-", "_") for event in MAIL_EVENTS}
 # Slurm's fields hold 16 or 32 bits, and their last two values are flags.
 _MAX_SHORT, _MAX_LONG = 2**16 - 3, 2**32 - 3
 
@@ -96,6 +97,8 @@ def _minutes(value: str | None) -> int:
 
 def _moment(value: str | None) -> int:
     """In seconds since 1970."""
+    if exact := re.fullmatch(r"uts(\d{1,12})", value or ""):
+        return int(exact[1])
     if later := re.fullmatch(r"now(?:\+(\d{1,9})(?:(second|minute|hour|day|week)s?)?)?", value or ""):
         return int(time.time()) + int(later[1] or 0) * _SECONDS[later[2] or ""]
     date = _matched(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d)?)?", value, "now+SECONDS or YYYY-MM-DDTHH:MM:SS")[0]
@@ -113,7 +116,7 @@ _READERS: Mapping[str, Callable[[str | None], object]] = {
     "--threads-per-core": _up_to(_MAX_SHORT),
     "--ntasks": _up_to(_MAX_LONG),
     "--nice": _nice,
-    **dict.fromkeys(("--mem", "--mem-per-cpu", "--tmp"), _mebibytes),
+    **dict.fromkeys(("--mem", "--mem-per-cpu", "--mem-per-gpu", "--tmp"), _mebibytes),
     **dict.fromkeys(("--time", "--time-min"), _minutes),
     **dict.fromkeys(("--begin", "--deadline"), _moment),
     **dict.fromkeys(("--exclusive", "--hold", "--requeue", "--no-requeue"), _switch),
