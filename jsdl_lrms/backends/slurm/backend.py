@@ -132,15 +132,17 @@ class Slurm(Backend):
         elif params.held and named:
             # Jobs that others will wait for must all be on one cluster.
             named = self._each_cluster(named)[0]
-        command = ("sbatch", "--parsable", *on_cluster(named))
+        own = self._config()["ClusterName"] if not named and clusters.could_start_twice(params) else None
+        command = ("sbatch", "--parsable", *on_cluster(named or own))
         variables = self._for_sbatch(environment)
         try:
-            return sbatch.read_acceptance(self.run(*command, stdin=script, environment=variables))
+            accepted = sbatch.read_acceptance(self.run(*command, stdin=script, environment=variables))
         except NoReply as error:
             # At MaxJobCount, sbatch keeps trying for two minutes.
             if "sleeping and retrying" in error.stderr:
                 raise Postponed(f"Slurm's queue is full, and {error}") from None
             raise OutcomeUnknown(str(error)) from None
+        return replace(accepted, native=replace(accepted.native, cluster=None)) if own else accepted
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         named = self._named_clusters(script)

@@ -8,6 +8,8 @@ from ..base import Directive
 
 VARIABLE = "SLURM_CLUSTERS"
 NAMES_COMMAND = ("sacctmgr", "--noheader", "--parsable2", "show", "clusters", "format=Cluster")
+# The higher bits of a job id name the cluster of a federation at which it was submitted.
+_FIRST_FEDERATED_ID = 2**26
 
 
 def on_cluster(cluster: str | None) -> list[str]:
@@ -24,6 +26,16 @@ def named_by(directives: Iterable[Directive]) -> str | None:
 def is_choice(named: str | None) -> bool:
     """Whether sbatch is to choose among several."""
     return named == "all" or "," in (named or "")
+
+
+def could_start_twice(params: SubmitParams) -> bool:
+    """Whether the job must be kept from a federation's other clusters.
+
+    Releasing a job hands it to them even while it has a dependency. It then starts on one of them, and
+    again at its origin.
+    """
+    numbers = (each.native.id.partition("_")[0] for each in params.dependencies)
+    return params.held and any(int(number) >= _FIRST_FEDERATED_ID for number in numbers if number.isdecimal())
 
 
 def of_dependencies(named: str | None, params: SubmitParams) -> str | None:

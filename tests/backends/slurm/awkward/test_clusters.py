@@ -85,3 +85,8 @@ def test_a_job_that_a_sibling_runs_is_followed_there(sandbox, user):
 
     status = user.wait(id)
     assert (status["state"], status["exit_code"]) == ("failed", 3)
+
+    # Slurm would start a job that is released while it waits for another on both clusters.
+    follower = user.status(user.submit(WHERE, "--after", user.submit(LATER)))
+    viable = user.run("squeue", "--noheader", f"--jobs={follower['native_id']}", "--Format=SiblingsViable")
+    assert viable.stdout.split() == ["sandbox"]
