@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .. import Level, Parallel, Range
+from .. import Level, Parallel, Range, Refused
 from ..plugin_api import Finding, plural
 from .probe import Probe
 
@@ -71,7 +71,13 @@ def moldable(probe: Probe) -> Finding:
         return Finding.skipped("there is only one number of nodes to choose")
     parallel = Parallel(type="other", levels=[Level(parallelism=Range.between(least, probe.nodes))])
     application = probe.bash(f'echo "{probe.site.scheduler.node_name}" >"rank-$JSDL_RANK"', parallel=parallel)
-    status = probe.run(probe.job(application, individual_cpu_count=1))
+    try:
+        status = probe.run(probe.job(application, individual_cpu_count=1))
+    except Refused as refused:
+        # A fault of an element is a limit of the interface in use, and not the scheduler's verdict.
+        if not all(fault.element for fault in refused.faults):
+            raise
+        return Finding.skipped(f"such a job cannot be asked for here: {refused.faults[0].cause}")
     # Beside the other jobs it may get any size.
     hosts = set(probe.of_each_rank(probe.nodes)) - {""}
     probe.same(status, "nodes that ran a process", len(hosts), status.nodes)

@@ -1,5 +1,7 @@
 """PBS, live and from broken replies, and Slurm through slurmrestd."""
 
+from importlib.util import find_spec
+
 import pytest
 
 from jsdl_lrms.testing import Sandbox
@@ -88,6 +90,12 @@ def test_a_live_pbs_passes(pbs_user):
 
     assert having(findings, "failed", "never-started") == {}
     assert set(JOB_CHECKS) - {"world-size"} <= set(having(findings, "ok"))
+
+
+@pytest.mark.skipif(not find_spec("pyslurm"), reason="pyslurm must be built for the installed Slurm")
+def test_a_site_is_checked_through_pyslurm(user):
+    findings = doctor(user, "--run", profile='backend = "slurm"\ninterface = "pyslurm"', expect=0)
+    assert {"shape", "array", "cancel", "dependency"} <= set(having(findings, "ok"))
 
 
 @pytest.fixture(scope="module")
