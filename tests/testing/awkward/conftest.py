@@ -1,0 +1,40 @@
+"""A few sites that between them have every preset of the sandbox, and an ordinary user of each."""
+
+import secrets
+
+import pytest
+
+from jsdl_lrms.testing import Sandbox
+
+from ...requirements import require, require_fuse
+from ...support import User, until
+from ..sandbox.support import slurm
+from .support import SITES
+
+
+@pytest.fixture(scope="module", params=SITES)
+def site(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def sandbox(site):
+    presets = SITES[site].presets
+    require("sbatch", "slurmctld", "slurmd", "munged", "slurmdbd", "mariadbd", *{"lmod"} & {*presets})
+    if "caching-store" in presets:
+        require_fuse()
+    with Sandbox.start(presets=presets) as running:
+        if "failing-prolog" in presets:
+            slurm(running, "sbatch", "--nodelist=n1", "--no-requeue", "--output=/dev/null", "--wrap=true")
+            until(lambda: "n1" in slurm(running, "sinfo", "--list-reasons"))
+        yield running
+
+
+@pytest.fixture
+def user(sandbox, home):
+    someone = User(home, sandbox.environment | {"JSDL_LRMS_SITE": str(sandbox.site)})
+    if (shared := sandbox.folder / "shared").exists():
+        someone.environment["JSDL_LRMS_HOME"] = str(shared / secrets.token_hex(4))
+    yield someone
+    someone.run("scancel", "--me")
+    until(lambda: not someone.run("squeue", "--me", "--all", "--noheader").stdout)
