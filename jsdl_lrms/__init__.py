@@ -29,6 +29,7 @@ from .model.temporal import Event, ExecutionIncrementStep, ExecutionTimes
 if TYPE_CHECKING:
     from .client.async_client import AsyncClient
     from .client.client import Client
+    from .client.details import Details, QueueStatus
     from .client.feed import Changes
     from .client.submission import AsyncSubmission, Submission
     from .executor.executor import ClusterExecutor
@@ -41,6 +42,8 @@ else:
         "Changes": ".client.feed",
         "Client": ".client.client",
         "ClusterExecutor": ".executor.executor",
+        "Details": ".client.details",
+        "QueueStatus": ".client.details",
         "Submission": ".client.submission",
         "load": ".formats.loading",
         "loads": ".formats.loading",
@@ -61,6 +64,7 @@ __all__ = [
     "Client",
     "ClusterExecutor",
     "DataStaging",
+    "Details",
     "Entry",
     "Event",
     "ExecutionIncrementStep",
@@ -82,6 +86,7 @@ __all__ = [
     "OutcomeUnknown",
     "Parallel",
     "PartlySubmitted",
+    "QueueStatus",
     "Range",
     "Reason",
     "Refused",

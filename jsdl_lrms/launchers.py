@@ -1,5 +1,7 @@
 """The built-in launchers. They are registered in pyproject.toml, as any other package's would be."""
 
+from dataclasses import replace
+
 from .model.launcher import Launcher
 
 OPEN_MPI = Launcher(
@@ -50,6 +52,7 @@ INTEL_MPI = Launcher(
     libraries=MPICH.libraries,
 )
 OTHER = Launcher(pmi="none", template="launchers/copies.sh.j2")
+PYTORCH = replace(OTHER, rendezvous=True)
 PVM = Launcher(template="launchers/pvm.sh.j2", most_nodes=1)
 
 RETIRED = Launcher(

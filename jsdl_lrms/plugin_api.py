@@ -6,14 +6,14 @@ from .backends.findings import Finding, Outcome, listed
 from .backends.logs import last_words
 from .backends.options import directive_faults, explain_clash, split_options
 from .backends.postponed import Postponed
-from .model.cluster import Capabilities, Cluster, Host, Identity, QueueLimits
+from .model.cluster import Capabilities, Cluster, Host, Identity, JobCounts, QueueLimits
 from .model.counts import Counts, ceil_div
 from .model.errors import refusal
 from .model.host_lists import expand_hosts, fold_hosts
 from .model.launcher import Launcher
 from .model.plan import Note, Placement, Plan, Shape
 from .model.site import NodeFacts, Site
-from .model.status import ENDED, WAITING
+from .model.status import ENDED, WAITING, Usage
 from .model.timing import LEAST_TIME_ELEMENTS
 from .model.tracking import (
     Dependency,
@@ -49,6 +49,7 @@ __all__ = [
     "Handle",
     "Host",
     "Identity",
+    "JobCounts",
     "Launcher",
     "LocalTransport",
     "NativeId",
@@ -70,6 +71,7 @@ __all__ = [
     "SubmitParams",
     "Token",
     "Transport",
+    "Usage",
     "WaitReason",
     "ceil_div",
     "directive_faults",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from ..model.cluster import Capabilities, Cluster
+from ..model.cluster import Capabilities, Cluster, JobCounts
 from ..model.errors import refusal
 from ..model.plan import Note, Placement, Plan
 from ..model.site import Site
@@ -179,6 +179,10 @@ class Backend(ABC):
     def signal(self, native: NativeId, name: str) -> None:
         """Sends a signal to the application's processes, but not to the job script."""
         raise refusal("this back end cannot signal a job")
+
+    def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
+        """Return the number of everyone's jobs in each of these queues, where the scheduler tells."""
+        return {}
 
     def recall(self, job: Handle) -> SchedulerStatus | None:
         """A verdict that the scheduler left in the folder of a job that it has forgotten."""

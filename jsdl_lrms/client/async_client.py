@@ -83,6 +83,8 @@ class AsyncClient:
     check = _in_a_thread(Client.check)
     script = _in_a_thread(Client.script)
     status = _in_a_thread(Client.status)
+    details = _in_a_thread(Client.details)
+    queues = _in_a_thread(Client.queues)
     cancel = _in_a_thread(Client.cancel)
     cancel_all = _in_a_thread(Client.cancel_all)
     hold = _in_a_thread(Client.hold)

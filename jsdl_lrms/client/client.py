@@ -25,6 +25,7 @@ from ..transports.base import Transport
 from . import control, events, files
 from .clean import clean
 from .context import Context, in_order
+from .details import Details, QueueStatus, details_of, queues_of
 from .feed import Changes, changes
 from .listing import States, list_jobs
 from .logs import log_steps, read_logs
@@ -190,6 +191,15 @@ class Client:
         statuses = self.context.statuses(jobs)
         self.context.remove_late_arrivals(near=jobs)
         return statuses
+
+    def details(self, *ids: str) -> list[Details]:
+        """Returns each job's status, with what was submitted and from where."""
+        jobs = self.context.find(ids)
+        return list(map(details_of, jobs, self.context.statuses(jobs, may_be_unknown=True)))
+
+    def queues(self) -> list[QueueStatus]:
+        """Returns the site's queues, with their limits and their load."""
+        return queues_of(self.backend)
 
     def stored_status(self, *ids: str) -> list[Status]:
         """Returns what the store alone knows: each job's ending, or else whether it is known to be queued."""

@@ -1,9 +1,13 @@
 """From a planned submission to its record: the units, with their tags and folders."""
 
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
+from ..model.asked import Asked
 from ..model.cluster import Capabilities
 from ..model.errors import refusal
 from ..model.flow_order import flow_name
@@ -12,7 +16,7 @@ from ..model.plan import Plan
 from ..model.script import array_indices
 from ..model.tracking import NativeId
 from ..sites.access import access_of
-from ..store.record import Key, Outside, Record, Sizes, StartLimits, Unit
+from ..store.record import Key, Origin, Outside, Record, Sizes, StartLimits, Unit
 from .digest import VERSION
 from .graph import Waits, main_key
 from .stage import Group, Stage
@@ -78,6 +82,7 @@ def make_record(
         is_batch=planned.is_batch,
         keys=keys,
         scope=planned.request.scope,
+        origin=_origin(planned),
         outline=planned.outline if planned.flow else None,
         outside={key: each.outside for key, each in outside.items()},
         parameters=tuple(stage.sweep._public if stage.sweep else None for stage in planned.stages),
@@ -137,6 +142,7 @@ class _Layout:
             unit,
             job=f"{self._id}.{number}" if self._planned.flow else self._id,
             names=tuple(names) if len(set(names)) > 1 else None,
+            asked=Asked.of(plan),
             rerunnable=plan.placement.rerunnable,
             sizes=_sizes(plan, self._planned.compiler.backend.capabilities),
             limits=self._limits(plan, [folders[key] for key in node.parents]) if is_supervised else None,
@@ -159,6 +165,15 @@ class _Layout:
             events=plan.outside_events,
             acts_when_late=plan.acts_when_late,
         )
+
+
+def _origin(planned: PlannedSubmission) -> Origin:
+    source, directory = None if planned.is_batch else planned.request.job._source, None
+    # It may have been removed.
+    with suppress(OSError):
+        directory = str(Path.cwd())
+    file = f"{source.folder}/{Path(source.file).name}" if source and source.file and source.folder else None
+    return Origin(host=os.uname().nodename, directory=directory, file=file)
 
 
 def _keys(planned: PlannedSubmission, id: str) -> tuple[Key, ...]:

@@ -100,6 +100,14 @@ class Cluster:
         return limits.variants.get((account, qos), limits)
 
 
+@dataclass(frozen=True)
+class JobCounts:
+    """How many jobs a queue has."""
+
+    running: int
+    waiting: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Identity:
     """Who the scheduler takes the caller to be."""

@@ -28,6 +28,8 @@ class Launcher:
     """In place of `command`, a template that sets the array `jsdl_starter`, such as `launchers/copies.sh.j2`
     or one in the site's `templates`.
     """
+    rendezvous: bool = False
+    """Whether each process gets `RANK`, `LOCAL_RANK`, `WORLD_SIZE`, `MASTER_ADDR` and `MASTER_PORT`."""
     most_nodes: int | None = None
     """The most nodes that it can span. A job that may get more is refused."""
     unavailable: str | None = None

@@ -41,6 +41,7 @@ class Catalogue:
                 own,
                 environment={**installed.environment, **own.environment},
                 libraries=own.libraries or installed.libraries,
+                rendezvous=own.rendezvous or installed.rendezvous,
                 signature=own.signature or installed.signature,
             )
         return own or installed or Launcher(unavailable=f"no launcher is called {name}")

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from ..cached import cached
+from ..model.asked import Asked
 from ..model.counts import Counts
 from ..model.graph import Node, Outline, Role
 from ..model.sweep import Steps
@@ -68,6 +69,8 @@ class Unit(Node):
     has_credentials: bool = False
     sizes: Sizes | None = None
     limits: StartLimits | None = None
+    # Of a main unit.
+    asked: Asked | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +96,15 @@ class Outside:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The machine and the directory that a submission came from, and the file that it was read from."""
+
+    host: str | None = None
+    directory: str | None = None
+    file: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Record:
     id: str
     created: datetime
@@ -109,6 +121,7 @@ class Record:
     keys: tuple[Key, ...] = ()
     scope: Scope = EVERYTHING
     outline: Outline | None = None
+    origin: Origin = field(default_factory=Origin)
     # By the keys under which the units wait for them.
     outside: dict[str, Outside] = field(default_factory=dict)
     # For each stage that is a sweep, its members' values.

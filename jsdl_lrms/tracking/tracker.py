@@ -22,6 +22,7 @@ from .recovery import Step
 from .repairs import Repairs
 from .rollup import roll_up
 from .transfers import with_transfers
+from .usage import with_usage
 from .verdict import Evidence, judge, own_copy, unasked
 
 _log = logging.getLogger(__name__)
@@ -148,7 +149,7 @@ class Tracker:
             cancelled_here=by_user,
             recent=time.time() - last_sign < self.backend.site.file_lag,
         )
-        status = judge(task, evidence)
+        status = with_usage(judge(task, evidence), task.unit.asked, listed, files)
         if expiry := expiry_of(self.backend.transport, task, files):
             overdue = self._overdue[task.id] = time.monotonic() + expiry.seconds_left()
             status = if_late(status, evidence, expiry, is_past=answer.asked >= overdue)

@@ -59,6 +59,9 @@ def unasked(job: Task, native: NativeId | None, state: State, message: str = "")
         message=message,
         submitted=job.journal.record.created.replace(microsecond=0),
         parameters=job.parameters,
+        owner=job.journal.record.scope.owner,
+        queue=job.unit.asked.queue if job.unit.asked else None,
+        account=job.unit.asked.account if job.unit.asked else None,
     )
 
 

@@ -58,6 +58,10 @@ def _record(job: Any) -> dict[str, Any]:
         "restarts": job.requeue_count,
         "preempted": job.preempt_time,
         "nodes": job.allocated_nodes or "",
+        "partition": job.partition or "",
+        "account": job.account or "",
+        # It does not give the allocation's own list, and the job records the rest.
+        "tres": f"cpu={job.cpus}",
         "comment": job.comment or "",
         "directory": job.working_directory or "",
     }

@@ -79,6 +79,10 @@ jsdl_give_back_nodes() {
     echo "jsdl: the job was given $1 hosts, and can use only $JSDL_NODES" >&2
 }
 
+jsdl_describe_allocation() {
+    jsdl_allocation=("queue=${PBS_QUEUE-}")
+}
+
 jsdl_print_remote_shell() {
     command -p cat <<'END'
 #!/bin/sh

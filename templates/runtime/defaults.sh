@@ -1,6 +1,7 @@
 # What a scheduler's own file may replace.
 jsdl_count_nodes() { jsdl_list_hosts && JSDL_NODES=${#jsdl_hosts[@]}; }
 jsdl_prepare_node() { :; }
+jsdl_describe_allocation() { jsdl_allocation=(); }
 jsdl_give_back_nodes() { :; }
 jsdl_forward() { :; }
 jsdl_is_ending() { false; }

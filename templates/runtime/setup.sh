@@ -16,7 +16,8 @@ jsdl_take_nodes() {
 jsdl_set_size() {
     jsdl_levels=${2#*=}
     export JSDL_NODES JSDL_PROCESSES=${1#*=} JSDL_THREADS=$((${jsdl_levels//,/*}))
-    jsdl_record_size "nodes=$JSDL_NODES" "processes=$JSDL_PROCESSES" "threads=$JSDL_THREADS"
+    jsdl_describe_allocation
+    jsdl_record_size "nodes=$JSDL_NODES" "processes=$JSDL_PROCESSES" "threads=$JSDL_THREADS" "${jsdl_allocation[@]}"
 }
 
 # jsdl_cd DIRECTORY: enters the one from which the job was submitted.

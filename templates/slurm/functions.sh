@@ -70,6 +70,14 @@ jsdl_count_cores() {
     done
 }
 
+# For the bill, since a Slurm with no accounting soon forgets.
+jsdl_describe_allocation() {
+    local groups=${SLURM_JOB_CPUS_PER_NODE//(x/*(} cpus
+    cpus=$((${groups//,/+}))
+    jsdl_allocation=("queue=${SLURM_JOB_PARTITION-}" "account=${SLURM_JOB_ACCOUNT-}" "cpus=$cpus")
+    jsdl_allocation+=("memory=$(((${SLURM_MEM_PER_NODE:-0} * JSDL_NODES + ${SLURM_MEM_PER_CPU:-0} * cpus) << 20))")
+}
+
 jsdl_give_back_nodes() {
     # shellcheck disable=SC1090
     (cd "$jsdl_folder" && scontrol update JobId="$jsdl_job" NumNodes="$JSDL_NODES" >/dev/null) &&
@@ -104,7 +112,7 @@ jsdl_prepare_starter() {
 }
 
 jsdl_number_process() {
-    JSDL_RANK=$SLURM_PROCID jsdl_node=$SLURM_NODEID
+    JSDL_RANK=$SLURM_PROCID jsdl_node=$SLURM_NODEID jsdl_local_rank=$SLURM_LOCALID
 }
 
 # Sent TERM, srun kills the processes at once. Killed itself, it would leave them running.

@@ -14,6 +14,7 @@ from ...model.script import array_spec, is_one_range
 from ...model.site import Site
 from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
+from ...plugin_api import JobCounts
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request, SettingFault
@@ -24,6 +25,7 @@ from . import arrays, check, chunks, limits, pbsnodes, qstat, qsub, states
 from .options import carried, directive_fault
 from .replies import Attributes, error_of, failed
 from .request import make_request
+from .usage import counts_of
 
 _MAX_IDS = 1000
 _WRONG_STATE = 168
@@ -78,6 +80,9 @@ class Pbs(Backend):
 
     def cluster(self) -> Cluster:
         return self._survey().cluster
+
+    def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
+        return {name: counts_of(queue) for name, queue in self._survey().queues.items()}
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         return check.judge(plan, self._survey())

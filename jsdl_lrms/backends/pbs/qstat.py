@@ -11,6 +11,7 @@ from ...transports.base import Reply
 from .arrays import as_a_job, index_of
 from .replies import Attributes, complaint, failed, quantity, read_listing
 from .states import FINISHED, interpret
+from .usage import usage_of
 
 # PBS reads and writes times in the client's zone, and does not say which that is.
 UTC_TIMES = {"TZ": "UTC0"}
@@ -87,6 +88,8 @@ def status_of(id: str, job: Attributes) -> SchedulerStatus:
         exit_code=int(status) if status.isdecimal() and int(status) < 256 else None,
         # PBS samples, and says 0 of a job that ended before the first sample.
         peak_memory=quantity(job.get("resources_used.mem", "")) or None if job["job_state"] == "F" else None,
+        usage=usage_of(job),
+        expected_start=_moment(job.get("estimated.start_time", "")),
         started=_moment(job.get("stime", "")),
         ended=_moment(job.get("obittime") or job.get("mtime", "")) if job["job_state"] == "F" else None,
     )

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...cached import cached
-from ...model.cluster import Capabilities, Cluster
+from ...model.cluster import Capabilities, Cluster, JobCounts
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.script import array_spec
 from ...model.site import Site
-from ...model.status import State
+from ...model.status import ENDED, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
@@ -22,7 +22,7 @@ from ..base import Accepted, Backend, CallerDefault, Directive, Request, Setting
 from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..postponed import Postponed
-from . import arrays, checking, clusters, limits, queries, sbatch, srun, states
+from . import arrays, checking, clusters, limits, queries, sbatch, srun, states, usage
 from . import cluster as listings
 from .clusters import on_cluster
 from .options import parse_options
@@ -45,6 +45,7 @@ _OF_THE_QUEUE = ("--partition", "--qos", "--reservation")
 _HEAD_BYTES = 65536
 # For so long, accounting that did not answer in time is not asked again.
 _ACCOUNTING_PAUSE = 300
+_STEPS_SECONDS = 5
 
 
 class Slurm(Backend):
@@ -76,7 +77,7 @@ class Slurm(Backend):
         "PMIX_",
         "PMI_",
     )
-    _accounting_paused_until = 0.0
+    _accounting_paused_until = _steps_paused_until = 0.0
 
     @classmethod
     def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
@@ -124,6 +125,11 @@ class Slurm(Backend):
 
     def cluster(self) -> Cluster:
         return self._survey(self._named_clusters())[0]
+
+    def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
+        reply = self.run(*usage.COUNTS_COMMAND)
+        jobs = (line.partition("|")[::2] for line in reply.stdout.splitlines())
+        return {} if reply.code else usage.job_counts(jobs, queues)
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
         named = self._named_clusters(script)
@@ -348,7 +354,36 @@ class Slurm(Backend):
         batches = [named[start : start + _MAX_IDS] for start in range(0, len(named), _MAX_IDS)]
         for batch in filter(None, [*batches, nameless]):
             found |= _by_tag(self._history(batch, cluster), batch)
-        return found
+        return self._with_cpu_times(found, cluster)
+
+    def _with_cpu_times(
+        self, found: dict[str, list[SchedulerStatus]], cluster: str | None
+    ) -> dict[str, list[SchedulerStatus]]:
+        """A job script cannot see the time of the processes that srun starts. Accounting can."""
+        ended = (each for own in found.values() for each in own if each.state in ENDED and each.started)
+        ids = list({(each.array or each.native).id for each in ended if (each.usage.cpus or 0) > 1})
+        batches = (ids[start : start + _MAX_IDS] for start in range(0, len(ids), _MAX_IDS))
+        if not (
+            times := usage.cpu_seconds(step for batch in batches for step in self._steps(batch, cluster))
+        ):
+            return found
+        return {
+            tag: [replace(it, usage=replace(it.usage, cpu_seconds=times.get(it.native.id))) for it in own]
+            for tag, own in found.items()
+        }
+
+    def _steps(self, ids: Sequence[str], cluster: str | None) -> Iterable[tuple[str, str, float]]:
+        """Return the id, the state and the CPU seconds of these jobs' steps."""
+        if time.monotonic() < self._steps_paused_until:
+            return []
+        # It is only for the bill, so an ending does not wait long for it.
+        try:
+            reply = self.transport.run(usage.steps_command(ids, cluster), self.environment(), _STEPS_SECONDS)
+        except Unreachable:
+            reply = Reply(1, "", "")
+        if reply.code:
+            self._steps_paused_until = time.monotonic() + _ACCOUNTING_PAUSE
+        return usage.read_steps(reply)
 
     def _history(self, jobs: Sequence[Handle], cluster: str | None) -> list[Row]:
         """Return accounting's rows. Where it gives none, a job's own record and its log tell the ending."""

@@ -13,6 +13,7 @@ from .arrays import read_members
 from .clusters import on_cluster
 from .sbatch import complaint
 from .states import Facts, interpret, wait_reason
+from .usage import read_usage
 
 # Comments and directories may hold anything printable, and line breaks too.
 _FIELD, _ROW = "\x1f", "\x1e"
@@ -26,10 +27,13 @@ _SQUEUE_FIELDS = (
     "RestartCnt",
     "PreemptTime",
     "NodeList",
+    "Partition",
+    "Account",
+    "tres-alloc",
     "Comment",
 )
 _FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|Problem talking|Munge")
-_SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,NodeList,WorkDir"
+_SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,NodeList,Partition,Account,AllocTRES,WorkDir"
 # The job script's exit status when it, or the application, was sent TERM.
 _TOLD_TO_STOP = 143
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
@@ -77,10 +81,12 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
 
 def job_rows(native: NativeId, columns: Sequence[str]) -> list[Row]:
     """From squeue's columns after the id. Raises ValueError if they cannot be read."""
-    state, why, code, start, end, restarts, notice, nodes, comment, directory = columns
+    state, why, code, start, end, restarts, notice, nodes, queue, account, tres, comment, directory = columns
     status = _status(
         native, Facts(state, why, *_exit_status(code), bool(nodes)), start, end, int(restarts) + 1
     )
+    expected = _time(start) if status.state is State.PENDING else None
+    status = replace(status, usage=read_usage(queue, account, tres), expected_start=expected)
     if _time(notice) and status.exit_code == _TOLD_TO_STOP:
         # To Slurm, a job that heeds the notice of its preemption has ended by itself.
         _, reason, message = interpret(Facts("PREEMPTED"))
@@ -114,7 +120,7 @@ def read_sacct(reply: Reply, cluster: str | None) -> list[Row]:
 def accounting_rows(native: NativeId, columns: Sequence[str], comment: str = "") -> list[Row]:
     """Read sacct's columns after the id. Accounting lags the controller, so only a final row is a verdict."""
     try:
-        state, why, code, start, end, nodes, directory = columns
+        state, why, code, start, end, nodes, queue, account, tres, directory = columns
         facts = Facts(
             state, why, *_exit_status(code), nodes not in ("", "None assigned"), from_accounting=True
         )
@@ -122,6 +128,7 @@ def accounting_rows(native: NativeId, columns: Sequence[str], comment: str = "")
         # A controller that has lost its state closes so all that were running, whatever became of them.
         if state == "CANCELLED" and facts.had_nodes:
             return []
+        status = replace(status, usage=read_usage(queue, account, tres))
         return _each_member(Row(status, directory, comment)) if status.state in ENDED else []
     except ValueError:
         return []

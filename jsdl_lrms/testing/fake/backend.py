@@ -42,7 +42,7 @@ class Fake(Backend):
             "executable": summary.command[len(plan.command.wrapper)],
             "arguments": summary.command[len(plan.command.wrapper) + 1 :],
             "directory": summary.directory,
-            "memory": summary.memory(nodes, shape.total_cpus),
+            "memory": summary.memory(nodes, shape.total_cpus, shape.least_processes),
             "gpus": summary.gpus(nodes, shape.least_processes) or 0,
             **{"name": plan.name, "queue": placement.queue, "account": placement.account},
             **{"nodes": nodes, "processes": shape.least_processes, "threads": shape.thread_count},

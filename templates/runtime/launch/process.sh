@@ -5,6 +5,7 @@ jsdl_process() {
     trap : INT HUP USR1 USR2
     if [[ $jsdl_own_starter ]]; then jsdl_enter_process || return; else jsdl_number_process; fi
     export JSDL_RANK
+    [[ -z ${JSDL_TASK_RENDEZVOUS-} ]] || jsdl_export_ranks
     if [[ $jsdl_threads_by_node ]]; then
         [[ -z $jsdl_node ]] || JSDL_THREADS=${jsdl_cpus[jsdl_node]}
         export OMP_NUM_THREADS=$JSDL_THREADS

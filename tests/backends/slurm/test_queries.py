@@ -27,7 +27,9 @@ def ended_unseen(user, code="true"):
 def account(user, native, state, directory):
     """The controller has forgotten every job, and accounting has this row."""
     wrap(user, "squeue", "exit 0")
-    row = "\x1f".join([native, state, "None", "0:0", "1700000000", "4000000000", "n1", str(directory)])
+    row = "\x1f".join(
+        [native, state, "None", "0:0", "1700000000", "4000000000", "n1", "", "", "", str(directory)]
+    )
     wrap(user, "sacct", f"echo '{row}'")
 
 

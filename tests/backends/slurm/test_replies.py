@@ -31,7 +31,8 @@ STATES = {
 
 def status_of(state, why="None", status="0:0", nodes="n1"):
     text = (
-        "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", nodes, "(null)", "/home"]) + "\x1e\n"
+        "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", nodes, "", "", "", "(null)", "/home"])
+        + "\x1e\n"
     )
     (row,), unreadable = read_squeue(Reply(0, text, ""), None)
     assert not unreadable

@@ -14,6 +14,8 @@ command = {json.dumps(OPEN_MPI.command)}
 command = {json.dumps(MPICH.command)}
 [launchers.other]
 template = {json.dumps(OTHER.template)}
+[launchers.PyTorch]
+template = {json.dumps(OTHER.template)}
 """
 PROFILES = {"srun": "", "own": WITHOUT_SRUN}
 

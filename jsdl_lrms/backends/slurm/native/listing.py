@@ -23,6 +23,9 @@ class Record:
     restarts: int
     preempted: int | None
     nodes: str
+    partition: str
+    account: str
+    tres: str
     comment: str
     directory: str
 
@@ -47,7 +50,8 @@ def read_records(
     for record in records:
         times = [str(time or "") for time in (record.start, record.end)]
         columns = [record.state, record.why, record.status, *times, str(record.restarts)]
-        columns += [str(record.preempted or ""), record.nodes, record.comment, record.directory]
+        columns += [str(record.preempted or ""), record.nodes, record.partition, record.account, record.tres]
+        columns += [record.comment, record.directory]
         try:
             name = _uncut(record, records, asked(record)) if record.is_cut else record.name
             rows += job_rows(NativeId(name), columns)

@@ -3,12 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ....model.cluster import Cluster
+from ....model.cluster import Cluster, JobCounts
 from ....model.errors import NotAuthenticated, OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Plan
 from ....model.site import Site
@@ -20,6 +20,7 @@ from ....transports.rest import RestTransport, open_rest
 from ....transports.slurmrestd import OLDEST, Slurmrestd
 from ...base import Accepted, Backend, Directive, Token
 from ...doctor import SchedulerChecks
+from .. import usage
 from ..arrays import read_members
 from ..queries import Row, job_ids
 from ..sbatch import for_now
@@ -81,6 +82,11 @@ class RestSlurm(NativeSlurm):
     def pmi_for(self, pmi: str) -> str | None:
         """slurmrestd does not tell which plugins srun has."""
         return pmi
+
+    def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
+        """The members of an array that wait count as one job."""
+        with _reading():
+            return usage.job_counts(rest_replies.read_places(self._list("jobs")), queues)
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
         raise refusal("slurmrestd cannot check a job without submitting it", _BY_COMMANDS)
@@ -174,6 +180,14 @@ class RestSlurm(NativeSlurm):
         except Unreachable as error:
             _log.debug("no accounting: %s", error)
         return rows
+
+    def _steps(self, ids: Sequence[str], cluster: str | None) -> Iterable[tuple[str, str, float]]:
+        steps = list[tuple[str, str, float]]()
+        with suppress(Unreachable), _reading():
+            for start in range(0, len(ids), _MAX_IDS):
+                reply = self._ask_database(f"jobs?step={','.join(ids[start : start + _MAX_IDS])}")
+                steps += rest_replies.read_steps(reply)
+        return steps
 
     def _records(self) -> list[Record]:
         with _reading():

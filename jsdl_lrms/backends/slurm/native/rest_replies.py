@@ -48,9 +48,17 @@ def read_jobs(reply: Json, user: str | None) -> Iterator[Record]:
                 restarts=job["restart_cnt"],
                 preempted=_number(job["preempt_time"]),
                 nodes=job["nodes"],
+                partition=job["partition"],
+                account=job["account"] or "",
+                tres=job["tres_alloc_str"] or "",
                 comment=job["comment"],
                 directory=job["current_working_directory"],
             )
+
+
+def read_places(reply: Json) -> Iterator[tuple[str, str]]:
+    """Yield the state and the partitions of everyone's jobs."""
+    return ((_state(job["job_state"]), job["partition"]) for job in reply["jobs"])
 
 
 def read_history(reply: Json, user: str | None) -> Iterator[Row]:
@@ -64,8 +72,19 @@ def read_history(reply: Json, user: str | None) -> Iterator[Row]:
         name = f"{array['job_id']}_{members}" if array["job_id"] and members is not None else job["job_id"]
         columns = [f"{state} by {by}" if by and state == "CANCELLED" else state, job["state"]["reason"]]
         columns += [_exit_status(job["exit_code"]), *(str(job["time"][it] or "") for it in ("start", "end"))]
-        columns += [job["nodes"] or "", job["working_directory"] or ""]
+        columns += [job["nodes"] or "", job["partition"] or "", job["account"] or ""]
+        columns += [",".join(map(_tres, job["tres"]["allocated"])), job["working_directory"] or ""]
         yield from accounting_rows(NativeId(str(name)), columns, job["comment"]["job"] or "")
+
+
+def read_steps(reply: Json) -> Iterator[tuple[str, str, float]]:
+    """Yield the id, the state and the CPU seconds of each step of accounting's jobs."""
+    for job in reply["jobs"]:
+        array, index = job["array"]["job_id"], _number(job["array"]["task_id"])
+        name = f"{array}_{index}" if array and index is not None else job["job_id"]
+        for place, step in enumerate(job["steps"]):
+            time = step["time"]["total"]
+            yield f"{name}.{place}", _state(step["state"]), time["seconds"] + time["microseconds"] / 1e6
 
 
 def read_submit_limits(associations: Json, qos: Json) -> Iterator[int]:
@@ -127,6 +146,11 @@ def _queue(partition: Json, *, knows_nodes: bool) -> QueueLimits:
         max_memory_per_cpu=per_cpu * 2**20 if per_cpu else None,
         whole_nodes=most.get("oversubscribe", {}).get("jobs") == 0,
     )
+
+
+def _tres(amount: Json) -> str:
+    """As sacct writes it."""
+    return f"{'/'.join(filter(None, (amount['type'], amount['name'])))}={amount['count']}"
 
 
 def _words(flags: str | list[str] | None) -> list[str]:
