@@ -6,7 +6,9 @@ jsdl_prepare_rendezvous() {
     while MASTER_PORT=$((20000 + RANDOM % 12000)) && printf -v port ':%04X ' "$MASTER_PORT"; do
         [[ $taken == *"$port"* ]] || break
     done
-    export MASTER_ADDR=$HOSTNAME MASTER_PORT JSDL_TASK_RENDEZVOUS=yes
+    # HOSTNAME may have come from the login node.
+    MASTER_ADDR=$(command -p uname -n)
+    export MASTER_ADDR MASTER_PORT JSDL_TASK_RENDEZVOUS=yes
     jsdl_sent_functions+=(jsdl_export_ranks)
 }
 
