@@ -26,9 +26,10 @@ def with_usage(
         return status
     nodes, cpus = status.nodes or 0, told.cpus or number(size, "cpus") or (asked.cpus if asked else None)
     memory = told.memory or number(size, "memory", _MAX_BYTE_DIGITS)
-    # The job's own figure is the more exact, but it has one only if all the processes were its children.
+    # The job misses what its program starts through the scheduler, and the scheduler may only take samples.
     own = files.record.get("cpu_seconds", "")
-    seconds = float(own) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", own) else told.cpu_seconds
+    times = [told.cpu_seconds, float(own) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", own) else None]
+    seconds = max((each for each in times if each is not None), default=None)
     return replace(
         status,
         cpus=cpus,

@@ -137,3 +137,8 @@ def test_starting_the_portal(user):
         )
 
     assert user.jsdl("logs", "--follow", json.loads(reply)["id"]).stdout == "1001: 7 11 13\n"
+
+
+def test_everyday_use(user):
+    printed = typed(user, example("docs/guides/everyday.md", "jsdl run"))
+    assert re.search(r"(?s)^hello\n.* greeting .*finished.* 2 CPUs, 200M\n.* of 5m .*\nhello\nQUEUE", printed)
