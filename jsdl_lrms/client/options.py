@@ -24,6 +24,9 @@ class PlanOptions(TypedDict, total=False):
     memory: int | str | None
     time_policy: Literal["worst", "backfill"] | None
     max_running: int | None
+    # As the elements MailTo and MailOn, which an untrusted document may not have.
+    mail_to: str | None
+    mail_on: Sequence[str] | None
 
 
 class SubmitOptions(PlanOptions, total=False):

@@ -62,7 +62,8 @@ class Compiler:
         job = overrides.applied_to(checked(job))
         site = self.backend.site
         # Before the plan, which would look for the files that the document names.
-        if forbidden := untrusted.refusals(job, site):
+        queue = untrusted.queue_refusals(job, site, partial(self._cluster, offline))
+        if forbidden := untrusted.refusals(job, site) + queue:
             report = make_report(
                 job._source or Source(), "this site does not allow it", forbidden, {}, strict
             )

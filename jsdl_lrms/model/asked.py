@@ -42,12 +42,15 @@ class Asked:
         """Returns the GPUs of the whole job at this size."""
         amounts = self.amounts
         count = (amounts.gpus_per_node or 0) * nodes or (amounts.gpus_per_process or 0) * processes
-        return count or (None if self.may_get_more else 0)
+        return count or amounts.total_gpus or (None if self.may_get_more else 0)
 
     def memory(self, nodes: int, cpus: int, processes: int) -> int | None:
         """Returns the bytes of the whole job at this size; None if that is left to the scheduler."""
         amounts = self.amounts
-        return (amounts.memory_per_node or 0) * nodes or (amounts.memory_per_cpu or 0) * cpus or None
+        by_gpu = (amounts.memory_per_gpu or 0) * (self.gpus(nodes, processes) or 0)
+        return (
+            (amounts.memory_per_node or 0) * nodes or (amounts.memory_per_cpu or 0) * cpus or by_gpu or None
+        )
 
 
 def _shown(text: Text) -> str:

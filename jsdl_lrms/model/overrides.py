@@ -1,6 +1,6 @@
 """What a call sets, whatever the document says."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from .ranges import Range
 from .source import Element
 from .units import parse_duration, parse_size
 from .values import MAX_AMOUNT
-from .vocabulary import EXTENSION_VALUES, MAX_SECONDS, RESOURCE_RANGES
+from .vocabulary import EXTENSION_VALUES, MAIL_EVENTS, MAX_SECONDS, RESOURCE_RANGES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,15 +23,22 @@ class Overrides:
     memory: int | None = None
     time_policy: Literal["worst", "backfill"] | None = None
     max_running: int | None = None
+    mail_to: str | None = None
+    mail_on: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        for what, name in (("queue", self.queue), ("account", self.account)):
+        for what, name in (("queue", self.queue), ("account", self.account), ("mailbox", self.mail_to)):
             if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
                 raise refusal(f"{name!r} cannot be the name of the {what}")
         if self.time_policy not in (None, "worst", "backfill"):
             raise refusal(f"there is no time policy {self.time_policy!r}", "use worst or backfill")
         if self.max_running is not None and not (type(self.max_running) is int and self.max_running > 0):
             raise refusal(f"max_running is {self.max_running!r}, which is not a whole number of at least 1")
+        if self.mail_on is not None:
+            events = (self.mail_on,) if isinstance(self.mail_on, str) else tuple(self.mail_on)
+            object.__setattr__(self, "mail_on", events)
+            if wrong := [event for event in events if event not in MAIL_EVENTS]:
+                raise refusal(f"no mail is sent on {wrong[0]!r}", f"use some of {', '.join(MAIL_EVENTS)}")
         seconds = self.wall_time
         if seconds is not None and not (type(seconds) is int and 0 < seconds <= MAX_SECONDS):
             raise refusal(

@@ -39,6 +39,9 @@ def decide_placement(
         notes.add(element, Fate.SCHEDULER, detail)
     if overrides.queue and resources.queue not in (None, overrides.queue):
         notes.add("Queue", Fate.ADJUSTED, f"the call's queue, {overrides.queue}, replaces it")
+    for element, given in {"MailTo": overrides.mail_to, "MailOn": overrides.mail_on}.items():
+        if given:
+            notes.add(element, Fate.ADJUSTED, "the call's replaces it")
     for place in range(len(resources.scheduler_options)):
         notes.unchecked("SchedulerOption", "is passed on unchecked", of=str(place))
     placement = Placement(
@@ -56,8 +59,8 @@ def decide_placement(
         excluded_hosts=tuple(resources.excluded_hosts),
         project=resources.project,
         start=resources.start_time,
-        mail_to=resources.mail_to,
-        mail_on=tuple(dict.fromkeys(resources.mail_on)),
+        mail_to=overrides.mail_to or resources.mail_to,
+        mail_on=tuple(dict.fromkeys(overrides.mail_on or resources.mail_on)),
         max_running=overrides.max_running or resources.max_running,
     )
     hosts = tuple(host for host in placement.hosts if not placement.excludes(host))

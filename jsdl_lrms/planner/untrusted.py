@@ -1,9 +1,10 @@
 """What a site with the setting `untrusted` refuses in a document, before anything is planned or looked at."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 
+from ..model.cluster import Cluster
 from ..model.job import InFileSystem, Job, Resources, Text
 from ..model.log_names import symbols
 from ..model.plan import Note
@@ -110,9 +111,18 @@ def _resources(job: Job, site: Site, allowed: Untrusted) -> Iterator[Note]:
     for name in (each.name for each in fields(Resources)):
         if name not in _OPEN_RESOURCES and getattr(resources, name):
             yield _refuse(_ELEMENTS.get(name, name), "this site does not let a document use it")
-    yield from _chosen("Queue", resources.queue, site.defaults.queue, *site.queues)
     yield from _chosen("QoS", resources.qos, site.defaults.qos)
     yield from account_refusals("JobProject", job.projects, site, allowed)
+
+
+def queue_refusals(job: Job, site: Site, cluster: Callable[[], Cluster | None]) -> list[Note]:
+    """A document may name the queue that it would get by naming none. Only for that is `cluster` called."""
+    stated, default = job.resources.queue, site.defaults.queue
+    if not site.untrusted or stated is None or stated in site.queues:
+        return []
+    if default is None and (found := cluster()):
+        default = found.default_queue
+    return list(_chosen("Queue", stated, default, *site.queues))
 
 
 def account_refusals(element: str, projects: Sequence[str], site: Site, allowed: Untrusted) -> Iterator[Note]:

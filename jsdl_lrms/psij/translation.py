@@ -20,6 +20,14 @@ _LAUNCHERS = {
     **dict.fromkeys(("mpirun", "srun", "aprun", "jsrun", "ibrun"), "MPI"),
 }
 _REFERENCE = re.compile(r"(\$\{[A-Za-z_]\w*\})", re.ASCII)
+# A line for each process. The file has no name but that of its descriptor, so it goes with the program.
+_NODE_FILE = """\
+PSIJ_NODEFILE=$(command -p mktemp) && exec {psij_nodes}>"$PSIJ_NODEFILE" &&
+    command -p rm -- "$PSIJ_NODEFILE" &&
+    for psij_host in ${JSDL_HOSTS:-$(command -p uname -n)}; do
+        for _ in {1..PER_NODE}; do echo "$psij_host"; done
+    done >&"$psij_nodes"
+export PSIJ_NODEFILE=/proc/$$/fd/$psij_nodes"""
 _STATES = {
     **dict.fromkeys(LIVE, psij.JobState.ACTIVE),
     **dict.fromkeys(WAITING, psij.JobState.QUEUED),
@@ -53,7 +61,7 @@ def job_of(spec: psij.JobSpec, backend: str) -> Job:
     application = Application(
         executable="/bin/bash",
         # The program is an argument too, since that is where the script looks for its kind of MPI.
-        arguments=["-c", _code(spec), "psij", spec.executable],
+        arguments=["-c", _code(spec, per_node), "psij", spec.executable],
         spmd=spmd or None,
         input=_text(spec.stdin_path),
         output=_text(spec.stdout_path),
@@ -94,9 +102,12 @@ def status_of(status: Status) -> psij.JobStatus:
     )
 
 
-def _code(spec: psij.JobSpec) -> str:
+def _code(spec: psij.JobSpec, per_node: int) -> str:
     """Bash that runs its first argument as PSI/J would."""
-    lines = [f"export {shlex.quote(name)}={_word(value)}" for name, value in (spec.environment or {}).items()]
+    lines = [_NODE_FILE.replace("PER_NODE", str(per_node))]
+    lines += [
+        f"export {shlex.quote(name)}={_word(value)}" for name, value in (spec.environment or {}).items()
+    ]
     lines += [_sourcing(spec.pre_launch)] if spec.pre_launch else []
     command = " ".join(['"$1"', *map(_word, spec.arguments or ())])
     if not spec.post_launch:

@@ -1,5 +1,6 @@
 """The values that a script gives its run-time. Each that is not empty becomes the variable `jsdl_NAME`."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from math import ceil
@@ -8,6 +9,8 @@ from ..model.plan import Plan
 from ..model.tracking import SubmitParams
 from ..planner.staging_jobs import ORDERS_JOBS
 from .quoting import Code
+
+_STARTER = re.compile(r"\b(srun|mpirun|mpiexec|pbsdsh)\b")
 
 
 def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
@@ -21,6 +24,7 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
         "slot_for_each_cpu": plan.slot_for_each_cpu and plan.shape.total_cpus > 1,
         "exclusive": placement.exclusive,
         "appends": plan.command.appends,
+        "starts_tasks": _starts_tasks(plan),
         "untrusted": bool(site.untrusted),
         # Only then is it worth asking the scheduler whether its own clock ran out first.
         "has_last_steps": bool(plan.kept_wall_time and (plan.rules or plan.transfers)),
@@ -54,6 +58,13 @@ def thread_variables(plan: Plan) -> Iterator[str]:
     if launch.binding and not launch.launchers:
         bound = f"OMP_PLACES={launch.binding} OMP_PROC_BIND=close"
         yield Code("OMP_PROC_BIND=false" if launch.binding == "none" else bound)
+
+
+def _starts_tasks(plan: Plan) -> bool:
+    """Whether the program may start processes through the scheduler, whose CPU time the script cannot see."""
+    command = plan.command
+    texts = (*command.arguments, command.script.text if command.script else "")
+    return any(_STARTER.search(text) for text in texts if isinstance(text, str))
 
 
 def _microseconds_after_first(plan: Plan, params: SubmitParams | None) -> int | None:

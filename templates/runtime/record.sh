@@ -58,10 +58,12 @@ jsdl_record_ending() {
     local now jsdl_peak_memory='' jsdl_stamps=()
     printf -v now '%(%s)T' -1
     jsdl_measure_memory
+    jsdl_measure_cpu
     # A back end may record an ending ahead, while the application still writes.
     [[ $jsdl_application && -z ${jsdl_ending[0]} ]] || jsdl_close_streams
     jsdl_add_line record "attempt=$jsdl_attempt" "ended=$now" "outcome=$jsdl_outcome" "replaced_by=$jsdl_replacement" \
-        "peak_memory=$jsdl_peak_memory" "${jsdl_stamps[@]}" "exit_code=$4" "reason=$2" "message=${3:0:800}" && return
+        "peak_memory=$jsdl_peak_memory" "cpu_seconds=$jsdl_cpu_seconds" "${jsdl_stamps[@]}" \
+        "exit_code=$4" "reason=$2" "message=${3:0:800}" && return
     echo 'jsdl: cannot record the ending' >&2
 }
 
@@ -79,3 +81,15 @@ jsdl_close_streams() {
     done
     ((${#empty[@]} == 0)) || command -p rm -f -- "${empty[@]}"
 }
+
+# Sets jsdl_cpu_seconds, if all of the application's processes were this shell's descendants and have ended.
+jsdl_measure_cpu() {
+    local stat ticks
+    jsdl_cpu_seconds=
+    [[ -z ${jsdl_daemon-} || ($JSDL_NODES == 1 && -z $jsdl_launcher$jsdl_starts_tasks) ]] || return 0
+    { [[ -z $jsdl_application ]] || ! kill -0 "$jsdl_application"; } && read -r stat </proc/self/stat || return 0
+    # After the name come the state and 12 more fields, and then the children's times in hundredths of a second.
+    [[ ${stat##*) } =~ ^([^ ]+\ ){13}([0-9]+)\ ([0-9]+) ]] || return 0
+    ticks=$((BASH_REMATCH[2] + BASH_REMATCH[3]))
+    printf -v jsdl_cpu_seconds %d.%02d $((ticks / 100)) $((ticks % 100))
+} 2>/dev/null

@@ -16,6 +16,12 @@ jsdl_take_nodes() {
 jsdl_set_size() {
     jsdl_levels=${2#*=}
     export JSDL_NODES JSDL_PROCESSES=${1#*=} JSDL_THREADS=$((${jsdl_levels//,/*}))
+    unset JSDL_HOSTS
+    # Linux limits the length of a variable.
+    if ((JSDL_NODES > 1 && JSDL_NODES <= 1000)); then
+        JSDL_HOSTS=$([[ ${jsdl_hosts[0]-} ]] || jsdl_list_hosts; echo "${jsdl_hosts[*]:0:JSDL_NODES}")
+        export JSDL_HOSTS
+    fi
     jsdl_describe_allocation
     jsdl_record_size "nodes=$JSDL_NODES" "processes=$JSDL_PROCESSES" "threads=$JSDL_THREADS" "${jsdl_allocation[@]}"
 }
@@ -87,15 +93,3 @@ jsdl_open() {
 jsdl_link_stream() {
     [[ $1 == /dev/* && $1 != /dev/shm/* ]] || command -p ln -sfT -- "$(command -p realpath -- "$1")" "$2"
 }
-
-# Sets jsdl_cpu_seconds, if all of the application's processes were this shell's descendants and have ended.
-jsdl_measure_cpu() {
-    local stat ticks
-    jsdl_cpu_seconds=
-    [[ -z ${jsdl_daemon-} || ($JSDL_NODES == 1 && -z $jsdl_launcher) ]] || return 0
-    { [[ -z $jsdl_application ]] || ! kill -0 "$jsdl_application"; } && read -r stat </proc/self/stat || return 0
-    # After the name come the state and 12 more fields, and then the children's times in hundredths of a second.
-    [[ ${stat##*) } =~ ^([^ ]+\ ){13}([0-9]+)\ ([0-9]+) ]] || return 0
-    ticks=$((BASH_REMATCH[2] + BASH_REMATCH[3]))
-    printf -v jsdl_cpu_seconds %d.%02d $((ticks / 100)) $((ticks % 100))
-} 2>/dev/null

@@ -55,7 +55,8 @@ def test_a_job_gets_its_processes_variables_and_hooks(user):
     code = """
         jobs = [
             started(
-                "bash", "-c", "echo $SLURMD_NODENAME $SLURM_CPUS_PER_TASK", launcher="multiple",
+                "bash", "-c", "echo $SLURMD_NODENAME $SLURM_CPUS_PER_TASK $(<$PSIJ_NODEFILE)",
+                launcher="multiple",
                 stdout_path="many",
                 resources=ResourceSpecV1(node_count=2, processes_per_node=2, cpu_cores_per_process=3),
             ),
@@ -70,7 +71,9 @@ def test_a_job_gets_its_processes_variables_and_hooks(user):
     """
     assert result(user, code) == ["COMPLETED"] * 2
     lines = (user.home / "many").read_text().splitlines()
-    assert (len(lines), len(set(lines)), {line.split()[1] for line in lines}) == (4, 2, {"3"})
+    first, second = sorted({line.split()[0] for line in lines})
+    hosts = [first, first, second, second]
+    assert sorted(lines) == [f"{host} 3 {' '.join(hosts)}" for host in hosts]
     assert (user.home / "one").read_text() == f"{user.account.pw_name}:'x $A `id` yes p7\nafter\n"
 
 

@@ -135,3 +135,8 @@ def test_slurms_figures_are_read_in_all_their_forms():
 def test_pbs_tells_when_it_expects_a_job_to_start():
     status = status_of("1.server", {"job_state": "Q", "estimated.start_time": "Fri Jan  1 10:00:00 2027"})
     assert status.expected_start.isoformat() == "2027-01-01T10:00:00+00:00"
+
+
+def test_a_time_that_would_leave_out_the_work_of_srun_is_not_given(user):
+    status = user.outcome(shell_job("srun true"))
+    assert (status["state"], status["cpu_seconds"]) == ("finished", None)

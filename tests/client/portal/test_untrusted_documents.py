@@ -17,6 +17,7 @@ from jsdl_lrms import (
     Range,
     Resources,
     Spmd,
+    Sweep,
     dumps,
     loads,
 )
@@ -226,3 +227,19 @@ def test_many_documents_are_each_checked(guarded):
 def test_a_profile_cannot_open_the_accounts_own_files(profile, host):
     client = Client(site=profile(untrusted(f'uri_hosts = ["{host}"]')))
     assert "scheme://host" in refusal(client.explain, app())
+
+
+def test_the_portal_may_add_mail_and_a_document_may_not(guarded):
+    script = guarded.script(app(), mail_to="alice@example.org", mail_on=["end", "fail"])
+    assert "#SBATCH --mail-type=END,FAIL\n#SBATCH --mail-user=alice@example.org\n" in script
+    assert "MailTo" in refusal(guarded.script, needs(mail_to="bob@example.org"))
+    assert "no mail is sent on 'never'" in refusal(guarded.script, app(), mail_on="never")
+
+
+def test_the_clusters_default_queue_may_be_named_and_no_member_names_another(jsdl_fake, profile):
+    client = Client(site=profile(SITE, "slurm"))
+    client.submit(needs(queue="main"))
+    assert "it allows main, short" in refusal(client.submit, needs(queue="long"))
+    assert "choose long" in refusal(client.submit, Sweep(needs(queue="{q}"), [{"q": "main"}, {"q": "long"}]))
+    assert "choose long" in refusal(client.submit_many, [needs(queue=name) for name in ("main", "long")])
+    assert [job.request["queue"] for job in jsdl_fake.jobs()] == ["main"]
