@@ -13,6 +13,7 @@ from jsdl_lrms.model.status import Usage
 from jsdl_lrms.testing import Sandbox
 from jsdl_lrms.transports.base import Reply
 
+from ..backends.pbs.live import SITE
 from ..requirements import require
 from ..support import shell_job, until
 
@@ -82,7 +83,7 @@ def test_accounting_tells_the_cpu_time_of_all_the_nodes(accounted, interface, mo
 
 def test_pbs(pbs_user):
     job = busy(Resources(individual_cpu_count=2, individual_physical_memory=100 * MIB))
-    status = pbs_user.wait(pbs_user.submit(job))
+    status = pbs_user.wait(pbs_user.submit(job, "--site", SITE))
     assert [status[name] for name in BILL] == ["workq", "chemistry", 2, 0, 100 * MIB]
     assert 1 <= status["cpu_seconds"] < 3
 

@@ -16,7 +16,8 @@ def usage_of(job: Attributes) -> Usage:
         cpus=cpus,
         gpus=gpus,
         memory=memory,
-        cpu_seconds=quantity(job.get("resources_used.cput", "")) if job["job_state"] == "F" else None,
+        # PBS samples, and says 0 of a job that ended before the first sample.
+        cpu_seconds=quantity(job.get("resources_used.cput", "")) or None if job["job_state"] == "F" else None,
     )
 
 
