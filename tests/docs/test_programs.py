@@ -81,5 +81,5 @@ def test_the_back_end_is_the_one_that_tests_plugins_installs():
 
 
 def test_the_diagram_names_real_classes():
-    names = set(re.findall(r"\b[A-Z][a-z]+", example("docs/contributing/architecture.md", "XML -> Job")))
+    names = set(re.findall(r"\b[A-Z][a-z]+", example("docs/contributing/architecture.md", "document -> Job")))
     assert names - {*jsdl_lrms.__all__, *plugin_api.__all__} == set()
