@@ -172,6 +172,13 @@ class Backend(ABC):
     def release(self, natives: Sequence[NativeId]) -> None:
         raise refusal("this back end cannot hold a job")
 
+    def drop_dependencies(self, native: NativeId) -> bool:
+        """Lets a job go on whose predecessors have all ended, some before they ran. False if it cannot.
+
+        Only a scheduler that would hold such a job for ever needs to do anything.
+        """
+        return True
+
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
         """Sets a waiting job's number of nodes, or takes the last nodes from a running one."""
         raise refusal("this back end cannot resize a job")

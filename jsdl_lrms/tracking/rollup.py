@@ -49,6 +49,13 @@ def roll_up(
     return graph.statuses
 
 
+def never_run_before(node: Node, statuses: Mapping[str, Sequence[Status]]) -> Status | None:
+    """Returns a job that the node follows in any case and that never started, once all before it have ended."""
+    if any(each.state in LIVE for key in node.parents for each in statuses.get(key, ())):
+        return None
+    return next((each for key in node.follows for each in statuses.get(key, ()) if not each.started), None)
+
+
 class _Graph:
     """Nodes are settled parents first, so each sees the settled statuses of those that it waits for."""
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from ..backends.base import Backend
 from ..model.errors import JsdlError, Unreachable
 from ..model.graph import TRANSFERS, Role
-from ..model.status import ENDED, LIVE, Reason, State, Status
-from ..model.tracking import SchedulerStatus, WaitReason
+from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
+from ..model.tracking import NativeId, SchedulerStatus, WaitReason
 from ..store.journal import Journal
 from ..store.record import Outside
 from ..store.store import Store
@@ -20,7 +20,7 @@ from .lateness import expiry_of, if_late
 from .poller import Look, Poller
 from .recovery import Step
 from .repairs import Repairs
-from .rollup import roll_up
+from .rollup import never_run_before, roll_up
 from .transfers import with_transfers
 from .usage import with_usage
 from .verdict import Evidence, judge, own_copy, unasked
@@ -184,7 +184,31 @@ class Tracker:
         rolled = roll_up(
             record.units, seen, final=progress.endings, cancelled=progress.cancelled, waits=waits
         )
+        for unit in units:
+            if unit.follows and (gone := never_run_before(unit, rolled)):
+                rolled[unit.key] = self._let_go(
+                    rolled[unit.key], gone, waits, progress.receipts.get(unit.key)
+                )
         return dict(own) | {each.id: each for unit in units for each in rolled[unit.key] if each.id in own}
+
+    def _let_go(
+        self,
+        statuses: Sequence[Status],
+        gone: Status,
+        waits: Mapping[str, WaitReason | None],
+        native: NativeId | None,
+    ) -> Sequence[Status]:
+        """For a unit that the scheduler may hold for ever, since it follows a job that never ran."""
+        held = {it.id for it in statuses if it.state in WAITING and waits.get(it.id) is WaitReason.DEPENDENCY}
+        if not (held and native) or self.backend.drop_dependencies(native):
+            return statuses
+        message = f"{gone.name}, which it follows, never ran, and the scheduler would hold it for ever"
+        return [
+            replace(it, state=State.CANCELLED, reason=Reason.DEPENDENCY, message=message)
+            if it.id in held
+            else it
+            for it in statuses
+        ]
 
     def _remove_from_queue(
         self, ended: Sequence[Task], own: Mapping[str, Status], looks: Mapping[str, Look]

@@ -1,5 +1,6 @@
 """Runs PBS's commands."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -130,6 +131,16 @@ class Pbs(Backend):
         ids = [native.id for native in self._holdable(natives)]
         if ids and failed(reply := self.run("qrls", "-h", "u", *ids)):
             raise error_of(reply)
+
+    def drop_dependencies(self, native: NativeId) -> bool:
+        """Told a dependency anew, PBS looks it up in its history. It removes the job if it finds none."""
+        left = re.search(r"(?:^|,)afterany:([^,]+)", self._attributes(native).get("depend", ""))
+        ids = [each.partition("@")[0] for each in left[1].split(":")] if left else []
+        if ids and not self._live_and_ended(ids).keys() >= set(ids):
+            return False
+        if ids and failed(reply := self.run("qalter", "-W", f"depend=afterany:{':'.join(ids)}", native.id)):
+            raise error_of(reply)
+        return True
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
         if not (attributes := self._attributes(native)):
