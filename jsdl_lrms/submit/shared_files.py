@@ -6,6 +6,7 @@ from ..compile.graph import reachable
 from ..compile.submission import PlannedSubmission
 from ..model.errors import JsdlError, refusal
 from ..model.status import LIVE
+from ..store.file_users import FileUser
 from ..store.record import Record
 from ..store.store import Store
 from .predecessors import Find
@@ -20,16 +21,16 @@ def take_files(store: Store, planned: PlannedSubmission, record: Record, find: F
 
     ordered = cache(lambda: set(reachable([record.id], followed)))
 
-    def give_way(path: str, other: str, can_share: bool) -> None:
-        if not can_share and other.partition(".")[0] not in ordered() and _is_live(other, find):
-            cause = f"{other} has not ended, and this job would share {path} with it"
-            raise refusal(cause, f"use another name or directory, or submit it with --after-any {other}")
+    def give_way(path: str, other: FileUser) -> None:
+        if other.submission not in ordered() and _is_live(other.job, find):
+            cause = f"{other.job} has not ended, and this job would share {path} with it"
+            raise refusal(cause, f"use another name or directory, or submit it with --after-any {other.job}")
 
     jobs = {unit.stage: unit.job for unit in record.mains}
     for use in planned.file_uses:
         job = f"{jobs[use.stage]}" + ("" if use.member is None else f".{use.member}")
         place = f"{record.access.get('ssh')} {use.path}"
-        store.file_users.take(place, job, use.sharing, partial(give_way, use.path))
+        store.file_users.take(place, FileUser(record.id, job, use.sharing), partial(give_way, use.path))
 
 
 def _is_live(id: str, find: Find) -> bool:

@@ -50,7 +50,7 @@ def roll_up(
 
 
 def never_run_before(node: Node, statuses: Mapping[str, Sequence[Status]]) -> Status | None:
-    """Returns a job that the node follows in any case and that never started, once all before it have ended."""
+    """Once all before the node have ended, returns one that it follows in any case and that never started."""
     if any(each.state in LIVE for key in node.parents for each in statuses.get(key, ())):
         return None
     return next((each for key in node.follows for each in statuses.get(key, ()) if not each.started), None)
