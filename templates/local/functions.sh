@@ -29,7 +29,7 @@ jsdl_submission_time() {
 
 jsdl_fate() {
     local stat=
-    # Before the ending is read, since a keeper writes that and then goes.
+    # Before the ending is read, since a supervisor writes that and then goes.
     read -r stat 2>/dev/null <"/proc/${1%.*}/stat"
     if [[ -e $2/ending.json ]]; then
         [[ $(<"$2/ending.json") == *'"stopped_by": null'* ]] || echo stopped

@@ -1,4 +1,4 @@
-"""Starts each job under a keeper of its own."""
+"""Starts each job under a supervisor of its own."""
 
 import json
 import os
@@ -14,10 +14,10 @@ from ...model.site import Site
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ...transports.base import NoReply, Transport
 from ..base import Accepted, Backend, Request, SettingFault
-from . import feeder, keeper, members, records, turns
+from . import dependencies, dispatcher, members, records, supervisor
 from .notes import local_notes
 from .processes import MARK, Process
-from .sightings import sight
+from .statuses import status_of
 
 
 class Local(Backend):
@@ -53,24 +53,24 @@ class Local(Backend):
         return f"it would start at once on {host.name}{crowded if plan.shape.total_cpus > host.cpus else ''}"
 
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
-        # The keeper runs the copy of the script that is in the folder.
+        # The supervisor runs the copy of the script that is in the folder.
         array = (
             {"members": params.members, "cpus": params.cpus, "max_running": params.max_running}
             if params.members
             else {}
         )
-        order = json.dumps(
+        settings = json.dumps(
             {"folder": params.folder, "grace": self.site.grace, "environment": {**environment}, **array}
-            | turns.begin(params)
+            | dependencies.begin(params)
         )
-        program = (feeder if array else keeper).__name__
+        program = (dispatcher if array else supervisor).__name__
         variables = {**self.transport.environment(), MARK: params.tag}
         try:
-            reply = self.run(sys.executable, "-P", "-m", program, stdin=order, environment=variables)
+            reply = self.run(sys.executable, "-P", "-m", program, stdin=settings, environment=variables)
         except NoReply as error:
             raise OutcomeUnknown(str(error)) from None
         try:
-            started = records.read(Path(params.folder, records.KEEPER), records.Keeper)
+            started = records.read(Path(params.folder, records.SUPERVISOR), records.Supervisor)
         except (Unreachable, ValueError) as error:
             raise OutcomeUnknown(str(error)) from None
         if started is None:
@@ -78,12 +78,12 @@ class Local(Backend):
         return Accepted(NativeId(started.name))
 
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
-        here = records.Keeper.here()
-        sightings = (
-            sight(job, here) if job.index is None else members.sight_member(job, job.index, here)
+        here = records.Supervisor.here()
+        statuses = (
+            status_of(job, here) if job.index is None else members.member_status(job, job.index, here)
             for job in jobs
         )
-        return {job.tag: [each] for job, each in zip(jobs, sightings, strict=True) if each}
+        return {job.tag: [each] for job, each in zip(jobs, statuses, strict=True) if each}
 
     def member_id(self, array: NativeId, index: int) -> NativeId:
         return members.member_id(array, index)
@@ -96,7 +96,7 @@ class Local(Backend):
             if members.is_waiting(native):
                 members.cancel(native)
             else:
-                Process.named(native.id).send(keeper.CANCEL)
+                Process.named(native.id).send(supervisor.CANCEL)
 
     def hold(self, natives: Sequence[NativeId]) -> None:
         for native in natives:

@@ -1,4 +1,4 @@
-"""Members of an array that have no keeper yet. Their ids are `FEEDER[INDEX]`."""
+"""Members of an array that have no supervisor yet. Their ids are `DISPATCHER[INDEX]`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,43 +7,43 @@ from ... import files
 from ...model.status import Reason, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
-from .keeper import CANCEL
 from .processes import Process
-from .records import Ending, Keeper
-from .sightings import sight
+from .records import Ending, Supervisor
+from .statuses import status_of
+from .supervisor import CANCEL
 
 
-def member_id(feeder: NativeId, index: int) -> NativeId:
-    return replace(feeder, id=f"{feeder.id}[{index}]")
+def member_id(dispatcher: NativeId, index: int) -> NativeId:
+    return replace(dispatcher, id=f"{dispatcher.id}[{index}]")
 
 
 def is_waiting(native: NativeId) -> bool:
     return native.id.endswith("]")
 
 
-def sight_member(job: Handle, index: int, here: Keeper) -> SchedulerStatus | None:
+def member_status(job: Handle, index: int, here: Supervisor) -> SchedulerStatus | None:
     folder = Path(job.folder)
     try:
-        if (feeder := records.read(folder.parent / records.KEEPER, Keeper)) is None:
+        if (dispatcher := records.read(folder.parent / records.SUPERVISOR, Supervisor)) is None:
             return None
-        # Before the member is looked at, since the feeder starts it and may then go.
-        fed = feeder.is_alive(here)
-        keeper = records.read(folder / records.KEEPER, Keeper)
+        # Before the member is looked at, since the dispatcher starts it and may then go.
+        fed = dispatcher.is_alive(here)
+        supervisor = records.read(folder / records.SUPERVISOR, Supervisor)
     except ValueError:
         return None
-    array, in_view = NativeId(feeder.name), feeder.is_in_view(here)
-    if keeper and keeper.name:
-        return (own := sight(job, here)) and replace(own, array=array)
+    array, in_view = NativeId(dispatcher.name), dispatcher.is_in_view(here)
+    if supervisor and supervisor.name:
+        return (own := status_of(job, here)) and replace(own, array=array)
 
     def seen(
         state: State, native_state: str, message: str = "", reason: Reason | None = None
     ) -> SchedulerStatus:
-        native = member_id(array if in_view else NativeId(feeder.name, feeder.host), index)
+        native = member_id(array if in_view else NativeId(dispatcher.name, dispatcher.host), index)
         return SchedulerStatus(
             native=native, array=array, state=state, native_state=native_state, message=message, reason=reason
         )
 
-    if keeper:
+    if supervisor:
         return seen(State.CANCELLED, "cancelled", reason=Reason.USER)
     if fed and any((each / records.HELD).exists() for each in (folder, folder.parent)):
         return seen(State.HELD, "held", "held by its owner")
@@ -55,19 +55,19 @@ def sight_member(job: Handle, index: int, here: Keeper) -> SchedulerStatus | Non
         return seen(State.CANCELLED, "cancelled", reason=Reason.DEPENDENCY)
     if fed:
         return seen(State.PENDING, "waiting", "waiting for a free CPU")
-    if in_view or feeder.is_from_before_restart(here):
+    if in_view or dispatcher.is_from_before_restart(here):
         return seen(State.FAILED, "lost", "the process that was to start it is gone", Reason.SIGNAL)
-    return seen(State.UNKNOWN, "elsewhere", f"it waited on {feeder.host}, which cannot be seen from here")
+    return seen(State.UNKNOWN, "elsewhere", f"it waited on {dispatcher.host}, which cannot be seen from here")
 
 
 def cancel(native: NativeId) -> None:
-    """A keeper with no name takes the member's place, unless a real one just has."""
+    """A supervisor with no name takes the member's place, unless a real one just has."""
     if not (folder := _folder(native)):
         return
-    if records.create(folder / records.KEEPER, Keeper.here()):
+    if records.create(folder / records.SUPERVISOR, Supervisor.here()):
         files.create(folder.with_suffix(records.DROPPED), b"")
-    elif (keeper := records.read(folder / records.KEEPER, Keeper)) and keeper.name:
-        Process.named(keeper.name).send(CANCEL)
+    elif (supervisor := records.read(folder / records.SUPERVISOR, Supervisor)) and supervisor.name:
+        Process.named(supervisor.name).send(CANCEL)
 
 
 def hold(native: NativeId) -> None:
@@ -82,11 +82,11 @@ def release(native: NativeId) -> None:
 
 
 def _folder(native: NativeId) -> Path | None:
-    """None once the feeder is gone, which outlives all its members."""
+    """None once the dispatcher is gone, which outlives all its members."""
     name, _, index = native.id.removesuffix("]").partition("[")
-    feeder = Process.named(name)
+    dispatcher = Process.named(name)
     try:
-        folder = Path(f"/proc/{feeder.pid}/cwd").readlink()
+        folder = Path(f"/proc/{dispatcher.pid}/cwd").readlink()
     except OSError:
         return None
-    return folder / index if feeder.is_alive() else None
+    return folder / index if dispatcher.is_alive() else None

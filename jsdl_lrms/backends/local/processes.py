@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from signal import Signals
 
-# Holds the job's tag, in the environment of its keeper and of its script.
+# Holds the job's tag, in the environment of its supervisor and of its script.
 MARK = "JSDL_LOCAL_JOB"
 
 
@@ -54,7 +54,7 @@ def descendants(tag: str) -> list[Process]:
 
 
 def marked(tag: str) -> list[Process]:
-    """What can still be found of a job whose keeper is gone."""
+    """What can still be found of a job whose supervisor is gone."""
     return [process for process, _ in _living() if _mark(process) == tag]
 
 

@@ -1,4 +1,4 @@
-"""What a keeper leaves in its job's folder: who it is, and how the script ended."""
+"""What a supervisor leaves in its job's folder: who it is, and how the script ended."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TypeVar
 from ... import files
 from .processes import Process
 
-KEEPER, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
+SUPERVISOR, ENDING, LOG = "keeper.json", "ending.json", "scheduler.log"
 # In the folder of a job that may not start yet: for its owner's sake, and for any reason at all.
 HELD, WAITING = "held", "waiting"
 # After the name of the folder of a member that was cancelled as it waited. Unlike that, it is not cleaned.
@@ -21,7 +21,7 @@ UNMET = "dependency"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Keeper:
+class Supervisor:
     """A process's name means something only on one machine, in one boot and in one container."""
 
     name: str
@@ -31,20 +31,20 @@ class Keeper:
     format: int = 1
 
     @classmethod
-    def here(cls, name: str = "") -> Keeper:
+    def here(cls, name: str = "") -> Supervisor:
         with files.reaching("/proc"):
             boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
             namespace = str(Path("/proc/self/ns/pid").readlink())
         return cls(name=name, host=socket.gethostname(), boot=boot, namespace=namespace)
 
-    def is_in_view(self, here: Keeper) -> bool:
+    def is_in_view(self, here: Supervisor) -> bool:
         return (self.boot, self.namespace) == (here.boot, here.namespace)
 
-    def is_alive(self, here: Keeper) -> bool:
+    def is_alive(self, here: Supervisor) -> bool:
         """False too if that cannot be seen from here."""
         return self.is_in_view(here) and Process.named(self.name).is_alive()
 
-    def is_from_before_restart(self, here: Keeper) -> bool:
+    def is_from_before_restart(self, here: Supervisor) -> bool:
         return self.host == here.host and self.boot != here.boot
 
 
@@ -52,7 +52,7 @@ class Keeper:
 class Ending:
     # The script's exit status, or minus the signal that killed it.
     status: int
-    # The signal that made the keeper stop the job.
+    # The signal that made the supervisor stop the job.
     stopped_by: str | None
     time: float
     # Of its largest process, in bytes.
@@ -60,10 +60,10 @@ class Ending:
     format: int = 1
 
 
-Record = TypeVar("Record", Keeper, Ending)
+Record = TypeVar("Record", Supervisor, Ending)
 
 
-def create(path: Path, record: Keeper | Ending) -> bool:
+def create(path: Path, record: Supervisor | Ending) -> bool:
     return files.create(path, json.dumps(asdict(record)).encode())
 
 

@@ -165,7 +165,7 @@ def _advance(folder: Path, ledger: Ledger) -> None:
     # A job comes after those that it depends on, so one pass is enough.
     earlier: dict[str, list[Entry]] = defaultdict(list)
     for entry in ledger.entries:
-        if entry.process and entry.state not in ENDED and (seen := running.sight(folder, entry)):
+        if entry.process and entry.state not in ENDED and (seen := running.status_of(folder, entry)):
             entry.state, entry.reason, entry.message = seen.state, seen.reason, seen.message
         if entry.state == State.PENDING:
             needed = [(kind, other.state) for kind, id in entry.dependencies for other in earlier[id]]

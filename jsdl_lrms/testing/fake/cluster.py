@@ -135,7 +135,9 @@ class FakeCluster:
                     entry.state, entry.reason = State.CANCELLED, Reason.USER
         for entry in ledger.entries:
             while (
-                entry.process and (seen := running.sight(self._folder, entry)) and seen.state is State.RUNNING
+                entry.process
+                and (seen := running.status_of(self._folder, entry))
+                and seen.state is State.RUNNING
             ):
                 running.cancel(entry.process)
                 time.sleep(0.05)

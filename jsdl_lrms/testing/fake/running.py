@@ -27,7 +27,7 @@ def start(cluster: Path, entry: Entry) -> None:
     entry.state = State.RUNNING
 
 
-def sight(cluster: Path, entry: Entry) -> SchedulerStatus | None:
+def status_of(cluster: Path, entry: Entry) -> SchedulerStatus | None:
     handle = _handle(cluster, entry)
     seen = _local().query([handle]).get(handle.tag)
     return replace(seen[0], native=NativeId(entry.id)) if seen else None

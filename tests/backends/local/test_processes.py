@@ -42,7 +42,7 @@ def ending(submission):
     return status.state, status.reason
 
 
-def keeper_of(submission):
+def supervisor_of(submission):
     return Process.named(submission.status()[0].native_id)
 
 
@@ -110,7 +110,7 @@ def test_a_signal_in_the_instant_that_the_application_exits_does_not_hang_the_jo
     assert ending(client.submit(job)) == (State.FAILED, Reason.EXIT_CODE)
 
 
-def test_a_process_that_got_a_keepers_id_is_left_alone():
+def test_a_process_that_got_a_supervisors_id_is_left_alone():
     with bystander() as process:
         open_backend(Site(backend="local")).cancel([NativeId(f"{process.pid}.1")])
         process.terminate()
@@ -119,43 +119,44 @@ def test_a_process_that_got_a_keepers_id_is_left_alone():
 
 
 @pytest.mark.parametrize(
-    ("victim", "number"), [("script", signal.SIGKILL), ("keeper", signal.SIGKILL), ("keeper", signal.SIGTERM)]
+    ("victim", "number"),
+    [("script", signal.SIGKILL), ("supervisor", signal.SIGKILL), ("supervisor", signal.SIGTERM)],
 )
-def test_a_job_whose_script_or_keeper_is_killed_has_failed_and_is_gone(client, victim, number):
+def test_a_job_whose_script_or_supervisor_is_killed_has_failed_and_is_gone(client, victim, number):
     submission = client.submit(shell_job(LASTING))
     application = pid_in("application")
 
-    os.kill(pid_in("script") if victim == "script" else keeper_of(submission).pid, number)
+    os.kill(pid_in("script") if victim == "script" else supervisor_of(submission).pid, number)
 
     assert ending(submission) == (State.FAILED, Reason.SIGNAL)
     until(lambda: not is_running(application))
 
 
 @contextmanager
-def keeper_changed(tmp_path, submission, **fields):
+def supervisor_changed(tmp_path, submission, **fields):
     path = tmp_path / "store/jobs" / submission.id / "keeper.json"
     before = path.read_text()
-    keeper = Process.named(json.loads(before)["name"])
+    supervisor = Process.named(json.loads(before)["name"])
     path.write_text(json.dumps(json.loads(before) | fields))
     try:
         yield
     finally:
         path.write_text(before)
-        keeper.send(signal.SIGTERM)
-        until(lambda: not keeper.is_alive())
+        supervisor.send(signal.SIGTERM)
+        until(lambda: not supervisor.is_alive())
 
 
 def test_a_job_from_before_a_restart_has_failed_though_its_id_is_in_use(client, tmp_path):
     submission = client.submit(shell_job(LASTING))
 
-    with keeper_changed(tmp_path, submission, boot="earlier"):
+    with supervisor_changed(tmp_path, submission, boot="earlier"):
         assert ending(submission) == (State.FAILED, Reason.NODE_FAILURE)
 
 
 def test_a_job_of_another_machine_is_unknown_and_is_not_signalled_here(client, tmp_path):
     submission = client.submit(shell_job(LASTING))
 
-    with keeper_changed(tmp_path, submission, boot="its own", host="login2"):
+    with supervisor_changed(tmp_path, submission, boot="its own", host="login2"):
         (status,) = submission.status()
         with pytest.raises(Refused, match="login2; cancel it there"):
             submission.cancel()
@@ -172,7 +173,7 @@ def test_a_second_submit_of_one_ticket_starts_nothing(client, tmp_path):
 
     accepted = open_backend(Site(backend="local")).submit("", params, {})
 
-    assert accepted.native.id == keeper_of(submission).name
+    assert accepted.native.id == supervisor_of(submission).name
     assert submission.status()[0].state is State.RUNNING
 
 

@@ -24,13 +24,13 @@ def test_cancelling_a_flow_empties_the_queue(runner):
 def test_a_job_that_is_slow_to_go_is_still_cancelled_by_the_user(runner):
     id = runner.submit(flow("a ; b", step("a", WAIT), "b"))
     has_started(runner, "a")
-    keeper = Process.named(runner.status(f"{id}.1")["native_id"])
-    keeper.send(signal.SIGSTOP)
+    supervisor = Process.named(runner.status(f"{id}.1")["native_id"])
+    supervisor.send(signal.SIGSTOP)
     try:
         runner.jsdl("cancel", id)
         runner.wait(f"{id}.0")
     finally:
-        keeper.send(signal.SIGCONT)
+        supervisor.send(signal.SIGCONT)
 
     assert endings(runner, id, 1) == {"a": "user", "b": "user"}
 

@@ -60,8 +60,8 @@ def test_waiting_on_a_terminal_shows_progress(user):
 def test_shared_credentials_last_until_the_last_member_has_ended(user):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        target = f"<Target><URI>http://me:hush@127.0.0.1:{deaf.getsockname()[1]}/out</URI></Target>"
-        flag = "<CreationFlag>overwrite</CreationFlag>"
+        target = f"<Target><URI>ftp://me:hush@127.0.0.1:{deaf.getsockname()[1]}/out</URI></Target>"
+        flag = "<CreationFlag>append</CreationFlag>"
         staging = f"<DataStaging><FileName>out</FileName>{flag}{target}</DataStaging>"
         code = 'until [ "$0" = 0 -o -e ../go ]; do sleep 0.1; done'
         id = user.submit(counting(code, 2, rest=staging), "--backend", "local")

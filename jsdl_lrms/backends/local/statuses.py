@@ -1,4 +1,4 @@
-"""How a job stands, by its keeper."""
+"""How a job stands, by its supervisor."""
 
 import signal
 from dataclasses import replace
@@ -9,24 +9,24 @@ from ... import files
 from ...model.status import Reason, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
-from .keeper import CANCEL
 from .processes import Process, marked
-from .records import Ending, Keeper
+from .records import Ending, Supervisor
+from .supervisor import CANCEL
 
 
-def sight(job: Handle, here: Keeper) -> SchedulerStatus | None:
+def status_of(job: Handle, here: Supervisor) -> SchedulerStatus | None:
     """None leaves the verdict to the job's own record."""
     folder = Path(job.folder)
     try:
-        keeper = records.read(folder / records.KEEPER, Keeper)
-        if keeper is None:
+        supervisor = records.read(folder / records.SUPERVISOR, Supervisor)
+        if supervisor is None:
             return None
-        # Before the ending is read, since a keeper writes that and then goes.
-        alive = keeper.is_alive(here)
+        # Before the ending is read, since a supervisor writes that and then goes.
+        alive = supervisor.is_alive(here)
         ending = records.read(folder / records.ENDING, Ending)
     except ValueError:
         return None
-    seen = SchedulerStatus(native=NativeId(keeper.name), state=State.RUNNING, native_state="running")
+    seen = SchedulerStatus(native=NativeId(supervisor.name), state=State.RUNNING, native_state="running")
     if ending:
         return _ended(seen, ending)
     if alive and (folder / records.WAITING).exists():
@@ -35,13 +35,13 @@ def sight(job: Handle, here: Keeper) -> SchedulerStatus | None:
         return replace(seen, state=State.PENDING, native_state="waiting", message="waiting for another job")
     if alive:
         return seen
-    if keeper.is_in_view(here):
+    if supervisor.is_in_view(here):
         _kill_orphans(job.tag)
         return _lost(seen, folder, Reason.SIGNAL, "the process that kept it was killed")
-    if keeper.is_from_before_restart(here):
+    if supervisor.is_from_before_restart(here):
         return _lost(seen, folder, Reason.NODE_FAILURE, "the machine was restarted while it ran")
-    message = f"it was started on {keeper.host}, whose processes cannot be seen from here"
-    native = NativeId(keeper.name, cluster=keeper.host)
+    message = f"it was started on {supervisor.host}, whose processes cannot be seen from here"
+    native = NativeId(supervisor.name, cluster=supervisor.host)
     return SchedulerStatus(native=native, state=State.UNKNOWN, native_state="elsewhere", message=message)
 
 
@@ -70,7 +70,7 @@ def _lost(seen: SchedulerStatus, folder: Path, reason: Reason, message: str) -> 
 
 
 def _kill_orphans(tag: str) -> None:
-    """With no keeper nothing could cancel them, so they end as they would with a scheduler's lost node."""
+    """With no supervisor nothing could cancel them, so they end as they would on a lost node."""
     killed: set[Process] = set()
     while orphans := set(marked(tag)) - killed:
         # Oldest first: the script must not live to record its application's death as the cause.

@@ -1,4 +1,4 @@
-"""Run as a program: one job's stand-in for a scheduler. It detaches, runs the script and outlasts all of it.
+"""Run as a program: one job's scheduler. It detaches, runs the script and outlasts all of it.
 
 Processes that leave their parent, session or environment behind become its children, so none escapes.
 """
@@ -18,8 +18,8 @@ from pathlib import Path
 
 from ...model.errors import Unreachable
 from . import records
+from .dependencies import Dependencies
 from .processes import MARK, Process, descendants
-from .turns import Turn
 
 CANCEL = signal.SIGUSR1
 _STOPS = {CANCEL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -28,31 +28,31 @@ _PR_SET_CHILD_SUBREAPER = 36
 _POLL = 0.1
 
 
-def keep(
+def supervise(
     folder: Path,
     grace: int,
     environment: dict[str, str],
     path: Path,
     *arguments: str,
-    turn: Turn | None = None,
+    waits_for: Dependencies | None = None,
 ) -> None:
     os.setsid()
     os.chdir(folder)
     _take_over_signals()
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    tag, keeper = os.environ[MARK], records.Keeper.here(Process.current().name)
-    if not announce(folder, keeper):
+    tag, supervisor = os.environ[MARK], records.Supervisor.here(Process.current().name)
+    if not announce(folder, supervisor):
         return
-    if turn and (stopped_by := turn.wait(folder, _STOPS)):
+    if waits_for and (stopped_by := waits_for.wait(folder, _STOPS)):
         records.create(
             folder / records.ENDING, records.Ending(status=0, stopped_by=stopped_by, time=time.time())
         )
         return
     script = subprocess.Popen(
-        ["/bin/bash", path, keeper.name, *arguments],
+        ["/bin/bash", path, supervisor.name, *arguments],
         env=environment | {MARK: tag},
         stdin=subprocess.DEVNULL,
-        # A job that signals its own group must not hit its keeper.
+        # A job that signals its own group must not hit its supervisor.
         process_group=0,
         preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ()),
     )
@@ -65,10 +65,10 @@ def keep(
     records.create(folder / records.ENDING, ending)
 
 
-def announce(folder: Path, keeper: records.Keeper) -> bool:
+def announce(folder: Path, supervisor: records.Supervisor) -> bool:
     """False if another has the folder already."""
     with (folder / records.LOG).open("ab") as log:
-        if not records.create(folder / records.KEEPER, keeper):
+        if not records.create(folder / records.SUPERVISOR, supervisor):
             return False
         # The caller's pipes close here, which is its reply.
         for stream in (sys.stdout, sys.stderr):
@@ -135,10 +135,15 @@ def _reap(script: subprocess.Popen[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    order = json.load(sys.stdin)
+    settings = json.load(sys.stdin)
     if os.fork() == 0:
         try:
-            place, turn = Path(order["folder"]), Turn(order["after"]) if "after" in order else None
-            keep(place, order["grace"], order["environment"], place / "job.sh", turn=turn)
+            place, waits_for = (
+                Path(settings["folder"]),
+                Dependencies(settings["after"]) if "after" in settings else None,
+            )
+            supervise(
+                place, settings["grace"], settings["environment"], place / "job.sh", waits_for=waits_for
+            )
         except (OSError, Unreachable) as error:
             sys.exit(f"jsdl: {error}")

@@ -15,7 +15,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE, _GROWTH = 0.02, 0.25, 1.05
 
 
 def begin(params: SubmitParams) -> dict[str, object]:
-    """Marks the job as waiting, if it must wait, and returns what its keeper is told of that."""
+    """Marks the job as waiting, if it must wait, and returns what its supervisor is told of that."""
     if not (params.held or params.dependencies):
         return {}
     for mark in (records.WAITING, records.HELD) if params.held else (records.WAITING,):
@@ -24,8 +24,8 @@ def begin(params: SubmitParams) -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class Turn:
-    # Of each job before it: the kind of dependency, the keeper's name and the folder.
+class Dependencies:
+    # Of each job before it: the kind of dependency, the supervisor's name and the folder.
     after: Sequence[Sequence[str]]
 
     def wait(
@@ -52,12 +52,12 @@ class Turn:
         return None
 
 
-def _is_past(kind: str, keeper: str, folder: str) -> bool:
+def _is_past(kind: str, supervisor: str, folder: str) -> bool:
     started = kind == "after" and not Path(folder, records.WAITING).exists()
-    return started or not Process.named(keeper).is_alive()
+    return started or not Process.named(supervisor).is_alive()
 
 
 def _has_failed(folder: Path) -> bool:
-    """Where a keeper left no ending, the script's own check of the records decides."""
+    """Where a supervisor left no ending, the script's own check of the records decides."""
     ending = records.read(folder / records.ENDING, records.Ending)
     return bool(ending and (ending.status or ending.stopped_by))

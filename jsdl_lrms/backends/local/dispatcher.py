@@ -1,6 +1,6 @@
-"""Run as a program: starts an array's members, each under a keeper, as CPUs come free.
+"""Run as a program: starts an array's members, each under a supervisor, as CPUs come free.
 
-The arrays of one submission share a lock for each CPU. A keeper holds its member's until it ends.
+The arrays of one submission share a lock for each CPU. A supervisor holds its member's until it ends.
 """
 
 import fcntl
@@ -14,28 +14,28 @@ from pathlib import Path
 from typing import IO
 
 from ...model.errors import Unreachable
-from . import keeper, records
+from . import records, supervisor
+from .dependencies import Dependencies
 from .processes import MARK, Process
-from .turns import Turn
 
 _POLL = 0.02
 
 
-def feed(
+def dispatch(
     folder: Path,
     grace: int,
     environment: dict[str, str],
     members: int,
     cpus: int,
     max_running: int | None,
-    turn: Turn | None,
+    waits_for: Dependencies | None,
 ) -> None:
     os.setsid()
-    # By this, the folder is found from the feeder's name.
+    # By this, the folder is found from the dispatcher's name.
     os.chdir(folder)
-    if not keeper.announce(folder, records.Keeper.here(Process.current().name)):
+    if not supervisor.announce(folder, records.Supervisor.here(Process.current().name)):
         return
-    if turn and (stopped_by := turn.wait(folder, (), lambda: _is_wanted(folder, members))):
+    if waits_for and (stopped_by := waits_for.wait(folder, (), lambda: _is_wanted(folder, members))):
         records.create(
             folder / records.ENDING, records.Ending(status=0, stopped_by=stopped_by, time=time.time())
         )
@@ -58,7 +58,7 @@ def feed(
                 os.environ[MARK] = f"{tag}.{index}"
                 try:
                     place.mkdir(mode=0o700, exist_ok=True)
-                    keeper.keep(place, grace, environment, folder / "job.sh", str(index))
+                    supervisor.supervise(place, grace, environment, folder / "job.sh", str(index))
                 except (OSError, Unreachable) as error:
                     print(f"jsdl: {error}", file=sys.stderr, flush=True)
                 finally:
@@ -78,7 +78,7 @@ def _is_wanted(folder: Path, members: int) -> bool:
 
 
 def _is_settled(place: Path) -> bool:
-    return (place / records.KEEPER).exists() or place.with_suffix(records.DROPPED).exists()
+    return (place / records.SUPERVISOR).exists() or place.with_suffix(records.DROPPED).exists()
 
 
 def _may_start(place: Path) -> bool:
@@ -89,9 +89,9 @@ def _free_cpus(shared: Path, wanted: int, place: Path) -> list[IO[bytes]]:
     """Waits for them. Empty if the member was held or cancelled meanwhile."""
     count = len(os.sched_getaffinity(0))
     taken: list[IO[bytes]] = []
-    # One feeder gathers at a time, or two could each wait for the other's half.
-    with (shared / ".turn").open("ab") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    # One dispatcher gathers at a time, or two could each wait for the other's half.
+    with (shared / ".turn").open("ab") as queue_lock:
+        fcntl.flock(queue_lock, fcntl.LOCK_EX)
         others = [(shared / f".cpu-{number}").open("ab") for number in range(count)]
         while (may := _may_start(place)) and len(taken) < min(wanted, count):
             if free := next(filter(_takes, others), None):
@@ -119,10 +119,10 @@ def _reap(options: int) -> None:
 
 
 if __name__ == "__main__":
-    order = json.load(sys.stdin)
+    settings = json.load(sys.stdin)
     if os.fork() == 0:
         try:
-            turn = Turn(order.pop("after")) if "after" in order else None
-            feed(**order | {"folder": Path(order["folder"])}, turn=turn)
+            waits_for = Dependencies(settings.pop("after")) if "after" in settings else None
+            dispatch(**settings | {"folder": Path(settings["folder"])}, waits_for=waits_for)
         except (OSError, Unreachable) as error:
             sys.exit(f"jsdl: {error}")
