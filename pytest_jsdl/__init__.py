@@ -136,9 +136,16 @@ def _jsdl_workspace(
     from jsdl_lrms.testing.workspace import Workspace
 
     chosen = request.config.getoption("--jsdl-site")
-    is_live = chosen not in ("sandbox", "containers")
-    # A real cluster's nodes do not share pytest's temporary folders.
-    workspace = Workspace(Client().home if is_live else tmp_path_factory.mktemp("jsdl"), "pytest", jsdl_site)
+    if chosen not in ("sandbox", "containers"):
+        # A real cluster's nodes do not share pytest's temporary folders.
+        parent = Client().home
+    elif (
+        chosen == "sandbox" and (shared := request.getfixturevalue("jsdl_sandbox").folder / "shared").exists()
+    ):
+        parent = shared
+    else:
+        parent = tmp_path_factory.mktemp("jsdl")
+    workspace = Workspace(parent, "pytest", jsdl_site)
     with pytest.MonkeyPatch.context() as patch:
         # So the `jsdl` commands and the clients that the test starts are cleared up after as well.
         patch.setenv("JSDL_LRMS_HOME", str(workspace.home))

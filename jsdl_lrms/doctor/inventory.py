@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..plugin_api import Finding, Host, QueueLimits, fold_hosts, format_duration, format_size, plural
+from ..plugin_api import Finding, Host, QueueLimits, fold_hosts, format_duration, format_size, listed, plural
 from .site import SiteUnderTest
 
 
@@ -39,12 +39,14 @@ def _by_kind(pairs: Iterable[tuple[str, str]]) -> str:
 def _queue(site: SiteUnderTest, queue: QueueLimits) -> str:
     hosts = fold_hosts(host.name for host in site.hosts_in([queue.name])) or "no nodes that can be seen"
     widest = _limits(queue)
+    payers = defaultdict(list)
+    for (account, qos), limits in queue.variants.items():
+        if own := ", ".join(limit for limit in _limits(limits) if limit not in widest):
+            payers[own].append(f"{account or 'default'}/{qos or 'default'}")
     variants = (
-        f"for account {account or 'default'} and QoS {qos or 'default'}: {', '.join(own)}"
-        for (account, qos), limits in queue.variants.items()
-        if (own := [limit for limit in _limits(limits) if limit not in widest])
+        f"{own} for the account/QoS {listed(each, len(each))}" for own, each in sorted(payers.items())
     )
-    return "; ".join([hosts, *widest, *sorted(variants)])
+    return "; ".join([hosts, *widest, *variants])
 
 
 def _limits(queue: QueueLimits) -> list[str]:

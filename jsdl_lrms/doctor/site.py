@@ -73,7 +73,13 @@ class SiteUnderTest:
 
     @cached_property
     def cluster(self) -> Cluster:
-        return self.backend.cluster()
+        """The nodes and queues as the run first found them, which all its jobs are planned for.
+
+        The client would list all nodes again for each job that names one, at a cost of their square.
+        """
+        cluster = self.backend.cluster()
+        vars(self.backend)["cluster"] = lambda: cluster
+        return cluster
 
     @cached_property
     def hosts(self) -> Mapping[str, Host]:

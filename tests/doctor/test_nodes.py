@@ -29,6 +29,7 @@ FAILING_EPILOG = Preset(
     settings=["Epilog={folder}/epilog"],
     files={"epilog": '#!/bin/sh\nsleep 1\n[ "$SLURMD_NODENAME" != n2 ]\n'},
 )
+TRUSTS_NO_SETTINGS = 'echo "$*" >>~/asked; "$real" "$@" | sed s/config_overrides//; exit "${PIPESTATUS[0]}"'
 # The sandbox's hardware is only declared, so the nodes are made to report it.
 HARDWARE = """case $* in
     *^processor*) echo 2; exit ;;
@@ -57,7 +58,7 @@ def test_each_node_gets_a_verdict_and_the_queue_is_checked_on_the_sound_ones(sit
     with site(cpus=[2] * 10, gpus=1, presets=[KILLS_TASKS]) as (sandbox, user):
         slurm(sandbox, "scontrol", "update", "NodeName=n10", "State=DRAIN", "Reason=fan")
         wrap(user, "grep", HARDWARE)
-        wrap(user, "scontrol", '"$real" "$@" | sed s/config_overrides//; exit "${PIPESTATUS[0]}"')
+        wrap(user, "scontrol", TRUSTS_NO_SETTINGS)
         wrap(user, "date", on("n3", '[[ $* != +%s ]] || set -- --date="-2 minutes" +%s'))
         wrap(user, "nvidia-smi", on("n4", "exit") + "; echo 'GPU 0: dummy (UUID: 1)'; exit")
         wrap(user, "sha256sum", on("n5", 'head -c 400M /dev/zero | "$real" >/dev/null'))
@@ -67,6 +68,8 @@ def test_each_node_gets_a_verdict_and_the_queue_is_checked_on_the_sound_ones(sit
 
         assert (queued(user), left_in_store(user)) == ([], [])
     assert set(having(findings, "failed")) == {f"node:n{number}" for number in (2, 3, 4, 6, 7, 8)}
+    # Not once for each job.
+    assert (user.home / "asked").read_text().count("show nodes") <= 4
     said = {
         "node:n2": ["its job is failed"],
         "node:n3": ["its clock is behind the others"],
@@ -152,11 +155,12 @@ def test_a_baseline_covers_features_queues_and_limits(site):
 
 def test_what_a_site_demands_is_named_with_its_setting(site):
     require("slurmdbd", "mariadbd")
-    with site(presets=["mandatory-qos", "submit-filter", "private-data"]) as (sandbox, user):
+    with site(presets=["mandatory-qos", "job-limit", "submit-filter", "private-data"]) as (sandbox, user):
         refused = doctor(user, "--run", expect=1)
         profile = sandbox.site.read_text().replace("defaults.wall_time", "# ")
         named = doctor(user, "--only=each-node", "--nodes=n[3-4]", profile=profile, expect=0)
 
+    assert "max_queued_jobs 10" in named["queue:main"]["detail"]
     assert list(having(refused, "failed")) == ["request"]
     assert "main allows only the QoS standard: set defaults.qos" in refused["request"]["mend"]
     assert "submit filter: add what that demands to `directives`" in refused["request"]["mend"]

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from jsdl_lrms.testing import Sandbox
 
 from ..docs.pages import example
+from ..requirements import require_fuse
 from ..support import PROJECT, User, shell_job
 from .sandbox.support import slurm
 
@@ -26,6 +28,16 @@ def test_that_fails_and_leaves_jobs(jsdl_client, jsdl_scratch):
     jsdl_client.submit(JOB)
     subprocess.run(["jsdl", "submit", "-"], input=dumps(JOB), text=True, check=True)
     assert len(jsdl_client.jobs()) == 3
+"""
+LATE = """
+import os
+from jsdl_lrms import Application, Job
+
+def test_it(jsdl_client, jsdl_scratch):
+    late = f"{jsdl_scratch}/late"
+    assert not os.path.exists(late)
+    jsdl_client.submit(Job(application=Application(executable="touch", arguments=[late]))).wait()
+    assert (os.path.exists(late), jsdl_scratch.read("late")) == (False, "")
 """
 
 
@@ -89,6 +101,15 @@ def test_a_wait_that_times_out_on_a_preset_says_why(laptop):
     done = laptop.run(*PYTEST, laptop.write("test_wait.py", code), *options, expect=1)
 
     assert re.search(r"TimeoutError: .* is pending: .*QOS not permitted", done.stdout), done.stdout
+
+
+def test_with_a_caching_store_the_scratch_folder_is_in_it_and_shows_a_late_file(tmp_path):
+    require_fuse()
+    (tmp_path / "test_late.py").write_text(LATE)
+    done = subprocess.run(
+        [*PYTEST, "--jsdl-preset=caching-store"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 passed" in done.stdout, done.stdout
 
 
 def test_the_default_site_is_the_one_that_jsdl_would_use(laptop):

@@ -161,7 +161,7 @@ class SlurmChecks(_Common):
     def _squeue(self, native_ids: Sequence[str], *options: str) -> list[str]:
         """Return the lines of one word. It fails if it has forgotten all the jobs, which is no fault."""
         reply = self._run("squeue", "--noheader", f"--jobs={','.join(native_ids)}", *options)
-        return re.findall(r"^\S+$", reply.stdout, re.MULTILINE)
+        return re.findall(r"^\w\S*$", reply.stdout, re.MULTILINE)
 
     def _run(self, program: str, *words: str) -> Reply:
         return self.backend.run(program, *self._on_cluster, *words)
