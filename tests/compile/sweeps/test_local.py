@@ -7,7 +7,7 @@ import pytest
 
 from ...support import exact, until
 from .members import Members, sized
-from .support import CPUS, counting, fill, shell, states, statuses, sweep, swept, values
+from .support import CPUS, ZERO, assign, counting, fill, shell, states, statuses, sweep, swept, values
 
 
 @pytest.fixture
@@ -60,11 +60,13 @@ def test_waiting_on_a_terminal_shows_progress(user):
 def test_shared_credentials_last_until_the_last_member_has_ended(user):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        target = f"<Target><URI>ftp://me:hush@127.0.0.1:{deaf.getsockname()[1]}/out</URI></Target>"
-        flag = "<CreationFlag>append</CreationFlag>"
+        uri = f"http://me:hush@127.0.0.1:{deaf.getsockname()[1]}/N"
+        target = f"<Target><URI>{uri}</URI></Target>"
+        flag = "<CreationFlag>overwrite</CreationFlag>"
         staging = f"<DataStaging><FileName>out</FileName>{flag}{target}</DataStaging>"
         code = 'until [ "$0" = 0 -o -e ../go ]; do sleep 0.1; done'
-        id = user.submit(counting(code, 2, rest=staging), "--backend", "local")
+        both = assign(values(0, 1), ZERO, f"substring(//URI, {len(uri)}, 1)")
+        id = user.submit(swept(shell(code, rest=staging), sweep(both)), "--backend", "local")
 
         def holders():
             return [
