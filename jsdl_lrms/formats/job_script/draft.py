@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from ...model.errors import Fault, Refused
 from ...model.findings import Invalid, shown
+from ...model.job import InFileSystem
 from ...model.overrides import Overrides
 from ...model.site import Site
 from ...model.source import Element
@@ -22,7 +23,7 @@ _MAX_ROWS = 25_000
 _PLACEHOLDER = re.compile(
     r"<[^<>]+>|(?<!\$)\{\{?[^{}]*\}\}?|(?:^|(?<=[=:]))\[[^\]\[]*\]|%\(\w+\)s|@\w+@|^\.\.\.$"
 )
-_VARIABLE = re.compile(r"\$(?:\{\w+\}|\w+)")
+_VARIABLE = re.compile(r"\$(?:\{\w+\}|\w+)|^~(?=/)")
 # The options of a call that outrank a directive, as those of sbatch and qsub do.
 _OVERRIDES = {"JobProject": "account", "Queue": "queue", "WallTime": "wall_time"}
 # Text in which `$NAME` does no harm, though nothing expands it.
@@ -118,7 +119,8 @@ class Draft:
             raise Invalid(f"{shown(found[0])} is a placeholder", mend)
         if found := _VARIABLE.search(text):
             cause = f"{self.title} does not expand {shown(found[0])} in a directive"
-            if element not in _LABELS:
+            # As a folder, the name would be made just as it is written.
+            if element not in _LABELS or "/" in text[found.end() :]:
                 raise Invalid(cause, mend)
             self.warn(directive, cause, "write its value")
         return text
@@ -173,6 +175,19 @@ def sets(element: str, parse: Callable[[str], object] = str) -> Handler:
     return lambda draft, directive: draft.set(directive, element, parse)
 
 
+def sets_path(element: str) -> Handler:
+    """For a scheduler that takes a path from `~` or `$HOME`."""
+
+    def handler(draft: Draft, directive: Directive) -> None:
+        if home := re.match(r"(?:~|\$HOME|\$\{HOME\})(?:/|$)", directive.text):
+            inside = replace(directive, value=directive.text[home.end() :] or ".")
+            draft.state(directive, element, InFileSystem("HOME", draft.filled(inside, element)))
+        else:
+            draft.set(directive, element)
+
+    return handler
+
+
 def states(element: str, value: object) -> Handler:
     return lambda draft, directive: draft.state(directive, element, value)
 
@@ -195,4 +210,5 @@ def inherits_all(draft: Draft, directive: Directive) -> None:
 
 def is_directory(path: str) -> bool:
     """Whether a log goes into this path rather than to it. qsub too decides that where it is called."""
-    return path.endswith("/") or os.path.isdir(path)  # noqa: PTH112 - it takes any text, however long
+    here = os.path.expandvars(re.sub(r"^~(?=/|$)", "$HOME", path))
+    return path.endswith("/") or os.path.isdir(here)  # noqa: PTH112 - it takes any text, however long

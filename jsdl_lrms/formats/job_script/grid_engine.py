@@ -6,9 +6,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ...model.findings import Invalid, did_you_mean, shown
-from ...model.job import InFileSystem, Text
+from ...model.job import InFileSystem
 from .directives import Directive, Syntax, settings, stray
-from .draft import Draft, Handler, inherits_all, is_directory, passed_on, refused, sets, unused
+from .draft import Draft, Handler, inherits_all, is_directory, passed_on, refused, sets, sets_path, unused
 from .site_resources import read_resource, site_meaning, unknown_resource
 from .values import clock, count, date_time, items, mail_events, matched, size, yes_or_no
 
@@ -33,9 +33,10 @@ _USUAL_ENVIRONMENTS = {
     ),
 }
 # Grid Engine counts memory for each slot.
-_MEMORY = ("h_vmem", "h_rss", "h_data", "mem_free", "mf", "m_mem_free", "virtual_free", "vf")
+_MEMORY = ("mem", "h_vmem", "h_rss", "h_data", "mem_free", "mf", "m_mem_free", "virtual_free", "vf")
 _USUAL_RESOURCES = {
     **dict.fromkeys(_MEMORY, "MemoryPerCPU"),
+    "tmpfs": "IndividualDiskSpace",
     **dict.fromkeys(("gpu", "gpus", "ngpus"), "IndividualGPUCount"),
     **dict.fromkeys(("excl", "exclusive"), "ExclusiveExecution"),
 }
@@ -103,11 +104,6 @@ def _log_name(draft: Draft, letter: str) -> str:
     return f"%x.{letter}{'%A.%a' if draft.array else '%j'}"
 
 
-def _in_home(path: str) -> Text:
-    found = re.match(r"(?:~|\$HOME|\$\{HOME\})(?:/|$)", path)
-    return InFileSystem("HOME", path[found.end() :]) if found else path
-
-
 def _log(element: str) -> Handler:
     def handler(draft: Draft, directive: Directive) -> None:
         path = re.sub(r"^[\w.-]*:", "", directive.text)
@@ -118,17 +114,7 @@ def _log(element: str) -> Handler:
         )
         if is_directory(path):
             pattern = f"{pattern.rstrip('/')}/{_log_name(draft, directive.name[1])}"
-        _path(element)(draft, replace(directive, value=pattern))
-
-    return handler
-
-
-def _path(element: str) -> Handler:
-    def handler(draft: Draft, directive: Directive) -> None:
-        if isinstance(path := _in_home(directive.text), InFileSystem):
-            draft.state(directive, element, path)
-        else:
-            draft.set(directive, element)
+        sets_path(element)(draft, replace(directive, value=pattern))
 
     return handler
 
@@ -216,8 +202,8 @@ _HANDLERS: dict[str, Handler] = {
     "-t": _array,
     "-tc": sets("MaxRunning", count),
     "-cwd": lambda draft, each: draft.unused(each, "the job starts where it is submitted"),
-    "-wd": _path("WorkingDirectory"),
-    "-i": _path("Input"),
+    "-wd": sets_path("WorkingDirectory"),
+    "-i": sets_path("Input"),
     "-o": _log("Output"),
     "-e": _log("Error"),
     "-j": _join,

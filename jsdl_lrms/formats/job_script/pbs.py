@@ -6,7 +6,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from ...model.findings import Invalid, did_you_mean
 from ...model.job import InFileSystem
 from .directives import Directive, Syntax, Takes, getopt, settings
-from .draft import Draft, Handler, inherits_all, is_directory, passed_on, refused, sets, states, unused
+from .draft import (
+    Draft,
+    Handler,
+    inherits_all,
+    is_directory,
+    passed_on,
+    refused,
+    sets,
+    sets_path,
+    states,
+    unused,
+)
 from .pbs_select import OF_THE_SHAPE, read_shape
 from .site_resources import read_resource, site_meaning, unknown_resource
 from .values import clock, count, date_time, items, mail_events, matched, size, yes_or_no
@@ -70,7 +81,7 @@ def _log(element: str, suffix: str) -> Handler:
         )
         if is_directory(path):
             pattern = f"{pattern.rstrip('/')}/{'%A.%a' if draft.array else '%j'}.{suffix}"
-        draft.set(Directive(directive.name, pattern, directive.line, directive.written), element)
+        sets_path(element)(draft, Directive(directive.name, pattern, directive.line, directive.written))
 
     return handler
 
@@ -150,7 +161,7 @@ _HANDLERS: dict[str, Handler] = {
     "-j": _letters("oe|eo|n", "oe, eo or n", "Error"),
     "-k": _letters("[oed]{1,3}|n", "some of the letters o, e and d, or n", "Output"),
     "-R": unused("logs are kept whatever the ending", warn=True),
-    **dict.fromkeys(("-d", "-w"), sets("WorkingDirectory")),
+    **dict.fromkeys(("-d", "-w"), sets_path("WorkingDirectory")),
     "-S": _shell,
     "-m": _mail,
     "-M": sets("MailTo"),

@@ -41,6 +41,8 @@ def read_shape(draft: Draft, given: Mapping[str, Directive]) -> None:
         with draft.reading(each):
             if "select" in given and name not in ("select", "place"):
                 raise Invalid("PBS takes none of these beside select", "write it in the chunks of select")
+            if name == "place" and "select" not in given:
+                raise Invalid("PBS takes it only beside select", "add a select, or remove it")
             if name == "place":
                 arrangement = _place(draft, each)
             elif name in ("select", "nodes"):

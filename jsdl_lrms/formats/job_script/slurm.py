@@ -3,19 +3,16 @@
 import re
 import signal
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, timedelta
 
 from ...model.counts import ceil_div
-from ...model.findings import Invalid, shown
-from ...model.host_lists import expand_hosts
-from ...model.ranges import Interval, Range
+from ...model.findings import Invalid
 from ...model.units import parse_slurm_time
 from ...model.vocabulary import WARNING_SIGNALS
 from .directives import Directive, Syntax, Takes, getopt
 from .draft import Draft, Handler, inherits_all, passed_on, refused, sets, states, unused
+from .slurm_values import host_names, log_pattern, memory, node_counts, start_time
 from .values import count, generic_resources, host_resource, items, mail_types, matched
 
-MAX_HOSTS = 10_000
 # From the manual of sbatch, 22.05 to 26.05.
 _WITH_A_VALUE = """
     account acctg-freq array batch bb bbf begin chdir cluster cluster-constraint clusters comment constraint
@@ -45,8 +42,6 @@ _LETTERS = {
     """.split()  # noqa: SIM905
 }
 _SYNONYMS = {"--tasks-per-node": "--ntasks-per-node", "--cluster": "--clusters"}
-_UNITS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-_HOURS = {"midnight": "0:00", "elevenses": "11:00", "noon": "12:00", "fika": "15:00", "teatime": "16:00"}
 
 
 def _options(words: Collection[str], line: int) -> Iterator[Directive]:
@@ -81,26 +76,6 @@ def read(draft: Draft, directives: Iterable[Directive], ignored: Collection[str]
     draft.values.setdefault("Error", draft.values["Output"])
 
 
-def _size(text: str) -> int:
-    number, unit = matched(r"(\d{1,12})(?:([KMGT])B?)?", text, "a size such as 4G or 500M").groups()
-    return ceil_div(int(number) << 10 * "KMGT".index((unit or "M").upper()), 1024) << 20
-
-
-def _nodes(text: str) -> int | Range:
-    what = "a number of nodes, or a range such as 2-4"
-    sizes: list[Interval] = []
-    for part in text.split(",")[:64]:
-        low, high, step = matched(r"(\d{1,9}k?)(?:-(\d{1,9}k?)(?::(\d{1,9}))?)?", part, what).groups()
-        least, most = (
-            count(each.rstrip("kK")) * (1 if each.isdigit() else 1024) for each in (low, high or low)
-        )
-        if most < least:
-            raise Invalid(f"the range {part} runs backwards")
-        stepped = range(least, most + 1, count(step or "1"))
-        sizes += Range.exact(*stepped[:64]).intervals if step else Range.between(least, most).intervals
-    return int(sizes[0].low) if len(sizes) == 1 and sizes[0].is_point else Range(tuple(sizes))
-
-
 def _time(draft: Draft, directive: Directive) -> None:
     def seconds(text: str) -> int:
         form = r"(\d{1,9}-)?\d{1,9}(:\d{1,9}){0,2}"
@@ -119,56 +94,16 @@ def _time(draft: Draft, directive: Directive) -> None:
         draft.pass_on(directive, harmless="asks for no limit, so the queue's own holds")
 
 
-def _begin(draft: Draft, directive: Directive) -> None:
-    text = draft.filled(directive).lower()
-    if later := re.fullmatch(r"now(?:\s*\+\s*(\d{1,9})\s*(?:(second|minute|hour|day|week)s?)?)?", text):
-        draft.state(directive, "StartTime", int(later[1] or 0) * _UNITS[later[2] or ""])
-        return
-    try:
-        draft.state(directive, "StartTime", _moment(text, draft.target.now))
-    except (ValueError, OverflowError):
-        what = "a time such as 16:00, now+1hour or 2030-06-01T18:00"
-        raise Invalid(f"{shown(directive.text)!r} is not {what}") from None
-
-
-def _moment(text: str, now: datetime) -> datetime:
-    day, hour = matched(
-        r"(today|tomorrow|\d{4}-\d\d?-\d\d?|\d\d/\d\d/\d\d|\d{6})?"
-        r"[t -]??(\d\d?:\d\d(?::\d\d)? ?(?:[ap]m)?|[a-z]+)?",
-        text,
-        "a time",
-    ).groups()
-    hour = _HOURS.get(hour, hour or "0:00").replace(" ", "")
-    form = "%H:%M:%S"[: 2 + 3 * hour.count(":")]
-    time = datetime.strptime(hour, f"%I{form[2:]}%p" if hour.endswith("m") else form).time()
-    if day and day[0].isdigit():
-        date = datetime.strptime(day.replace("/", ""), "%Y-%m-%d" if "-" in day else "%m%d%y").date()
-    else:
-        today = now.astimezone()
-        date = today.date() + timedelta(days=day == "tomorrow" or (not day and time <= today.time()))
-    return datetime.combine(date, time).astimezone()
-
-
-def _hosts(text: str) -> list[str]:
-    try:
-        hosts = expand_hosts(text)
-    except ValueError as error:
-        raise Invalid(shown(str(error))) from None
-    if len(hosts) > MAX_HOSTS:
-        raise Invalid(f"names more hosts than the limit of {MAX_HOSTS:,}")
-    return hosts
-
-
 def _exclude(draft: Draft, directive: Directive) -> None:
     if "/" in directive.text:
         draft.pass_on(directive)
     else:
-        draft.add(directive, "ExcludedHost", *_hosts(draft.filled(directive)))
+        draft.add(directive, "ExcludedHost", *host_names(draft.filled(directive)))
 
 
 def _nodelist(draft: Draft, directive: Directive) -> None:
     """Slurm takes all of these hosts, and more if it needs them. The model has only hosts to choose from."""
-    hosts = [] if "/" in directive.text else _hosts(draft.filled(directive))
+    hosts = [] if "/" in directive.text else host_names(draft.filled(directive))
     nodes = draft.values.get("TotalResourceCount")
     may_need_more = draft.is_own and draft.values.get("NumberOfProcesses", 1) > len(hosts)
     if hosts and (nodes == len(hosts) or not (nodes or may_need_more)):
@@ -179,9 +114,9 @@ def _nodelist(draft: Draft, directive: Directive) -> None:
 
 
 def _memory(draft: Draft, directive: Directive) -> None:
-    if _size(draft.filled(directive)):
+    if memory(draft.filled(directive)):
         element = {"--mem": "IndividualPhysicalMemory", "--mem-per-cpu": "MemoryPerCPU"}
-        draft.set(directive, element.get(directive.name, "MemoryPerGPU"), _size)
+        draft.set(directive, element.get(directive.name, "MemoryPerGPU"), memory)
     elif draft.target.overrides.memory:
         draft.unused(directive, "the call's memory replaces it")
     else:
@@ -245,32 +180,6 @@ def _array(draft: Draft, directive: Directive) -> None:
         draft.state(directive, "MaxRunning", count(throttle))
 
 
-def _log(element: str) -> Handler:
-    def handler(draft: Draft, directive: Directive) -> None:
-        def pattern(text: str) -> str:
-            if text.lower() == "none":
-                return "/dev/null"
-            if "\\" in text:
-                return text.replace("\\", "").replace("%", "%%")
-            # The body is the step `batch`, and task 0 on node 0. Slurm leaves other letters as they are.
-            fixed = {"s": "batch", "J": "%j", "t": "0", "n": "0"}
-            return re.sub(
-                r"%(\d*)(.?)",
-                lambda found: (
-                    found[0]
-                    if found[2] and found[2] in "%jAaxuN"
-                    else fixed.get(found[2], f"%{found[0]}").zfill(
-                        min(int(found[1][:2] or 0), 10) * (found[2] in "tn")
-                    )
-                ),
-                text,
-            )
-
-        draft.set(directive, element, pattern)
-
-    return handler
-
-
 def _open_mode(draft: Draft, directive: Directive) -> None:
     draft.appends = (
         matched("(a(?:ppend)?)|t(?:runcate)?", directive.text, "append or truncate")[1] is not None
@@ -324,7 +233,7 @@ def _harmless_if(values: str, why: str) -> Handler:
     return lambda draft, each: draft.pass_on(each, harmless=why if re.fullmatch(values, each.text) else "")
 
 
-_NODES = sets("TotalResourceCount", _nodes)
+_NODES = sets("TotalResourceCount", node_counts)
 _HANDLERS: dict[str, Handler] = {
     "--job-name": sets("JobName"),
     "--account": sets("JobProject"),
@@ -339,7 +248,9 @@ _HANDLERS: dict[str, Handler] = {
     "--requeue": _plain_or_passed_on(states("Rerunnable", True)),
     "--no-requeue": states("Rerunnable", False),
     "--time": _time,
-    "--begin": _begin,
+    "--begin": lambda draft, each: draft.set(
+        each, "StartTime", lambda text: start_time(text, draft.target.now)
+    ),
     "--signal": _signal,
     "--array": _array,
     "--nodes": lambda draft, each: (passed_on() if each.text == "0" else _NODES)(draft, each),
@@ -351,15 +262,15 @@ _HANDLERS: dict[str, Handler] = {
     "--cpus-per-gpu": _for_each_gpu("IndividualCPUCount"),
     "--ntasks-per-gpu": _for_each_gpu("ProcessesPerHost"),
     **dict.fromkeys(("--mem", "--mem-per-cpu", "--mem-per-gpu"), _memory),
-    "--tmp": sets("IndividualDiskSpace", _size),
+    "--tmp": sets("IndividualDiskSpace", memory),
     "--gres": _gres,
     "--gpus": _gpus("TotalGPUCount"),
     "--gpus-per-node": _gpus("IndividualGPUCount"),
     "--gpus-per-task": _gpus("GPUsPerProcess"),
     "--chdir": sets("WorkingDirectory"),
     "--input": _input,
-    "--output": _log("Output"),
-    "--error": _log("Error"),
+    "--output": sets("Output", log_pattern),
+    "--error": sets("Error", log_pattern),
     "--open-mode": _open_mode,
     "--export": _export,
     "--mail-type": _mail_type,

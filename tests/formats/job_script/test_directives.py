@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jsdl_lrms import Client, Fate, Flow, Refused, Sweep, dumps, loads
+from jsdl_lrms import Client, Fate, Flow, InFileSystem, Refused, Sweep, dumps, loads
 from jsdl_lrms.formats.job_script.body import scheduler_calls
 from jsdl_lrms.formats.loading import read
 from jsdl_lrms.model.overrides import Overrides
@@ -116,6 +116,23 @@ def test_a_script_for_slurm_keeps_its_request_on_pbs(directives, options):
     assert asked(sbatch(directives), "pbs") == {f"-l select={select}", f"-l place={place}"}
 
 
+@pytest.mark.parametrize(
+    ("text", "output"),
+    [
+        (sbatch("-o %J-%3t-%s-%q-%4a%%"), "%j-000-batch-%%q-%4a%%"),
+        (pbs("-o host:~/a.$PBS_JOBID"), InFileSystem("HOME", "a.%j")),
+        (pbs("-o logs/ -J 1-2"), "logs/%A.%a.OU"),
+        (pbs("-k oe"), InFileSystem("HOME", "%x.o%j")),
+        (grid_engine("-o $HOME"), InFileSystem("HOME", "%x.o%j")),
+        (grid_engine("-o $JOB_NAME.$TASK_ID"), "%x.%a"),
+    ],
+)
+def test_a_log_is_named_as_its_scheduler_would_name_it(text, output, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    job = loads(text)
+    assert (job[0] if isinstance(job, Sweep) else job).application.output == output
+
+
 def test_a_profile_names_a_sites_own_resources_and_environments(tmp_path):
     text = grid_engine("-pe mpi-16 32", "-l rmem=2G,tmp=1G,infiniband")
     assert "[script_resources]" in (said := refusal(text, "slurm"))
@@ -167,6 +184,8 @@ def test_every_directive_has_a_row_with_its_line():
         (sbatch("--account=[budget code]"), "slurm", "2: --account: [budget code] is a placeholder"),
         (pbs("-A <project>"), "pbs", "2: -A: <project> is a placeholder; fill it in, or give --account"),
         (sbatch("-J {{ name }}"), "slurm", "2: -J: {{ name }} is a placeholder"),
+        (sbatch("-o $SCRATCH/log"), "slurm", "2: -o: Slurm does not expand $SCRATCH"),
+        (sbatch("-o ~/log"), "slurm", "2: -o: Slurm does not expand ~"),
         (sbatch("-n $N"), "slurm", "2: -n: Slurm does not expand $N"),
         (sbatch("-N1", "--tiem=3"), "slurm", "3: #SBATCH: there is no option --tiem; did you mean --time?"),
         (sbatch("--n=3"), "slurm", "2: #SBATCH: --n is the start of several options"),
@@ -195,6 +214,7 @@ def test_every_directive_has_a_row_with_its_line():
         (pbs("-l select=N:ncpus=2"), "pbs", "2: -l select: 'N' is not a whole number"),
         (pbs("-l select=1", "-l mem=1gb"), "pbs", "3: -l mem: PBS takes none of these beside select"),
         (pbs("-l select=1:ncpus=2+1:ncpus=4"), "slurm", "2: -l select: only PBS has this"),
+        (pbs("-l place=pack"), "slurm", "2: -l place: PBS takes it only beside select"),
         (pbs("-W depend=afterok:1"), "slurm", "submit it with --after"),
         (pbs("-N a", body="pbsdsh hostname"), "slurm", "3: pbsdsh: only PBS can run"),
         (script("#BSUB", "-n 4"), "slurm", "2: #BSUB directives are not read"),

@@ -208,3 +208,9 @@ def test_a_scripts_own_dependency_is_not_dropped_for_after(user):
     first = user.jsdl("submit", "first.sh").stdout.strip()
     assert "would change the order" in user.jsdl("submit", "--after", first, "job.sh", expect=2).stderr
     assert len(user.run("squeue", "--me", "--noheader").stdout.splitlines()) == 1
+
+
+def test_a_script_runs_over_ssh(traveller, server):
+    text = sbatch("-n 2 -o %j.log", body='cd "$SLURM_SUBMIT_DIR" && srun echo "$1" | uniq -c')
+    (status,) = run(traveller, text, "a 'b'", on=("--site", server.profile()))
+    assert status["output"].split() == ["2", "a", "'b'"]
