@@ -229,7 +229,9 @@ def _launch(given: Mapping[str, Any]) -> tuple[Spmd | None, Parallel | None]:
     processes, per_node, threads, launcher, malleable = map(
         given.get, ("processes", "per_node", "threads", "launcher", "malleable")
     )
-    if not (processes or per_node or launcher or malleable):
+    # sbatch's users write -n 1 for a program that knows nothing of MPI.
+    is_alone = _single(processes) == 1 and _single(given.get("total_resource_count")) in (None, 1)
+    if not (launcher or malleable) and (is_alone or not (processes or per_node)):
         return None, Parallel(type="openmp", levels=[Level(parallelism=threads)]) if threads else None
     name = launcher or "MPI"
     spmd = Spmd(

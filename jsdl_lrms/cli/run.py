@@ -37,6 +37,7 @@ def run(
     """
     job = swept(make_job(command, values), values)
     settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
+    is_one_file = values["output"] is not None and values["output"] == values["error"]
     with Client(backend, site=site) as client:
         if dry_run:
             settings.pop("key", None)
@@ -50,7 +51,7 @@ def run(
                 click.echo(submission.id)
                 return
             tell(f"submitted {submission.id}")
-            raise click.exceptions.Exit(_follow(client, submission.id))
+            raise click.exceptions.Exit(_follow(client, submission.id, is_one_file))
         except KeyboardInterrupt:
             tell(f"jsdl: interrupted; {_what_became_of(client, submission.id)}")
             raise click.exceptions.Exit(INTERRUPTED) from None
@@ -59,7 +60,8 @@ def run(
             raise
 
 
-def _follow(client: Client, id: str) -> int:
+def _follow(client: Client, id: str, is_one_file: bool) -> int:
+    """`is_one_file` says that the job's errors are among its output."""
     told = set()
     for status in client.watch(id):
         if status.state not in WAITING:
@@ -68,15 +70,16 @@ def _follow(client: Client, id: str) -> int:
             tell(f"{id} is {status.state}: {status.message}")
             told.add(status.message)
     errors = threading.Thread(target=_copy_errors, args=(client, id), daemon=True)
-    errors.start()
+    if not is_one_file:
+        errors.start()
     write_output(client.logs(id, follow=True))
-    errors.join()
+    if errors.is_alive():
+        errors.join()
     statuses = client.wait(id)
     if len(statuses) > 1:
         print_statuses(statuses, as_json=False, err=True)
     elif (last := statuses[0]).state is not State.FINISHED:
-        code = f"it exited {last.exit_code}" if last.exit_code else ""
-        tell(": ".join(filter(None, [f"jsdl: {id} {state_of(last)}", last.message or code])))
+        tell(": ".join(filter(None, [f"jsdl: {id} {state_of(last)}", last.message])))
     return exit_status(client, statuses)
 
 

@@ -17,7 +17,7 @@ from ..model.findings import shown
 from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
 from ..tracking.rollup import has_passed
-from .tables import aligned as aligned
+from .tables import aligned
 from .terminal import NOT_FINISHED, UNKNOWN, tell
 
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")

@@ -1,15 +1,18 @@
 """Choosing jobs from the store, a page at a time."""
 
+import logging
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from itertools import islice
 
 from ..model.errors import refusal
-from ..model.status import ENDED, State, Status
+from ..model.status import ENDED, LIVE, State, Status
 from ..store.index import Listed
 from ..store.task import Task, jobs_named
 from .context import Context
+
+_log = logging.getLogger(__name__)
 
 States = State | str | Collection[State | str]
 
@@ -42,10 +45,14 @@ def list_jobs(
         if (not job.ending or is_wanted(job.ending))
         and (name is None or any(fnmatchcase(each, name) for each in job.names))
     )
-    found, size = list[Status](), limit
+    found, size, doubtful = list[Status](), limit, 0
     while (limit is None or len(found) < limit) and (batch := list(islice(jobs, size))):
-        found += filter(is_wanted, context.glance(batch))
+        statuses = context.glance(batch)
+        found += filter(is_wanted, statuses)
+        doubtful += sum(each.state is State.UNKNOWN for each in statuses)
         size = size and max(size, _LEAST_BATCH)
+    if doubtful and State.UNKNOWN not in states and states & LIVE:
+        _log.warning("jobs that are left out since their state is unknown: %d", doubtful)
     return found[:limit]
 
 

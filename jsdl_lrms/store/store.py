@@ -113,7 +113,8 @@ class Store:
             endings = {id: it for id, it in endings.items() if not it.ended or it.ended > since}
         with suppress(Unreachable):
             if endings:
-                record = replace(journal.record, submitted=())
+                units = tuple(replace(unit, asked=None) for unit in journal.record.units)
+                record = replace(journal.record, submitted=(), units=units)
                 files.replace(journal.endings_path, encoded(record) + encoded(Entry(endings=endings)))
         journal.remove()
 

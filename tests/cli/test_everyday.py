@@ -66,3 +66,10 @@ def test_cancel_takes_all_only_when_told(jsdl):
     assert [jsdl("cancel", *argv).exit_code for argv in ((), ("--all", ids[0]), ("solver",))] == [2, 2, 2]
     assert [each.state for each in Client().jobs()] == ["pending"] * 2
     assert jsdl("cancel", "--all").stdout.count("cancelled (user)") == 2
+
+
+def test_an_outage_does_not_pass_for_an_empty_queue(jsdl, jsdl_fake):
+    Client().submit(JOB)
+    with jsdl_fake.outage():
+        listed = jsdl("list", "--state=live")
+    assert (listed.stdout, "state is unknown: 1" in listed.stderr) == ("", True)

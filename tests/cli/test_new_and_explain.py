@@ -106,6 +106,7 @@ def test_new_can_state_every_one_of_our_elements():
     [
         ("-N 2 -n 4 -c 3", "--nodes 2 --processes 4 --threads 3"),
         ("-p short -A p7 -J run", "--queue short --account p7 --name run"),
+        ("-n 1 -c 3", "--threads 3"),
         ("--mem 4000", "--memory 4000M"),
         ("--mem=4G", "--memory 4G"),
         ("--gres gpu", "--gpus 1"),

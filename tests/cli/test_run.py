@@ -38,3 +38,8 @@ def test_detached_it_prints_the_id_and_takes_the_options_of_submit(home):
     assert (again, user.jsdl("logs", "--follow", first).stdout) == (first, "hi\n")
     assert user.run(*LOCAL, "--dry-run", "--key", "k2", "echo", "hi").stdout.startswith("#!/")
     assert len(user.jsdl("list", "--json").stdout.splitlines()) == 1
+
+
+def test_errors_that_share_the_outputs_file_come_once(home):
+    done = User(home, {}).run(*LOCAL, "-o", "both", "-e", "both", "--", "bash", "-c", "echo a; echo oops >&2")
+    assert (done.stdout, "oops" in done.stderr) == ("a\noops\n", False)
