@@ -8,14 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ...model.cluster import Capabilities, Cluster
+from ...model.cluster import Capabilities, Cluster, JobCounts
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.script import array_spec, is_one_range
 from ...model.site import Site
 from ...model.status import State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
-from ...plugin_api import JobCounts
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
 from ..base import Accepted, Backend, Directive, Request, SettingFault

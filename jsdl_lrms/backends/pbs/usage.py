@@ -2,7 +2,8 @@
 
 import re
 
-from ...plugin_api import JobCounts, Usage
+from ...model.cluster import JobCounts
+from ...model.status import Usage
 from .replies import Attributes, quantity
 
 
