@@ -68,7 +68,15 @@ class Compiler:
                 job._source or Source(), "this site does not allow it", forbidden, {}, strict
             )
             return Planned(job, None, report)
-        return self._plan(job, caps.with_time_limit(site), overrides, strict=strict, offline=offline)
+        # Over ssh the variables are the login shell's, and a plan that is only shown is not worth a login.
+        of_caller = (
+            () if offline and site.ssh else self.backend.caller_defaults(job.resources.scheduler_options)
+        )
+        site, entries, dropped = with_caller_defaults(site, list(of_caller), job, overrides)
+        planned = self._plan(
+            job, caps.with_time_limit(site), overrides, dropped, strict=strict, offline=offline
+        )
+        return replace(planned, report=replace(planned.report, entries=(*planned.report.entries, *entries)))
 
     def idle_plan(self, served: Plan, queue: str | None, seconds: int | None, *, offline: bool) -> Plan:
         """Plan a job of our own, which runs no application and so is not held to what documents may ask.
@@ -78,13 +86,15 @@ class Compiler:
         site, placement = self.backend.site, served.placement
         options = self.backend.carried_options(placement.options, same_queue=queue == placement.queue)
         cluster = (None if offline else self._cluster(False)) or Cluster(hosts=())
+        # A reservation holds the nodes of one queue.
+        own_site = replace(site, untrusted=None, defaults=replace(site.defaults, reservation=None))
         plans: list[Plan] = []
         for resources in idle_resources(served, queue, seconds, cluster, options):
             job = checked(
                 Job(name="job", application=Application(executable="/bin/true"), resources=resources)
             )
             overrides = Overrides(account=placement.account)
-            plan = self._plan(job, replace(site, untrusted=None), overrides, strict=False, offline=offline)
+            plan = self._plan(job, own_site, overrides, strict=False, offline=offline)
             # Its script still stages for a document.
             plans += [replace(plan.accepted(), site=site)] if not (plans and plan.report.faults) else []
         return next(filter(self._could_run, () if offline or len(plans) == 1 else plans), plans[0])
@@ -96,14 +106,18 @@ class Compiler:
             return False
         return True
 
-    def _plan(self, job: Job, site: Site, overrides: Overrides, *, strict: bool, offline: bool) -> Planned:
+    def _plan(
+        self,
+        job: Job,
+        site: Site,
+        overrides: Overrides,
+        remarks: Sequence[Note] = (),
+        *,
+        strict: bool,
+        offline: bool,
+    ) -> Planned:
         source, can = job._source or Source(), self.backend.capabilities
         application = job.application
-        # Over ssh the variables are the login shell's, and a plan that is only shown is not worth a login.
-        of_caller = (
-            () if offline and site.ssh else self.backend.caller_defaults(job.resources.scheduler_options)
-        )
-        site, entries, dropped = with_caller_defaults(site, list(of_caller), job, overrides)
         setting = Setting(
             site=site,
             capabilities=can,
@@ -120,9 +134,9 @@ class Compiler:
         request = self.backend.request(plan, None) if plan else Request(directives=())
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(
-            source, summary, [*_joined(notes, request.notes), *dropped], _options(request), strict
+            source, summary, [*_joined(notes, request.notes), *remarks], _options(request), strict
         )
-        return Planned(job, plan, replace(report, entries=(*report.entries, *entries)))
+        return Planned(job, plan, report)
 
     def script(
         self,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...model.counts import Counts
-from .cluster import Fields
+from .listings import Fields
 
 # Without this, squeue and sacct cut a long list of indices short.
 WHOLE_LISTS = {"SLURM_BITSTR_LEN": "0"}

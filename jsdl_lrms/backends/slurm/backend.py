@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...cached import cached
@@ -14,34 +15,28 @@ from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
 from ...model.script import array_spec
 from ...model.site import Site
-from ...model.status import ENDED, State
-from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams, member_tag
+from ...model.status import ENDED
+from ...model.tracking import Handle, NativeId, SchedulerStatus, SubmitParams
 from ...script.quoting import Code
 from ...transports.base import NoReply, Reply
-from ..base import Accepted, Backend, CallerDefault, Directive, Request, SettingFault
+from ..base import Accepted, Backend, CallerDefault, Directive, Request
 from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..postponed import Postponed
-from . import arrays, checking, clusters, limits, queries, sbatch, srun, states, usage
-from . import cluster as listings
+from . import arrays, checking, clusters, listings, queries, sbatch, srun, states, usage
 from .clusters import on_cluster
-from .options import parse_options
-from .queries import Row
+from .lookup import look_up
+from .options import carried_options, parse_options
+from .queries import MAX_IDS, Row
 from .request import LOG_NAME, make_request
-from .settings import setting_faults
-from .variables import SBATCH_START_COMMAND, caller_defaults, for_sbatch
+from .survey import survey
+from .variables import SBATCH_START_COMMAND, caller_defaults, for_commands, for_sbatch, without_nodes_conf
 
 _log = logging.getLogger(__name__)
-_MAX_IDS = 2000
 _ALREADY_ENDED = re.compile(r"already completing or completed|Invalid job id specified|already finished")
 _NO_ANSWER = re.compile(
     r"Unable to contact|timed out|Zero Bytes|configuration (source|file)|Munge|standby mode|missing socket"
 )
-# Where slurmd keeps its copy of the configuration on a cluster that has no slurm.conf of its own.
-_NODES_COPY = re.compile(r".*/conf-cache/[^/]+")
-# Options that a site may demand of every job, or of every job in one partition.
-_OF_ANY_JOB = ("--account", "--comment", "--wckey", "--clusters", "--cluster")
-_OF_THE_QUEUE = ("--partition", "--qos", "--reservation")
 _HEAD_BYTES = 65536
 # For so long, accounting that did not answer in time is not asked again.
 _ACCOUNTING_PAUSE = 300
@@ -62,7 +57,6 @@ class Slurm(Backend):
     )
     templates = Path(__file__).parents[2] / "templates" / "slurm"
     detected_by = "sbatch"
-    interfaces = ("commands", "rest", "pyslurm")
     connection_variables = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS")
     foreign_prefixes = (
         "SLURM",
@@ -80,27 +74,10 @@ class Slurm(Backend):
     _accounting_paused_until = _steps_paused_until = 0.0
 
     @classmethod
-    def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
-        return setting_faults(site)
-
-    @classmethod
     def settle(cls, site: Site) -> Site:
         """Inside a job, SLURM_CONF may name a file that only that node has."""
         site = super().settle(site)
-        if not _NODES_COPY.fullmatch(site.environment.get("SLURM_CONF", "")):
-            return site
-        return replace(site, environment=_without(site.environment, "SLURM_CONF"))
-
-    @classmethod
-    def for_site(cls, site: Site) -> type[Backend]:
-        if site.interface == "commands":
-            return cls
-        # Imported here, since they are subclasses, and most sites need none of them.
-        from .native import library, remote, rest
-
-        if site.interface == "pyslurm":
-            return library.LibrarySlurm
-        return remote.RemoteSlurm if site.remote_home else rest.RestSlurm
+        return replace(site, environment=without_nodes_conf(site.environment))
 
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
         return self._finished(make_request(plan, params), plan, params)
@@ -124,7 +101,7 @@ class Slurm(Backend):
         return replace(array, id=f"{array.id}_{index}")
 
     def cluster(self) -> Cluster:
-        return self._survey(self._named_clusters())[0]
+        return survey(self, self._named_clusters(), self._ask_accounting)[0]
 
     def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
         reply = self.run(*usage.COUNTS_COMMAND)
@@ -156,7 +133,8 @@ class Slurm(Backend):
         forecast, chosen = checking.read_forecast(reply)
         options = {each.option: each.value or "" for each in sbatch.read_directives(script)}
         queues = (options.get("--partition") or chosen or "").split(",")
-        return "; but ".join([forecast, *checking.doubts(plan, options, queues, *self._survey(named))])
+        cluster, partitions = survey(self, named, self._ask_accounting)
+        return "; but ".join([forecast, *checking.doubts(plan, options, queues, cluster, partitions)])
 
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
         by_cluster, found = defaultdict(list), defaultdict[str, list[SchedulerStatus]](list)
@@ -222,21 +200,13 @@ class Slurm(Backend):
         return caller_defaults(self.transport.environment(), options)
 
     def carried_options(self, options: Sequence[str], *, same_queue: bool) -> Sequence[str]:
-        carried = {*_OF_ANY_JOB, *(_OF_THE_QUEUE if same_queue else ())}
-        return [str(each) for text in options for each in parse_options(text) if each.option in carried]
+        return carried_options(options, same_queue=same_queue)
 
     def pmi_for(self, pmi: str) -> str | None:
         return srun.pmi_for(pmi, self.run(*srun.PLUGINS_COMMAND), self._config().get("MpiDefault", ""))
 
     def environment(self) -> dict[str, str]:
-        variables = super().environment()
-        own = self.transport.environment().get("SLURM_CONF", "")
-        if _NODES_COPY.fullmatch(variables.get("SLURM_CONF", own)):
-            variables = _without(variables, "SLURM_CONF") | ({"SLURM_CONF": own} if own else {})
-        # scontrol takes only one cluster, so each command is told its own.
-        if clusters.is_choice(variables.get(clusters.VARIABLE)):
-            del variables[clusters.VARIABLE]
-        return variables
+        return for_commands(super().environment(), self.transport.environment())
 
     def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
         lines = [Code(sbatch.directive_line(directive)) for directive in request.directives]
@@ -269,45 +239,10 @@ class Slurm(Backend):
 
     def _for_sbatch(self, of_the_job: Mapping[str, str]) -> dict[str, str]:
         of_the_caller = {} if self.site.untrusted else self.environment()
-        variables = for_sbatch(of_the_job, of_the_caller, wrapped=self._is_wrapped)
-        # In the job, it would send scontrol and squeue to the database, or to other clusters.
-        return _without(variables, clusters.VARIABLE)
+        return for_sbatch(of_the_job, of_the_caller, wrapped=self._is_wrapped)
 
     def _config(self) -> listings.Fields:
         return listings.read_config(self.run(*listings.CONFIG_COMMAND))
-
-    def _survey(self, named: str | None) -> tuple[Cluster, list[listings.Fields]]:
-        """Return the cluster, and its partitions' fields. Of a choice of clusters nothing is known."""
-        version = listings.read_version(self.run(*listings.VERSION_COMMAND))
-        if clusters.is_choice(named):
-            return Cluster(hosts=(), version=version), []
-
-        def show(program: str, *words: str) -> Reply:
-            return self.run(program, *on_cluster(named), *words)
-
-        config = listings.read_config(show(*listings.CONFIG_COMMAND))
-        partitions = listings.read_partitions(show(*listings.PARTITIONS_COMMAND))
-        hosts, accounting = listings.read_hosts(show(*listings.NODES_COMMAND)), self._account_limits(config)
-        hidden = "" if hosts else ",".join(each["Nodes"] for each in partitions if each["Nodes"] != "(null)")
-        names = self.run("scontrol", "show", "hostnames", hidden).stdout.split() if hidden else ()
-        cluster = Cluster(
-            hosts=hosts,
-            hidden_hosts=tuple(dict.fromkeys(names)),
-            queues=tuple(
-                limits.queue_limits(each, config, accounting, knows_nodes=bool(hosts)) for each in partitions
-            ),
-            default_queue=next(
-                (each["PartitionName"] for each in partitions if each["Default"] == "YES"), None
-            ),
-            version=version,
-        )
-        return cluster, partitions
-
-    def _account_limits(self, config: listings.Fields) -> limits.Accounting:
-        if "limits" not in config.get("AccountingStorageEnforce", ""):
-            return limits.Accounting()
-        user = self._ask_accounting(*limits.user_command(self.transport.identity().user))
-        return limits.read_accounting(user, self._ask_accounting(*limits.QOS_COMMAND), config["ClusterName"])
 
     def _ask_accounting(self, *argv: str) -> Reply:
         """Some sites keep login nodes from the database. A command that gets no answer then tells nothing."""
@@ -339,21 +274,7 @@ class Slurm(Backend):
 
     def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
         rows, unreadable = self._listing(jobs, cluster)
-        found = _by_tag(rows, jobs)
-        for text in unreadable:
-            _log.warning("squeue printed a row that cannot be read: %r", text[:200])
-        missing = [job for job in jobs if job.tag not in found]
-        if unreadable and missing and not rows:
-            raise Unreachable("squeue printed nothing that can be read")
-        for job in missing:
-            if any(job.submitted_tag in text for text in unreadable):
-                found[job.tag] = [_doubt("squeue's row for it cannot be read")]
-        missing = [job for job in missing if job.tag not in found]
-        # Asked for with no ids, sacct leaves out jobs that never became eligible.
-        named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
-        batches = [named[start : start + _MAX_IDS] for start in range(0, len(named), _MAX_IDS)]
-        for batch in filter(None, [*batches, nameless]):
-            found |= _by_tag(self._history(batch, cluster), batch)
+        found = look_up(jobs, rows, unreadable, partial(self._history, cluster=cluster))
         return self._with_cpu_times(found, cluster)
 
     def _with_cpu_times(
@@ -362,7 +283,7 @@ class Slurm(Backend):
         """A job script cannot see the time of the processes that srun starts. Accounting can."""
         ended = (each for own in found.values() for each in own if each.state in ENDED and each.started)
         ids = list({(each.array or each.native).id for each in ended if (each.usage.cpus or 0) > 1})
-        batches = (ids[start : start + _MAX_IDS] for start in range(0, len(ids), _MAX_IDS))
+        batches = (ids[start : start + MAX_IDS] for start in range(0, len(ids), MAX_IDS))
         if not (
             times := usage.cpu_seconds(step for batch in batches for step in self._steps(batch, cluster))
         ):
@@ -396,38 +317,11 @@ class Slurm(Backend):
             _raise_for(reply)
 
 
-def _by_tag(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[SchedulerStatus]]:
-    """An id alone is not a job's identity, since Slurm uses ids again."""
-
-    def own(tag: str, row: Row) -> str:
-        return tag if row.index is None else member_tag(tag, row.index)
-
-    by_tag, found = {job.tag: job for job in jobs}, defaultdict(list)
-    for row in rows:
-        tags = by_tag.keys() & {own(each, row) for each in re.findall(r"jsdl-([0-9a-z]+)", row.comment)}
-        # Sites may replace the comment. But people submit from a job's folder too, so the id must agree.
-        job = by_tag.get(own(row.directory.rpartition("/")[2], row))
-        if job and (job.native is None or job.native.id == row.status.native.id):
-            tags.add(job.tag)
-        for tag in tags:
-            found[tag].append(row.status)
-    return dict(found)
-
-
-def _without(variables: Mapping[str, str], name: str) -> dict[str, str]:
-    return {other: value for other, value in variables.items() if other != name}
-
-
-def _doubt(message: str) -> SchedulerStatus:
-    """With no id, so that no command is sent to a job that may be another's."""
-    return SchedulerStatus(native=NativeId(""), state=State.UNKNOWN, native_state="", message=message)
-
-
 def _by_cluster(natives: Sequence[NativeId]) -> Iterable[tuple[str | None, list[str]]]:
     for cluster in {native.cluster for native in natives}:
         ids = arrays.gathered(native.id for native in natives if native.cluster == cluster)
-        for start in range(0, len(ids), _MAX_IDS):
-            yield cluster, ids[start : start + _MAX_IDS]
+        for start in range(0, len(ids), MAX_IDS):
+            yield cluster, ids[start : start + MAX_IDS]
 
 
 def _raise_for(reply: Reply) -> None:

@@ -7,7 +7,7 @@ from ...model.cluster import Cluster
 from ...model.errors import Unreachable, refusal
 from ...model.plan import Plan
 from ...transports.base import Reply
-from .cluster import Fields
+from .listings import Fields
 from .sbatch import complaint, raise_for_failure
 
 TEST_COMMAND = ("sbatch", "--test-only")

@@ -11,7 +11,7 @@ from ...model.launcher import Launcher
 from ...transports.base import Reply
 from ..doctor import CheckedBackend, SchedulerChecks
 from ..findings import Finding, listed
-from . import cluster as listings
+from . import listings
 from .clusters import is_choice, on_cluster
 from .sbatch import complaint
 

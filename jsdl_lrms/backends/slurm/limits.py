@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.cluster import QueueLimits
 from ...transports.base import Reply
-from .cluster import Fields
+from .listings import Fields
 
 _ASSOCIATION = (
     *("DefaultAccount", "Cluster", "Account", "Partition", "QOS", "DefaultQOS"),

@@ -117,6 +117,13 @@ def _joined(present: Sequence[Directive], added: Sequence[Directive]) -> list[Di
     return joined
 
 
+def carried_options(options: Sequence[str], *, same_queue: bool) -> list[str]:
+    """Return those that a site may demand of every job, or of every job in one partition."""
+    carried = {"--account", "--comment", "--wckey", "--clusters", "--cluster"}
+    carried |= {"--partition", "--qos", "--reservation"} if same_queue else set()
+    return [str(each) for text in options for each in parse_options(text) if each.option in carried]
+
+
 def directive_fault(site: Site, text: str) -> str | None:
     """Why every job would be refused for this directive of the site's."""
     if not (parsed := parse_options(text)):

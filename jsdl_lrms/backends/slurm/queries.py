@@ -36,6 +36,8 @@ _FAILED_QUERY = re.compile(r"slurm_load_|timed out|Unable to contact|Zero Bytes|
 _SACCT_FIELDS = "JobID,State,Reason,ExitCode,Start,End,NodeList,Partition,Account,AllocTRES,WorkDir"
 # The job script's exit status when it, or the application, was sent TERM.
 _TOLD_TO_STOP = 143
+# In one command.
+MAX_IDS = 2000
 EPOCH_TIMES = {"SLURM_TIME_FORMAT": "%s"}
 
 

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, State, Unreachable
-from jsdl_lrms.transports.slurmrestd import VERSIONS
+from jsdl_lrms.backends.slurm.native.slurmrestd import VERSIONS
 
 from ...requirements import require
 from ...support import shell_job

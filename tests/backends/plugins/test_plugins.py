@@ -1,12 +1,15 @@
+import ast
 import json
 import os
 import shutil
 import subprocess
 import sys
+from importlib.util import resolve_name
 
 import pytest
 
-from jsdl_lrms import Spmd
+import jsdl_lrms
+from jsdl_lrms import Spmd, plugin_api
 
 from ...requirements import require
 from ...support import PROJECT, User, shell_job
@@ -140,6 +143,21 @@ def test_the_manual_shows_the_tested_example():
 
     for name in ("src/jsdl_background/__init__.py", "contract.py"):
         assert (EXAMPLE / name).read_text() in manual
+
+
+@pytest.mark.parametrize("name", ["slurm", "pbs"])
+def test_a_built_in_scheduler_imports_only_what_a_plugin_may(name):
+    own, borrowed = f"jsdl_lrms.backends.{name}", set()
+    for path in (PROJECT / own.replace(".", "/")).rglob("*.py"):
+        package = ".".join(path.parent.relative_to(PROJECT).parts)
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                if module.startswith("jsdl_lrms") and not module.startswith(own):
+                    borrowed.update(each.name for each in node.names)
+
+    assert "Backend" in borrowed
+    assert borrowed - {*jsdl_lrms.__all__, *plugin_api.__all__} == set(), "add them to plugin_api"
 
 
 def test_only_the_contract_needs_pytest():

@@ -3,7 +3,7 @@
 import pytest
 
 from jsdl_lrms import Unreachable
-from jsdl_lrms.backends.slurm.cluster import read_hosts
+from jsdl_lrms.backends.slurm.listings import read_hosts
 from jsdl_lrms.backends.slurm.queries import read_sacct
 from jsdl_lrms.tracking.job_files import moment
 from jsdl_lrms.transports.base import Reply

@@ -7,13 +7,13 @@ from ....model.errors import OutcomeUnknown, Unreachable, refusal
 from ....model.site import Site
 from ....model.tracking import Handle, NativeId
 from ....transports.base import NoReply
-from ....transports.pyslurm import PyslurmTransport
 from ...base import Accepted, Backend, Directive
 from .. import arrays
 from ..queries import Row
 from . import fields
 from .base import NativeSlurm, command_error, submission_error
 from .listing import Record, members_of, read_records
+from .pyslurm_transport import PyslurmTransport
 from .values import Field
 
 

@@ -9,10 +9,10 @@ from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import Handle, SchedulerStatus, SubmitParams
 from ....transports.base import NEEDS_FILES
-from ....transports.rest import RemoteTransport
 from ...base import Directive, Request
 from ..queries import Row
 from .rest import RestSlurm
+from .rest_transport import RemoteTransport
 
 # Neither can be the job's folder, which is not there when the job starts.
 _NOWHERE = {"--chdir": "/", "--output": "/dev/null"}

@@ -14,20 +14,19 @@ from ....model.plan import Plan
 from ....model.site import Site
 from ....model.status import ENDED, WAITING, State
 from ....model.tracking import Handle, NativeId
-from ....transports import tokens
 from ....transports.base import NoReply
-from ....transports.rest import RestTransport, open_rest
-from ....transports.slurmrestd import OLDEST, Slurmrestd
 from ...base import Accepted, Backend, Directive, Token
 from ...doctor import SchedulerChecks
 from .. import usage
 from ..arrays import read_members
 from ..queries import Row, job_ids
 from ..sbatch import for_now
-from . import fields, rest_replies
+from . import fields, rest_replies, tokens
 from .base import NativeSlurm, command_error, submission_error
 from .listing import Record, members_of, read_records
 from .rest_replies import Json
+from .rest_transport import RestTransport, open_rest
+from .slurmrestd import OLDEST, Slurmrestd
 from .values import Field
 
 _log = logging.getLogger(__name__)

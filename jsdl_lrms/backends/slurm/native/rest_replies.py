@@ -6,7 +6,7 @@ from typing import Any
 
 from ....model.cluster import Cluster, Host, QueueLimits
 from ....model.tracking import NativeId
-from ..cluster import UNUSABLE, count_gpus
+from ..listings import UNUSABLE, count_gpus
 from ..queries import Row, accounting_rows
 from .listing import Record
 

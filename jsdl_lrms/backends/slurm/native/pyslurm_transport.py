@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any
 from weakref import finalize
 
-from ..model.errors import Unreachable
-from .base import NoReply
-from .local import LocalTransport
+from ....model.errors import Unreachable
+from ....transports.base import NoReply
+from ....transports.local import LocalTransport
 
 _WORKER = Path(__file__).with_name("pyslurm_worker.py")
 _USUAL_CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf")

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..model.errors import NotAuthenticated, Unreachable
-from ..model.site import Site
-from .base import NoReply
+from ....model.errors import NotAuthenticated, Unreachable
+from ....model.site import Site
+from ....transports.base import NoReply
 
 if TYPE_CHECKING:
     import httpx

@@ -8,7 +8,7 @@ from base64 import urlsafe_b64decode
 from collections.abc import Callable
 from typing import Any
 
-from ..model.errors import NotAuthenticated, Unreachable
+from ....model.errors import NotAuthenticated, Unreachable
 
 TokenSource = Callable[[], str]
 _FORM = re.compile(r"[\w-]+\.([\w-]+)\.[\w-]+", re.ASCII)

@@ -1,20 +1,17 @@
-"""Checks the settings of a site profile that are Slurm's."""
+"""Checks a profile's settings for calling Slurm natively."""
 
 import re
 from collections.abc import Iterator
 
-from ...model.site import Site
-from ...transports.slurmrestd import VERSIONS
-from ..base import SettingFault
-from ..options import directive_faults
-from .options import directive_fault
+from ....model.site import Site
+from ...base import SettingFault
+from .slurmrestd import VERSIONS
 
 _LOOPBACK = re.compile(r"http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/.*)?")
 
 
 def setting_faults(site: Site) -> Iterator[SettingFault]:
-    yield from directive_faults(site, directive_fault)
-    if site.interface in ("rest", "pyslurm") and site.ssh:
+    if site.ssh:
         yield SettingFault("interface", f"{site.interface} is called from this machine", "remove it, or ssh")
     if site.interface == "rest":
         yield from _rest_faults(site)

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import Template
 from typing import Any
 
-from ..model.cluster import Identity
-from ..model.errors import Unreachable, refusal
-from ..model.site import Site
+from ....model.cluster import Identity
+from ....model.errors import Unreachable, refusal
+from ....model.site import Site
+from ....transports.base import NEEDS_FILES, Reply
+from ....transports.local import LocalTransport
 from . import tokens
-from .base import NEEDS_FILES, Reply
-from .local import LocalTransport
 from .slurmrestd import Api, Slurmrestd
 
 _MOST_PROVEN = 4096
