@@ -7,7 +7,7 @@ from enum import Enum
 
 import jsdl_lrms
 
-from .text import field_docs, paragraphs, table
+from .text import field_docs, one_line, paragraphs, table
 
 
 def page():
@@ -50,9 +50,10 @@ def _values(cls):
 
 def _fields(cls):
     docs, names = field_docs(cls), [field.name for field in fields(cls) if not field.name.startswith("_")]
-    if docs:
-        return table(("Field", "Meaning"), [(f"`{name}`", docs.get(name)) for name in names])
-    return names and f"Fields: {', '.join(f'`{name}`' for name in names)}."
+    listed = f"Fields: {', '.join(f'`{name}`' for name in names)}."
+    return names and paragraphs(
+        listed, "\n".join(f"- `{name}`: {one_line(doc)}" for name, doc in docs.items())
+    )
 
 
 def _members(cls):
@@ -60,7 +61,7 @@ def _members(cls):
     return [
         (_call(name, member) if inspect.isroutine(member) else f"`{name}`", inspect.getdoc(member))
         for name, member in members
-        if inspect.isroutine(member) or isinstance(member, property)
+        if (inspect.isroutine(member) or isinstance(member, property)) and member.__doc__
     ]
 
 

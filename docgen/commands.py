@@ -4,7 +4,7 @@ import inspect
 
 import click
 
-from jsdl_lrms.cli.main import jsdl
+from jsdl_lrms.cli.main import SECTIONS, jsdl
 
 from .text import paragraphs, table
 
@@ -20,24 +20,35 @@ def contexts(context=None):
 
 def page():
     leaves = [context for context in contexts() if not isinstance(context.command, click.Group)]
-    summaries = [
-        (
-            f"[`{each.command_path}`](#{each.command_path.replace(' ', '-')})",
-            each.command.get_short_help_str(200),
-        )
-        for each in leaves
+    order = [command.name for commands in SECTIONS.values() for command in commands]
+    leaves.sort(key=lambda context: order.index(context.command_path.split()[1]))
+    summaries = [(_link(each.command_path), each.command.get_short_help_str(200)) for each in leaves]
+    options = {each.command_path: _options(each) for each in leaves}
+    return paragraphs(table(("Command", "What it does"), summaries), *(_section(c, options) for c in leaves))
+
+
+def _link(path):
+    return f"[`{path}`](#{path.replace(' ', '-')})"
+
+
+def _options(context):
+    records = [
+        each.get_help_record(context) for each in context.command.params if isinstance(each, click.Option)
     ]
-    return paragraphs(table(("Command", "What it does"), summaries), *map(_section, leaves))
+    return [(f"`{names}`", meaning) for names, meaning in filter(None, records)]
 
 
-def _section(context):
-    command = context.command
+def _section(context, options):
+    command, own = context.command, options[context.command_path]
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    records = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
-    options = [(f"`{names}`", meaning) for names, meaning in filter(None, records)]
+    # A long list of options is given once, under the command that has the fewest besides.
+    lenders = [path for path, others in options.items() if len(others) > 5 and set(others) < set(own)]
+    lender = max(lenders, key=lambda path: len(options[path]), default=None)
+    rest = [option for option in own if option not in options.get(lender, ())]
     return paragraphs(
         f"## {context.command_path}",
         f"`{usage}`",
         inspect.cleandoc(command.help).replace("\b\n", ""),
-        options and table(("Option", "Meaning"), options),
+        lender and f"It takes the options of {_link(lender)}, and these:",
+        rest and table(("Option", "Meaning"), rest),
     )

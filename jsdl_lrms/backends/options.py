@@ -18,7 +18,7 @@ def directive_faults(site: Site, fault_of: Callable[[Site, str], str | None]) ->
     """Yield a fault for each of a profile's directives for which `fault_of` gives a cause."""
     for text in filter(None, site.directives or ()):
         if cause := fault_of(site, text):
-            yield SettingFault("directives", cause, "mend it, or remove it")
+            yield SettingFault("directives", cause, "correct it, or remove it")
 
 
 def explain_clash(plan: Plan, option: str, rivals: Iterable[Directive]) -> tuple[str, str]:

@@ -17,6 +17,8 @@ def spell(number: float) -> str:
 
 @dataclass(frozen=True, order=True)
 class Interval:
+    """One part of a `Range`."""
+
     low: float = -math.inf
     high: float = math.inf
     low_exclusive: bool = False
@@ -55,18 +57,22 @@ class Range:
 
     @classmethod
     def exact(cls, *values: float) -> Range:
+        """Returns the range of just these values."""
         return cls(tuple(Interval(value, value) for value in values))
 
     @classmethod
     def between(cls, low: float, high: float) -> Range:
+        """Returns the range from `low` to `high`, both included."""
         return cls((Interval(low, high),))
 
     @classmethod
     def at_least(cls, low: float) -> Range:
+        """Returns a range with no upper bound."""
         return cls((Interval(low=low),))
 
     @classmethod
     def at_most(cls, high: float) -> Range:
+        """Returns a range with no lower bound."""
         return cls((Interval(high=high),))
 
     def __or__(self, other: Range) -> Range:

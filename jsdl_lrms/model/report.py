@@ -18,6 +18,8 @@ class Fate(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """One row of a `Report`: what becomes of one element or directive."""
+
     element: str
     line: int | None
     value: str

@@ -45,7 +45,7 @@ def make_report(
     faults = [*source.faults, *map(fault, refusals + doubts if strict else refusals)]
     warnings = [*source.warnings, *map(fault, remarks if strict else remarks + doubts)]
     faults = faults or [
-        Fault(element=element.name, file=source.file, line=element.line, cause="nothing would honour it")
+        Fault(element=element.name, file=source.file, line=element.line, cause="jsdl cannot apply it")
         for element, verdict in zip(source.elements, verdicts, strict=True)
         if verdict is _NOT_REACHED
     ]

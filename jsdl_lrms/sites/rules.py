@@ -88,7 +88,7 @@ def text(setting: str, value: object) -> str:
     if setting in _FREE_TEXT:
         return value
     if not (value.strip() and value.isprintable()):
-        raise Invalid(f"{value!r} is not one line of printable text", "mend it, or leave it out")
+        raise Invalid(f"{value!r} is not one line of printable text", "correct it, or leave it out")
     form, mend = _FORMS.get(setting, (".*", ""))
     if not re.fullmatch(form, value):
         raise Invalid(f"{value!r} cannot be used here", mend)

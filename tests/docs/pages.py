@@ -1,6 +1,7 @@
 """The manual's pages, and their examples. test_pages.py fails for an example that no test asks for."""
 
 import re
+from collections import Counter
 
 from ..support import PROJECT
 
@@ -30,3 +31,23 @@ def example(page, words, instead=None):
 def typed(user, commands, **options):
     """What the commands print. Each must succeed."""
     return user.run("bash", "-e", "-o", "pipefail", "-c", commands, **options).stdout
+
+
+def replay(user, session):
+    """Types a session's `$` lines into one shell. Each must print the lines under it, among others."""
+    steps = [step.splitlines() for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
+    script = "".join(f"{{ {command}; }} 2>&1; printf '\\0'\n" for command, *_ in steps)
+    outputs = user.run("bash", "-c", script).stdout.split("\0")[:-1]
+    for (command, *shown), printed in zip(steps, outputs, strict=True):
+        missing = _alike(line for line in shown if line != "...") - _alike(printed.splitlines())
+        assert not missing, f"{command} printed:\n{printed}"
+
+
+def _alike(lines):
+    """Counts the lines, without what differs from run to run: ids and the widths of columns."""
+    return Counter(
+        " ".join(
+            re.sub(r"^[a-z0-9]{12}\b|(?<=[:>d] )[a-z0-9]{12}\b|(?<=  )\d+(?=(_\d+)?  )", "ID", line).split()
+        )
+        for line in lines
+    )

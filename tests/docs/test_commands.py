@@ -8,7 +8,7 @@ import subprocess
 
 from ..requirements import require
 from ..support import PROJECT, User, shell_job, until
-from .pages import example, typed
+from .pages import example, replay, typed
 
 
 def listed(user):
@@ -33,13 +33,10 @@ def test_the_make_targets_of_the_containers_take_a_release():
     assert "docker/offline bookworm" in made(example("docs/guides/docker.md", "make test-docker-offline"))
 
 
-def test_the_readmes_commands(user, hello):
-    shutil.copy(hello["openmpi"], user.home / "solver")
-    # tests/packaging installs the package.
-    printed = typed(user, example("README.md", "jsdl new", {"pip install .": ""}))
-
-    assert "--nodes=2-4" in printed
-    assert printed.count(" of 8 on ") == 8
+def test_the_readmes_first_screen(user):
+    user.write("nap.jsdl", example("README.md", "<JobDefinition"))
+    user.write("train.sbatch", example("README.md", "#SBATCH"))
+    replay(user, example("README.md", "$ jsdl submit"))
 
 
 def test_completion(home):

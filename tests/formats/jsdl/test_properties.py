@@ -43,7 +43,7 @@ def is_accepted(xml):
         assert not unaccounted(xml, outcome.report)
         return True
     assert faults
-    assert all(fault.line and fault.cause and "nothing would honour" not in fault.cause for fault in faults)
+    assert all(fault.line and fault.cause and "jsdl cannot apply it" not in fault.cause for fault in faults)
     return False
 
 
