@@ -61,7 +61,7 @@ def job_of(spec: psij.JobSpec, backend: str) -> Job:
     application = Application(
         executable="/bin/bash",
         # The program is an argument too, since that is where the script looks for its kind of MPI.
-        arguments=["-c", _code(spec, per_node), "psij", spec.executable],
+        arguments=["--norc", "-c", _code(spec, per_node), "psij", spec.executable],
         spmd=spmd or None,
         input=_text(spec.stdin_path),
         output=_text(spec.stdout_path),

@@ -1,6 +1,7 @@
 """The feed of changes, read by a notifier that starts afresh for each call."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -102,3 +103,19 @@ def test_what_is_not_this_clients_cursor_is_refused(jsdl_fake):
     for cursor in ("", "é", "abcd", Client().changes().cursor[:-9], Notifier("me").cursor):
         with pytest.raises(Refused, match="cursor"):
             Client().changes(cursor)
+
+
+def test_no_ending_is_lost_or_doubled_while_others_submit_wait_and_clean(jsdl_fake):
+    def work(number):
+        with Client() as client:
+            jsdl_fake.finish_next()
+            (status,) = client.scoped(f"user{number}").submit(JOB).wait(120)
+            return client.clean(status.id)[0] if number % 2 else status.id
+
+    notifier, news = Notifier(), []
+    with ThreadPoolExecutor(4) as pool:
+        working = [pool.submit(work, number) for number in range(12)]
+        while not all(each.done() for each in working):
+            news += notifier.news()
+    endings = [id for id, state in news + notifier.news() if state == "finished"]
+    assert sorted(endings) == sorted(each.result() for each in working)

@@ -86,3 +86,13 @@ def test_a_refusal_is_an_exception_and_queues_nothing(user):
     """
     message, listed = result(user, code)
     assert ("partition" in message, listed) == (True, [])
+
+
+def test_a_site_is_reached_over_ssh(traveller, server):
+    traveller.environment["JSDL_LRMS_SITE"] = str(server.profile())
+    code = """
+        job = started("sh", "-c", "echo $SLURMD_NODENAME; exit 3", stdout_path="out")
+        print(json.dumps(told(job)))
+    """
+    assert result(traveller, code) == ["FAILED", 3, "exit-code"]
+    assert (server.home / "out").read_text().startswith("n")
