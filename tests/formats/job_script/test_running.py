@@ -214,3 +214,12 @@ def test_a_script_runs_over_ssh(traveller, server):
     text = sbatch("-n 2 -o %j.log", body='cd "$SLURM_SUBMIT_DIR" && srun echo "$1" | uniq -c')
     (status,) = run(traveller, text, "a 'b'", on=("--site", server.profile()))
     assert status["output"].split() == ["2", "a", "'b'"]
+
+
+def test_one_script_runs_twice_at_once_since_each_job_has_its_own_log(local_user):
+    local_user.write(
+        "job.sh", sbatch("-n 1", body="echo $1; : >$1; until [ -e a -a -e b ]; do sleep 0.1; done")
+    )
+    ids = [local_user.jsdl("submit", *LOCAL, "job.sh", name).stdout.strip() for name in "ab"]
+    local_user.jsdl("wait", *ids)
+    assert sorted(log.read_text() for log in local_user.home.glob("slurm-*.out")) == ["a\n", "b\n"]
