@@ -132,6 +132,8 @@ class Compiler:
         notes += (*caps.excesses(plan), *missing_uploads(plan, offline=offline)) if plan else ()
         notes += script_notes(job, plan, self.backend, offline=offline) if plan else ()
         request = self.backend.request(plan, None) if plan else Request(directives=())
+        if plan and overrides.max_running and all(each.element != "MaxRunning" for each in request.notes):
+            notes.append(Note(None, Fate.REFUSED, "this back end has no throttle", "leave out --max-running"))
         summary = describe(plan.requested_shape) if plan else "no shape satisfies the document"
         report = make_report(
             source, summary, [*_joined(notes, request.notes), *remarks], _options(request), strict

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jsdl_lrms import Client, Fate, Flow, InFileSystem, Refused, Sweep, dumps, loads
+from jsdl_lrms.backends.base import Request
+from jsdl_lrms.backends.local.backend import Local
 from jsdl_lrms.formats.job_script.body import scheduler_calls
 from jsdl_lrms.formats.loading import read
 from jsdl_lrms.model.overrides import Overrides
@@ -234,6 +236,12 @@ def test_the_call_fills_in_a_placeholder_and_passes_over_a_directive():
     text = sbatch("-A <project> -p [your queue] --qos=short", body="type sacct && sacct")
     options = asked(text, "pbs", account="p7", queue="q", ignore=["qos", "sacct"])
     assert options == {"-A p7", "-q q", ONE_CHUNK, "-l place=scatter"}
+
+
+def test_a_throttle_is_refused_by_a_back_end_that_says_nothing_of_it(monkeypatch):
+    assert asked(sbatch("-a 1-9%2"), "slurm", max_running=4) == {"--array=1-9%4"}
+    monkeypatch.setattr(Local, "request", lambda *_: Request(directives=()))
+    assert "this back end has no throttle" in refusal(sbatch("-a 1-9"), "local", max_running=4)
 
 
 def test_the_call_outranks_a_directive_that_asks_for_no_limit():
