@@ -79,10 +79,13 @@ class AsyncClient:
         view._client = self._client.scoped(owner, labels=labels, token=token, user=user)
         return view
 
+    prepare = _in_a_thread(Client.prepare)
     explain = _in_a_thread(Client.explain)
     check = _in_a_thread(Client.check)
     script = _in_a_thread(Client.script)
     status = _in_a_thread(Client.status)
+    job_ids = _in_a_thread(Client.job_ids)
+    stored_status = _in_a_thread(Client.stored_status)
     details = _in_a_thread(Client.details)
     queues = _in_a_thread(Client.queues)
     cancel = _in_a_thread(Client.cancel)

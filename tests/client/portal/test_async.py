@@ -27,7 +27,7 @@ def test_it_mirrors_the_blocking_api(blocking, mirror):
     for name, method in methods(blocking).items():
         twin, signature = getattr(mirror, name), inspect.signature(method)
         assert inspect.signature(twin).parameters == signature.parameters, name
-        if signature.return_annotation.startswith("Iterator"):
+        if str(signature.return_annotation).startswith("Iterator"):
             assert inspect.isasyncgenfunction(twin), name
         else:
             assert inspect.iscoroutinefunction(twin) == (name != "scoped"), name
