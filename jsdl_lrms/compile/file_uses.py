@@ -3,7 +3,6 @@
 The script looks again on the node, where it also sees links, variables and directories.
 """
 
-import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,12 +13,10 @@ from ..model.placeholders import restored
 from ..model.plan import Plan, Transfer
 from ..planner.staging_jobs import ORDERS_JOBS
 from .graph import reachable
+from .paths import streams_of, whole_path
 from .stage import Stage
 from .sweeps.sharing import is_inside
 from .uploads import digest_of
-
-# Stands for a directory that is made for one submission.
-FRESH_DIRECTORY = "/$WORKSPACE"
 
 
 @dataclass(frozen=True)
@@ -32,30 +29,6 @@ class FileUse:
 
     def clashes(self, sharing: str) -> bool:
         return not sharing or sharing != self.sharing
-
-
-def whole_path(plan: Plan, path: Text, start: str, values: Sequence[str] = ()) -> str:
-    """`start` is where the job is submitted, and `values` are a member's. A variable stays as `/$NAME`."""
-    mounts = {it.name: (f"/${it.variable}" if it.variable else "") + it.path for it in plan.command.mounts}
-
-    def whole(path: Text, base: str) -> str:
-        text = (
-            path
-            if isinstance(path, str)
-            else f"{mounts[path.file_system].rstrip('/')}/{path.path.lstrip('/')}"
-        )
-        return posixpath.normpath(posixpath.join(base, restored(text, values) if values else text))
-
-    return whole(path, whole(plan.command.directory or ".", start))
-
-
-def streams_of(plan: Plan) -> Iterator[tuple[str, Text, bool]]:
-    """The element and path of each stream that replaces a file, and whether the job fills in that path."""
-    command = plan.command
-    for element, stream, path in (("Output", "stdout", command.output), ("Error", "stderr", command.error)):
-        is_device = isinstance(path, str) and path.startswith("/dev/") and not path.startswith("/dev/shm/")
-        if path and not (is_device or command.appends):
-            yield element, path, stream in command.patterns
 
 
 def file_uses(stages: Sequence[Stage], start: Callable[[], str]) -> Iterator[FileUse]:

@@ -24,9 +24,10 @@ from ..planner.report import make_report
 from .compiler import Compiler
 from .deadlock import deadlocks
 from .drawing import kind_of
-from .file_uses import FRESH_DIRECTORY, FileUse, clashes_in_flow, file_uses
+from .file_uses import FileUse, clashes_in_flow, file_uses
 from .graph import NOTHING, Part, Waits, calls_of, make_graph
 from .graph_checks import circle, faults_of, unsupported, warnings_of
+from .paths import FRESH_DIRECTORY
 from .request import SubmitRequest
 from .stage import Group, Stage
 from .throttle import throttled

@@ -12,7 +12,7 @@ from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
 from ..transports.base import Transport
 from .compiler import Compiler, Planned
-from .file_uses import FRESH_DIRECTORY, whole_path
+from .paths import FRESH_DIRECTORY, whole_path
 from .request import SubmitRequest
 from .stage import Group, Stage
 from .sweeps.clashes import Written, share_a_target, shared_file

@@ -11,7 +11,7 @@ from ...model.log_names import symbols
 from ...model.placeholders import restored
 from ...model.plan import End, Plan
 from ...model.staging import Uri
-from ..file_uses import streams_of, whole_path
+from ..paths import streams_of, whole_path
 from .grouping import Values
 from .sharing import is_inside
 
