@@ -12,7 +12,7 @@ WITH_TOOLS := PATH="$(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$$PATH"
 
 # Of the containers: bookworm, trixie or forky. See docs/guides/docker.md.
 RELEASE := bookworm
-DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest tests/testing/docker
+DOCKER_TESTS := env JSDL_TEST_DEBIAN=$(RELEASE) JSDL_TEST_CGROUPS=$(CGROUPS) pytest --capture=sys tests/testing/docker
 
 .PHONY: demo venv packages lint docs check test test-docker test-docker-offline
 

@@ -32,7 +32,7 @@ x-node: &node
   shm_size: 512m
   healthcheck:
     <<: *health
-    test: sinfo --noheader --responding --nodes=$$(hostname) --format=%T | grep -qxE 'idle|mixed|allocated|completing'
+    test: sinfo --noheader --responding --nodes=$$(hostname --short) --format=%T | grep -qxE 'idle|mixed|allocated|completing'
 
 services:
   keys:
@@ -50,7 +50,7 @@ services:
 
   database:
     <<: *service
-    hostname: database
+    hostname: database.cluster.test
     command: database
     depends_on:
       keys: {condition: service_completed_successfully}
@@ -60,7 +60,7 @@ services:
 
   accounting:
     <<: *service
-    hostname: accounting
+    hostname: accounting.cluster.test
     command: accounting
     depends_on:
       database: {condition: service_healthy}
@@ -70,7 +70,7 @@ services:
 
   controller:
     <<: *service
-    hostname: controller
+    hostname: controller.cluster.test
     command: controller
     depends_on:
       accounting: {condition: service_healthy}
@@ -80,7 +80,7 @@ services:
 
   rest:
     <<: *after-controller
-    hostname: rest
+    hostname: rest.cluster.test
     command: rest
     ports: ["127.0.0.1::6820"]
     healthcheck:
@@ -92,16 +92,16 @@ services:
 
   login:
     <<: *after-controller
-    hostname: login
+    hostname: login.cluster.test
     command: login
     ports: ["127.0.0.1::22"]
     healthcheck:
       <<: *health
       test: ssh-keyscan -t ed25519 127.0.0.1 | grep -q ed25519
 
-  n1: {<<: *node, hostname: n1}
-  n2: {<<: *node, hostname: n2}
-  n3: {<<: *node, hostname: n3}
+  n1: {<<: *node, hostname: n1.cluster.test}
+  n2: {<<: *node, hostname: n2.cluster.test}
+  n3: {<<: *node, hostname: n3.cluster.test}
 
 volumes:
   keys:

@@ -6,7 +6,7 @@ from ..model.cluster import Cluster
 from ..model.errors import Fault
 from ..model.graph import Node
 from ..planner.notes import plural
-from .graph_checks import _fault as fault_in
+from .graph_checks import fault_in
 from .stage import Stage
 
 _MEND = "use fewer handlers, or set defaults.queue in the site profile to a queue with room for control jobs"

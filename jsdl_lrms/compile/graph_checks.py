@@ -26,17 +26,17 @@ def faults_of(
             cause = (
                 f"each attempt in a new allocation is queued beforehand, and the limit is {MAX_RETRIES + 1}"
             )
-            yield _fault(stage, "Condition", cause, f"write attempt < {MAX_RETRIES + 1}")
+            yield fault_in(stage, "Condition", cause, f"write attempt < {MAX_RETRIES + 1}")
         if (named := part.named_by(*_VERBS)) and (part.is_array or sweeps.intersection(named)):
             cause = "a handler cannot act between a sweep and another job"
-            yield _fault(stage, "EventHandler", cause, "let JobsFlow order them, with ; or ;;")
+            yield fault_in(stage, "EventHandler", cause, "let JobsFlow order them, with ; or ;;")
         for plan in (group.plan for group in stage.groups if is_linked or has_controls):
             if any(map(ORDERS_JOBS.search, plan.placement.options)):
-                yield _fault(stage, "SchedulerOption", "would change the order of the jobs", "remove it")
+                yield fault_in(stage, "SchedulerOption", "would change the order of the jobs", "remove it")
             caps = plan.site.untrusted
             if caps and part.late_rules and (plan.timing.waiting or 0) > caps.max_wall_time:
                 most = f"this site allows {caps.max_wall_time:,} s"
-                yield _fault(
+                yield fault_in(
                     stage,
                     "WaitingTime",
                     f"its handler needs a job that waits so long, and {most}",
@@ -49,7 +49,7 @@ def faults_of(
                 and (is_decided or part.name in fallbacks)
             ):
                 cause = "needs a transfer job, which cannot follow where a control job decides the ending"
-                yield _fault(
+                yield fault_in(
                     stage, "URI", cause, f"move the file in a job of its own, in {plan.transfer_queue}"
                 )
 
@@ -64,13 +64,13 @@ def warnings_of(
             and any(it.plan.placement.rerunnable for it in stage.groups)
         ):
             cause = "a job that the scheduler runs again by itself raises neither node failure nor preempted"
-            yield _fault(stage, "Rerunnable", cause, "remove it, and use the handler restart")
+            yield fault_in(stage, "Rerunnable", cause, "remove it, and use the handler restart")
         if can.kills_scripts and part.continuations > MAX_RETRIES:
             cause = f"at its time limit it continues in at most {MAX_RETRIES} further jobs"
-            yield _fault(stage, "Condition", cause, "ask for a longer WallTime, if that is too few")
+            yield fault_in(stage, "Condition", cause, "ask for a longer WallTime, if that is too few")
     for place in dict.fromkeys(node.stage for node in nodes if node.watches):
         cause = "a control job may hold one CPU until it knows whether this job, or what follows it, runs"
-        yield _fault(stages[place], "JobName", cause, "leave room for it beside the other jobs")
+        yield fault_in(stages[place], "JobName", cause, "leave room for it beside the other jobs")
 
 
 def unsupported(backend: Backend, file: str | None) -> Iterator[Fault]:
@@ -87,10 +87,10 @@ def unsupported(backend: Backend, file: str | None) -> Iterator[Fault]:
 def circle(stages: Sequence[Stage], places: Sequence[int]) -> Fault:
     names = " and ".join(repr(stages[place].name) for place in places[1:6])
     cause = f"the handlers of {names} start one another in a circle"
-    return _fault(stages[places[0]], "EventHandler", cause, "use restart")
+    return fault_in(stages[places[0]], "EventHandler", cause, "use restart")
 
 
-def _fault(stage: Stage, element: str, cause: str, mend: str) -> Fault:
+def fault_in(stage: Stage, element: str, cause: str, mend: str) -> Fault:
     line = next((entry.line for entry in stage.report.entries if entry.element == element), None)
     file = stage.job._source.file if stage.job._source else None
     return Fault(element=element, file=file, line=line, cause=cause, mend=mend)

@@ -107,10 +107,7 @@ class UnitScripts:
         """Says which of several jobs the scheduler refused."""
         if not (isinstance(error, Refused) and self._record.atomic and len(self._record.units) > 1):
             return error
-        mend = (
-            "control jobs go to the profile's default queue, which must take a job of one CPU"
-            * unit.is_control
-        )
+        mend = _control_mend(self.plan(unit)) if unit.is_control else ""
         name = self.plan(unit).name if not unit.members else unit.name
         return type(error)(*(Fault(cause=f"{name}: {it.cause}", mend=it.mend or mend) for it in error.faults))
 
@@ -252,3 +249,12 @@ class UnitScripts:
     def _ordered(self) -> set[str]:
         """The names of the jobs that another's handler may terminate, complete or restart."""
         return {name for part in self._planned.parts for name in part.named_by(*_ORDERS)}
+
+
+def _control_mend(plan: Plan) -> str:
+    if plan.wall_time is None:
+        return (
+            "this control job waits for another job's turn, and so has no time limit. "
+            "If the site demands one, set defaults.wall_time in the site profile to the longest wait"
+        )
+    return "give what the site demands of a job of one CPU under [defaults] or directives in the site profile"

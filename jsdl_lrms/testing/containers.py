@@ -20,22 +20,28 @@ from .sandbox.errors import Refused, SandboxError
 RELEASES = {"bookworm": "22.05", "trixie": "24.11", "forky": "26.05"}
 _FILES = Path(__file__).with_name("slurm-cluster").resolve()
 _LOOPBACK = "127.0.0.1"
-_USER = "alice"
+_USER, _TCSH_USER = "alice", "bob"
 _USUAL_ID = 1000
 _PATIENCE_SECONDS = 300
+_STDERR = 2
 # Open MPI 6 would start its daemons with srun, and fail. Slurm ends those that detach themselves.
 _BY_REMOTE_SHELL = ("--prtemca", "plm", "ssh", "--leave-session-attached")
 
 
 class Containers:
-    """`Containers.start()` makes a cluster. `site` is the profile that reaches its login node."""
+    """`Containers.start()` makes a cluster. `site` is the profile that reaches its login node.
+
+    `tcsh_site` reaches it as a user whose login shell is tcsh.
+    """
 
     # Shared by the login node and the compute nodes, and not visible outside the containers.
     home = f"/home/{_USER}"
+    # The queues run no job that does not name a QoS.
+    qos = "standard"
 
     def __init__(self, compose: Sequence[str], folder: Path) -> None:
         self._compose, self._folder = compose, folder
-        self.site = folder / "site.toml"
+        self.site, self.tcsh_site = folder / "site.toml", folder / "tcsh-site.toml"
 
     @classmethod
     @contextmanager
@@ -44,6 +50,7 @@ class Containers:
     ) -> Iterator[Self]:
         """Builds the image, and yields once every service is healthy. Only the image outlasts the block.
 
+        The build prints its progress on standard error.
         With `cgroups` the kernel enforces memory limits, for which the nodes get SYS_ADMIN.
         `shared` is a folder of this machine that the cluster gets under the same path.
         """
@@ -54,11 +61,14 @@ class Containers:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{project}-")))
             cluster = cls([*compose, f"--project-name={project}"], folder)
             _output("env", "docker", "compose", "ls")
+            if subprocess.run(
+                [*cluster._compose, "build"], stdin=subprocess.DEVNULL, stdout=_STDERR
+            ).returncode:
+                raise SandboxError("the image could not be built; the cause is on standard error")
             # pytest-docker would leave a cluster behind that came up only in part.
             stack.callback(cluster.compose, "down", "--volumes")
             try:
-                steps = ["build", "up --wait"]
-                stack.enter_context(get_docker_services(shlex.join(compose), [], project, steps, []))
+                stack.enter_context(get_docker_services(shlex.join(compose), [], project, ["up --wait"], []))
             except Exception as error:
                 logs = cluster.compose("logs", "--tail=10")
                 raise SandboxError(f"the containers did not come up: {str(error)[-3000:]}\n{logs}") from None
@@ -102,11 +112,13 @@ class Containers:
             "backend": "slurm",
             "ssh": f"{_USER}@{_LOOPBACK}",
             "ssh_options": options,
+            "defaults": {"qos": self.qos},
         }
         # forky's Slurm is built without PMIx.
         if "pmix" not in self.run("login", "sh", "-c", "srun --mpi=list 2>&1"):
             profile["launchers"] = {"OpenMPI": {"command": [*OPEN_MPI.command, *_BY_REMOTE_SHELL]}}
         self.site.write_text(tomli_w.dumps(profile))
+        self.tcsh_site.write_text(tomli_w.dumps(profile | {"ssh": f"{_TCSH_USER}@{_LOOPBACK}"}))
 
 
 def _compose_command(release: str, cgroups: bool, shared: str | os.PathLike[str] | None) -> list[str]:

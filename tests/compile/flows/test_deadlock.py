@@ -2,8 +2,10 @@
 
 import pytest
 
-from jsdl_lrms import Client
+from jsdl_lrms import Client, Refused
 from jsdl_lrms.backends.pbs.backend import Pbs
+from jsdl_lrms.model.cluster import Cluster
+from jsdl_lrms.model.errors import refusal
 
 from ...backends.pbs.replay import backend
 from .support import flow, on, step
@@ -48,3 +50,19 @@ def test_only_control_jobs_that_can_run_together_add_up(faults):
 def test_a_limit_on_running_cpus_counts_too(faults):
     assert "takes 9 running CPUs" in faults("a", *with_fallback("a", total_cpu_count=8), queue="fair")
     assert not faults("a", *with_fallback("a", total_cpu_count=7), queue="fair")
+
+
+def test_a_site_that_demands_a_time_limit_of_a_waiting_control_job_draws_the_right_advice(monkeypatch):
+    def hook(_, plan, script, environment):
+        assert "#PBS -P p7" in script
+        if "#PBS -l walltime" not in script:
+            raise refusal("every job needs a walltime")
+        return "it could run"
+
+    monkeypatch.setattr(Pbs, "check", hook)
+    monkeypatch.setattr(Pbs, "cluster", lambda _: Cluster(hosts=()))
+    stated = {"wall_time": 60, "scheduler_options": ["-P p7"]}
+    jobs = flow("a", step("a", "", on("process failure", "b"), **stated), step("b", **stated))
+
+    with pytest.raises(Refused, match=r"control-choice-a: every job needs a walltime.*defaults\.wall_time"):
+        Client("pbs").check(jobs)

@@ -34,9 +34,8 @@ def rest_site(cluster, tmp_path, monkeypatch):
     def make(user, **settings):
         monkeypatch.setenv("SLURM_JWT", cluster.token(user))
         path = tmp_path / "rest.toml"
-        path.write_text(
-            tomli_w.dumps({"backend": "slurm", "interface": "rest", "rest_url": cluster.rest_url} | settings)
-        )
+        reached = {"backend": "slurm", "interface": "rest", "rest_url": cluster.rest_url}
+        path.write_text(tomli_w.dumps(reached | {"defaults": {"qos": cluster.qos}} | settings))
         return path
 
     return make

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jsdl_lrms import Reason, State, loads
+from jsdl_lrms import Client, Reason, State, loads
 
 from ...compile.sweeps.support import counting
 from ...support import until
@@ -55,15 +55,16 @@ def restarting(cluster):
 
 
 @pytest.mark.parametrize("service", ["accounting", "database"])
-def test_no_ending_is_drawn_while_accounting_is_down(cluster, bench, restarting, service):
-    id = bench.submit(bench.job("true"))
+def test_while_accounting_is_down_only_a_record_tells_an_ending(cluster, bench, restarting, service):
+    ran, deleted = (bench.submit(bench.job("true", resources=each)) for each in (None, POSTPONED))
+    cluster.run("login", "scancel", bench.client.status(deleted)[0].native_id)
     until_forgotten(cluster)
     cluster.compose("stop", service)
 
-    (status,) = bench.client.status(id)
+    assert ending(bench.client.status(ran)[0]) == (State.FINISHED, None, 0)
+    assert not bench.client.status(deleted)[0].ended
 
-    assert status.state is State.UNKNOWN
-    assert "accounting does not answer" in status.message
     cluster.compose("start", service)
-    until(lambda: bench.client.status(id)[0].native_state == "COMPLETED", PATIENCE)
-    assert ending(bench.wait(id)) == (State.FINISHED, None, 0)
+    # A client does not ask again for minutes where accounting has not answered.
+    with Client(site=cluster.site) as client:
+        until(lambda: client.status(deleted)[0].state is State.CANCELLED, PATIENCE)

@@ -20,7 +20,7 @@ def test_jobs_that_lose_a_node_have_failed_and_others_go_on(cluster, bench, rest
     def start(name, hosts):
         resources = Resources(candidate_hosts=hosts, total_resource_count=len(hosts))
         spmd = Spmd(variation="other", processes=len(hosts), processes_per_host=1)
-        code = f'touch "{name}-$(hostname)"; until [[ -e go ]]; do sleep 0.2; done'
+        code = f'touch "{name}-$(hostname --short)"; until [[ -e go ]]; do sleep 0.2; done'
         id = bench.submit(bench.job(code, resources=resources, spmd=spmd))
         bench.until(lambda: all(bench.read(f"{name}-{host}") is not None for host in hosts))
         return id
