@@ -1,5 +1,6 @@
 """What a job takes from its caller's environment: variables, and defaults for the scheduler's options."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from fnmatch import translate
 from typing import Any
 
 from ..backends.base import Backend, CallerDefault
+from ..model.errors import Unreachable
 from ..model.job import Job
 from ..model.overrides import Overrides
 from ..model.plan import Note
@@ -18,6 +20,7 @@ def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(translate, patterns)) or "(?!)")
 
 
+_log = logging.getLogger(__name__)
 _ALWAYS = ("PATH", "HOME", "USER", "LANG")
 # Without these, the programs that PATH leads to do not run as they do in the caller's shell.
 _SEARCH_PATHS = """
@@ -57,7 +60,13 @@ def _loaded(backend: Backend, variables: Mapping[str, str]) -> Iterator[str]:
     if folders := tuple(f"{variables[name]}/" for name in _PREFIXES if variables.get(name)):
         inside = (name for name, value in variables.items() if f"{value}/".startswith(folders))
         yield from (name for name in inside if name not in ("_", "PWD", "OLDPWD"))
-    for text in backend.transport.read([path for path in variables.get("_LMFILES_", "").split(":") if path]):
+    files = [path for path in variables.get("_LMFILES_", "").split(":") if path]
+    try:
+        texts = backend.transport.read(files)
+    except Unreachable as error:
+        _log.warning("%s; the job may lack variables that your modules have set", error)
+        return
+    for text in texts:
         yield from map(bytes.decode, _SETS_VARIABLE.findall(text or b""))
 
 

@@ -118,4 +118,4 @@ def test_without_httpx_the_extra_is_named(paths, monkeypatch):
 )
 def test_settings_that_do_not_fit_are_refused(paths, interface, settings, cause):
     with pytest.raises(Refused, match=cause):
-        paths.client(interface, **settings)._destination.compiler()
+        paths.client(interface, **settings).explain(waiting_job())

@@ -149,6 +149,7 @@ def test_what_accounting_says_of_a_forgotten_job(user, row, ours, ending):
 def test_a_lost_reply_does_not_keep_accounting_from_being_asked_for_other_jobs_by_id(user):
     ids = {"known": ended_unseen(user), "lost": ended_unseen(user)}
     (user.home / f"store/submissions/{ids['lost']}.3.json").unlink()
+    (folder(user, ids["lost"]) / "claim").unlink()
     wrap(user, "squeue", "exit 0")
     wrap(user, "sacct", 'echo "$@" >>asked')
 
