@@ -10,6 +10,7 @@ from typing import Any
 
 from jsdl_lrms import Client, JsdlError, OutcomeUnknown, PartlySubmitted, Refused, Submission, TryLater
 
+from .routes import Commands
 from .troubles import Saboteur, Trouble
 from .work import Document
 
@@ -30,14 +31,19 @@ class Call:
         return json.loads(text) if text else None
 
 
-def start(client: Client, documents: Sequence[Document], trouble: Trouble, *, looks: bool) -> Call:
+def start(
+    client: Client, route: Commands, documents: Sequence[Document], trouble: Trouble, *, looks: bool
+) -> Call:
     """One that `looks` then lists all jobs, which stores for ever whatever endings it sees."""
+    # Two processes must not share a connection.
+    client.close()
     ours, theirs = os.pipe()
     if pid := os.fork():
         os.close(theirs)
         return Call(pid, ours)
     try:
         saboteur = Saboteur(trouble)
+        route.spoil(saboteur)
         told = list(map(_told, _outcomes(client, documents)))
         answer = {"told": told, "steps": saboteur.steps}
         if looks:

@@ -5,27 +5,29 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count, islice
+from itertools import count, islice
 from random import Random
 
 from jsdl_lrms import Client, State, Status
 from jsdl_lrms.testing import Sandbox
 
 from . import calling
+from .routes import Commands
 from .tally import never_started
 from .troubles import BACKLOG, BALLAST, REPLIES, Trouble
 from .work import KINDS, Document, Kind, documents
 
 _CALM, _SLOW = Trouble(), "reply delayed"
+_QUICK = [each for each in REPLIES if each != _SLOW]
 # The late requests of so many submissions all arrive after their repeats.
-_SURE_TWINS = 40
-_MAX_TRIES, _PATIENCE = 30, 600
-Plan = tuple[Kind, Trouble]
+_SURE_DUPLICATES = 40
+_MAX_TRIES, _PATIENCE, _TIMEOUTS_A_DELAY = 30, 90, 10
+_QUEUE = ("squeue", "--noheader", "--format=%i %j %T %r %k")
 
 
 class Run:
-    def __init__(self, sandbox: Sandbox, client: Client, seed: int) -> None:
-        self._sandbox, self._client, self._random = sandbox, client, Random(seed)
+    def __init__(self, sandbox: Sandbox, route: Commands, client: Client, seed: int) -> None:
+        self._sandbox, self._route, self._client, self._random = sandbox, route, client, Random(seed)
         self._steps: dict[Kind, int] = {}
         self._next_number = 0
         self.documents: list[Document] = []
@@ -34,46 +36,52 @@ class Run:
     def submit(self, submissions: int) -> None:
         for kind in KINDS:
             self._steps[kind] = self._see_through(self._new(kind, has_key=True), _CALM)
-        self.met["steps in the three kinds of call"] = sum(self._steps.values())
+        self.met["steps in the five kinds of call"] = sum(self._steps.values())
         for kind, trouble, has_key in self._plans():
             if len(self.documents) >= submissions:
                 return
             self._see_through(self._new(kind, has_key, most=submissions - len(self.documents)), trouble)
 
-    def finish(self) -> list[Status]:
-        """Lets all that is late arrive, and lists the jobs once none is left to run."""
+    def finish(self) -> tuple[list[Status], list[str]]:
+        """Lets all that is late arrive. Once none is left to run, lists the jobs and the queue."""
         self._deliver(share=1)
-        listed = self._at_rest()
-        told = {each.id: each for each in self.documents}
+        listed, _ = self._at_rest()
+        told = {each.id for each in self.documents}
         # A job that finds the disk full stops before its application, and says so. Its owner tries again.
-        for status in [each for each in listed if never_started(each) and each.submission in told]:
-            self.met["jobs that found the disk full, said so and were submitted again"] += 1
+        for status in [each for each in never_started(listed) if each.submission in told]:
+            self.met["jobs that the full disk stopped, which said so and were submitted again"] += 1
             number = int(status.name or "")
             self.documents.append(again := Document(range(number, number + 1), has_key=False))
             self._see_through([again], _CALM)
         return self._at_rest()
 
     def _plans(self) -> Iterator[tuple[Kind, Trouble, bool]]:
-        """Each kind of trouble comes early, for short runs; then each step; then any, with a key or none."""
-        first = [(kind, Trouble(reply=reply)) for reply in REPLIES if reply != _SLOW for kind in KINDS]
-        first += [(kind, Trouble(rival=True)) for kind in KINDS]
-        first += [("single", Trouble(reply=_SLOW)), ("many", Trouble(controller_down=True))]
+        """Three lists take turns: each trouble with replies, each step, and mixtures with a key or none."""
+        replies = [("single", Trouble(reply=_SLOW)), ("flow", Trouble(controller_down=True))]
+        replies += [
+            (kind, Trouble(reply=reply, spared=spared))
+            for spared, kinds in enumerate([KINDS, KINDS[1:], KINDS[1:3]])
+            for reply in _QUICK
+            for kind in kinds
+        ]
+        replies += [(kind, Trouble(concurrent=True)) for kind in KINDS]
         steps = [(kind, step) for kind in KINDS for step in range(self._steps[kind])]
+        self._random.shuffle(steps)
         each_step = [(kind, Trouble(**{at: step})) for kind, step in steps for at in ("kill_at", "fill_at")]
-        self._random.shuffle(each_step)
-        rest = ((self._random.choice(KINDS), self._any(), self._random.random() < 0.6) for _ in count())
-        return chain(((*each, True) for each in [*first, *each_step]), rest)
+        for turn in count():
+            yield from ((*each, True) for each in [*replies[turn : turn + 1], *each_step[turn : turn + 1]])
+            yield self._random.choice(KINDS), self._any(), self._random.random() < 0.6
 
     def _any(self) -> Trouble:
         chance, step = self._random.random, lambda: self._random.randrange(max(self._steps.values()))
-        reply = _SLOW if chance() < 0.01 else self._random.choice([each for each in REPLIES if each != _SLOW])
+        reply = _SLOW if chance() < 0.01 else self._random.choice(_QUICK)
         return Trouble(
             kill_at=step() if chance() < 0.4 else None,
             fill_at=step() if chance() < 0.15 else None,
             reply=reply if chance() < 0.6 else None,
-            spares_first=chance() < 0.3,
+            spared=self._random.choice([0, 0, 1, 2]),
             controller_down=chance() < 0.015,
-            rival=chance() < 0.15,
+            concurrent=chance() < 0.15,
         )
 
     def _new(self, kind: Kind, has_key: bool, most: int | None = None) -> list[Document]:
@@ -84,11 +92,12 @@ class Run:
 
     def _see_through(self, new: list[Document], trouble: Trouble) -> int:
         """Returns the steps of the last call."""
+        self._deliver(share=0)
         steps = self._call(new, trouble)
         for _ in range(_MAX_TRIES):
             if not (due := [each for each in new if each.is_due]):
                 return steps
-            self._deliver(share=0.2 if len(self.documents) > _SURE_TWINS else 0)
+            self._deliver(share=0.2 if len(self.documents) > _SURE_DUPLICATES else 0)
             # A caller need not repeat just what it sent before.
             again = self._random.choice([due, due[-1:], new if new[0].has_key else due])
             steps = self._call(again, self._any() if self._steps and self._random.random() < 0.3 else _CALM)
@@ -97,10 +106,13 @@ class Run:
     def _call(self, sent: list[Document], trouble: Trouble) -> int:
         if trouble.controller_down:
             self._sandbox.stop_daemon("slurmctld")
-        troubles = [trouble, _CALM] if trouble.rival and sent[0].has_key else [replace(trouble, rival=False)]
-        calls = [calling.start(self._client, sent, t, looks=self._random.random() < 0.05) for t in troubles]
+        trouble = replace(trouble, concurrent=trouble.concurrent and sent[0].has_key)
+        calls = [
+            calling.start(self._client, self._route, sent, each, looks=self._random.random() < 0.05)
+            for each in [trouble, *[_CALM] * trouble.concurrent]
+        ]
         answers = [each.answer() for each in calls]
-        self._note(troubles[0], killed=answers[0] is None)
+        self._note(trouble, killed=answers[0] is None)
         BALLAST.unlink(missing_ok=True)
         if trouble.controller_down:
             self._sandbox.start_daemon("slurmctld")
@@ -113,26 +125,29 @@ class Run:
 
     def _note(self, trouble: Trouble, *, killed: bool) -> None:
         met = {"calls": True, "client killed": killed, "disk filled": BALLAST.exists()}
-        met |= {"slurmctld restarted": trouble.controller_down, "rival": trouble.rival}
+        met |= {"slurmctld restarted": trouble.controller_down, "concurrent caller": trouble.concurrent}
         self.met.update(name for name, happened in met.items() if happened)
         self.met.update([trouble.reply] if trouble.reply else [])
 
     def _deliver(self, share: float) -> None:
         """Requests that the controller takes late."""
-        for script in sorted(BACKLOG.iterdir()):
-            if self._random.random() < share:
-                subprocess.run(["sbatch", "--quiet", script], check=False)
-                script.unlink()
+        latest = time.time() - _TIMEOUTS_A_DELAY * self._client.backend.site.command_timeout
+        for request in sorted(BACKLOG.iterdir()):
+            if self._random.random() < share or request.stat().st_mtime < latest:
+                self._route.deliver(request)
+                request.unlink()
 
-    def _at_rest(self) -> list[Status]:
-        deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            queued = subprocess.run(["squeue", "--noheader"], capture_output=True, check=False)
+    def _at_rest(self) -> tuple[list[Status], list[str]]:
+        """Waits until all has ended, or the queue has long stood still."""
+        before, deadline = None, 0.0
+        while True:
+            queued = subprocess.check_output(_QUEUE, text=True).splitlines()
             listed = self._client.jobs()
-            if not (queued.returncode or queued.stdout or any(map(_is_unsettled, listed))):
-                return listed
+            if queued != before:
+                before, deadline = queued, time.monotonic() + _PATIENCE
+            if not (queued or any(map(_is_unsettled, listed))) or time.monotonic() > deadline:
+                return listed, queued
             time.sleep(2)
-        raise SystemExit("the jobs did not end")
 
 
 def _is_unsettled(status: Status) -> bool:

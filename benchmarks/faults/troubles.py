@@ -1,81 +1,80 @@
 """What can go wrong in one call, and how it is brought about."""
 
 import os
-import shutil
 import signal
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 DISK, BALLAST, BACKLOG = Path("disk"), Path("disk/ballast"), Path("backlog")
-_TIMED_OUT = "echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1"
-# For each fault, the code that stands in for some of Slurm's programs, which it knows as $real.
-REPLIES = {
-    "reply dropped": {"sbatch": f'"$real" "$@" >/dev/null; {_TIMED_OUT}'},
-    "reply dropped, no queries": {"sbatch": f'"$real" "$@" >/dev/null; {_TIMED_OUT}', "squeue": _TIMED_OUT},
-    "reply delayed": {"sbatch": '"$real" "$@" >/dev/null; exec sleep 600'},
-    "request dropped": {"sbatch": _TIMED_OUT},
-    "request delayed": {"sbatch": f'cat >"$(mktemp -p {BACKLOG})"; {_TIMED_OUT}'},
-    "killed in sbatch": {"sbatch": '"$real" "$@" >/dev/null; kill -KILL $PPID'},
-    "queue limit": {"sbatch": "echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1"},
+Verb = Literal["submit", "query", "release", "cancel"]
+# What becomes of one request to the scheduler.
+Mishap = Literal[
+    "request delayed", "request dropped", "reply dropped", "reply delayed", "cut off", "killed", "queue limit"
+]
+REPLIES: dict[str, dict[Verb, Mishap]] = {
+    "request delayed": {"submit": "request delayed"},
+    "reply dropped": {"submit": "reply dropped"},
+    "killed before the reply": {"submit": "killed"},
+    "cut off before the reply": {"submit": "cut off"},
+    "release dropped": {"release": "request dropped"},
+    "reply dropped, no queries": {"submit": "reply dropped", "query": "request dropped"},
+    "request dropped": {"submit": "request dropped"},
+    "queue limit": {"submit": "queue limit"},
+    "queue limit, cancel dropped": {"submit": "queue limit", "cancel": "request dropped"},
+    "reply delayed": {"submit": "reply delayed"},
 }
 # Python announces each of these before it happens.
-_EFFECTS = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir", "os.truncate", "subprocess.Popen"}
+_EFFECTS = {"os.mkdir", "os.rename", "os.link", "os.symlink", "os.remove", "os.rmdir", "subprocess.Popen"}
 
 
 @dataclass(frozen=True)
 class Trouble:
-    """A step is anything by which the client changes a file or runs a program, counted from 0."""
+    """A step is anything by which the client changes a file, runs a program or sends a request, from 0."""
 
     kill_at: int | None = None
     fill_at: int | None = None
     reply: str | None = None
-    # Whether the first sbatch of the call goes well.
-    spares_first: bool = False
+    # So many of the call's jobs and arrays are submitted before the trouble with replies begins.
+    spared: int = 0
     controller_down: bool = False
     # Whether a second process makes the same call at the same time.
-    rival: bool = False
-
-
-def write_stand_ins() -> None:
-    BACKLOG.mkdir()
-    for name, programs in REPLIES.items():
-        Path("stand-ins", name).mkdir(parents=True)
-        for program, code in programs.items():
-            path = Path("stand-ins", name, program)
-            path.write_text(f"#!/bin/bash\nreal={shutil.which(program)}\n{code}\n")
-            path.chmod(0o755)
+    concurrent: bool = False
 
 
 class Saboteur:
     """Brings a trouble on this process, for the rest of its life."""
 
     def __init__(self, trouble: Trouble) -> None:
-        self._trouble, self.steps, self._busy = trouble, 0, False
-        if not trouble.spares_first:
-            self._spoil_replies()
+        self._trouble, self.steps, self._submits, self._busy = trouble, 0, 0, False
         sys.addaudithook(self._hear)
 
-    def _hear(self, event: str, arguments: tuple) -> None:
-        if self._busy or not (event in _EFFECTS or (event == "open" and arguments[2] & os.O_CREAT)):
-            return
-        # Or the faults of a seed would depend on which templates earlier programs have compiled.
-        if "_jinja2-cache" in str(arguments[0]):
-            return
+    def step(self) -> None:
         self._busy = True
         if self.steps == self._trouble.kill_at:
-            os.kill(os.getpid(), signal.SIGKILL)
+            die()
         if self.steps == self._trouble.fill_at:
             _fill_disk()
-        # This one's environment has been copied already.
-        if event == "subprocess.Popen" and arguments[1][0].endswith("sbatch"):
-            self._spoil_replies()
         self.steps, self._busy = self.steps + 1, False
 
-    def _spoil_replies(self) -> None:
-        if self._trouble.reply:
-            os.environ["PATH"] = f"{Path('stand-ins', self._trouble.reply).absolute()}:{os.environ['PATH']}"
+    def mishap(self, verb: Verb | None) -> Mishap | None:
+        """Returns what is to become of the request that is about to be sent."""
+        self._submits += verb == "submit"
+        if verb and self._trouble.reply and self._submits > self._trouble.spared:
+            return REPLIES[self._trouble.reply].get(verb)
+        return None
+
+    def _hear(self, event: str, arguments: tuple) -> None:
+        is_step = event in _EFFECTS or (event == "open" and arguments[2] & os.O_CREAT)
+        # Or the faults of a seed would depend on what earlier programs have compiled.
+        if is_step and not self._busy and "cache" not in str(arguments[0]):
+            self.step()
+
+
+def die() -> None:
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def _fill_disk() -> None:

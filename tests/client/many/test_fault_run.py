@@ -25,18 +25,22 @@ def run(*arguments):
     return done
 
 
-def test_no_job_is_lost_or_doubled_and_no_ending_is_wrong():
-    done = run("--submissions=90")
+@pytest.mark.parametrize(("route", "submissions"), [("commands", 90), ("ssh", 45), ("slurmrestd", 45)])
+def test_no_job_is_lost_or_doubled_and_no_ending_is_wrong(route, submissions):
+    require(*{"ssh": ("ssh", "sshd"), "slurmrestd": ("slurmrestd",)}.get(route, ()))
 
-    assert done.stdout.endswith("90 submissions, 0 lost, 0 run twice, 0 wrong endings\n"), done
+    done = run(f"--through={route}", f"--submissions={submissions}")
+
+    harms = "0 lost, 0 run twice, 0 wrong endings, 0 left in the queue"
+    assert done.stdout.endswith(f"{route}: {submissions} submissions, {harms}\n"), done
     for trouble in ("client killed", "disk filled", "reply dropped", "reply delayed", "slurmctld restarted"):
         assert trouble in done.stdout
 
 
-def test_with_no_claims_it_finds_twins_that_ran():
-    done = run("--submissions=40", "--without-claims")
+def test_with_no_claims_it_finds_duplicates_that_ran():
+    done = run("--through=commands", "--submissions=40", "--without-claims")
 
-    assert (done.returncode, "run twice: the applications" in done.stdout) == (1, True), done
+    assert (done.returncode, "run twice: [" in done.stdout) == (1, True), done
 
 
 FAILED = {"state": State.FAILED, "reason": Reason.EXIT_CODE, "exit_code": 1}
@@ -52,11 +56,24 @@ FAILED = {"state": State.FAILED, "reason": Reason.EXIT_CODE, "exit_code": 1}
         ([1], {"state": State.FINISHED, "exit_code": 0}, ["wrong endings"]),
         ([1], {"state": State.FAILED, "reason": Reason.SETUP}, ["wrong endings"]),
         ([1], {"state": State.UNKNOWN}, ["wrong endings"]),
+        ([], {"state": State.CANCELLED, "reason": Reason.DEPENDENCY}, ["lost", "wrong endings"]),
+        ([], {"state": State.FAILED, "reason": Reason.STAGE_IN}, ["lost", "wrong endings"]),
+        ([1], FAILED | {"reason": Reason.STAGE_OUT}, ["wrong endings"]),
     ],
 )
 def test_each_harm_is_counted(ran, said, harms):
     status = Status(id="a", submission="a", name="1", submitted=datetime.now(UTC), **said)
 
     counted = tally([Document(range(1, 2), has_key=True, id="a")], ran, [status])
+
+    assert [harm for harm, numbers in counted.items() if numbers] == harms
+
+
+@pytest.mark.parametrize(("sent", "harms"), [([3], []), ([], ["wrong endings"]), ([3, 3], ["run twice"])])
+def test_a_finished_jobs_result_must_arrive_once(sent, harms):
+    said = {"state": State.FINISHED, "exit_code": 0, "submitted": datetime.now(UTC)}
+    document = Document(range(3, 4), has_key=True, id="a", kind="transfers")
+
+    counted = tally([document], [3], [Status(id="a", submission="a", name="3", **said)], sent)
 
     assert [harm for harm, numbers in counted.items() if numbers] == harms
