@@ -10,7 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.compile.sweeps.support import assign, loop, sweep, swept
 from tests.formats.jsdl.oversized import MAX_WITHIN, PAST, WITHIN
+from tests.support import document, posix
 
 _COMMAND = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--dry-run", "job.jsdl")
 _CAP = ("prlimit", f"--as={256 * 10**6}")
@@ -37,6 +39,11 @@ def main() -> int:
         met = seconds < 1 and done.returncode == 2 and cause in done.stderr
         print(f"  {name:20} {seconds:5.2f} ({cpu:.2f}){'' if met else '  MISSED'}", flush=True)
         missed |= not met
+    timed = document(posix("<posix:WallTimeLimit>1</posix:WallTimeLimit>"))
+    seconds, cpu, done = measure(swept(timed, sweep(assign(loop(8999, 0, -1), "//p:WallTimeLimit"))), *_CAP)
+    met = seconds < 2 and done.returncode == 2 and "in member 8999" in done.stderr
+    print(f"A sweep of 9,000 wall times, the last 0: {seconds:.2f} ({cpu:.2f}){'' if met else '  MISSED'}")
+    missed |= not met
     print(f"Within the limits: CPU seconds for {MAX_WITHIN // _STEP:,} and {MAX_WITHIN:,} elements")
     for name, make_sized in WITHIN.items():
         (_, small, _), (_, large, done) = (measure(make_sized(n)) for n in (MAX_WITHIN // _STEP, MAX_WITHIN))

@@ -17,11 +17,13 @@ from .request import SubmitRequest
 from .stage import Group, Stage
 from .sweeps.clashes import Written, share_a_target, shared_file
 from .sweeps.context import template_files
-from .sweeps.grouping import Values, group_members, sweep_fault
+from .sweeps.grouping import Values, extremes, group_members, sweep_fault
 from .sweeps.sharing import keeps_a_file, paths_in_arguments, unfilled_template
 
 # Each look at a file may take a call over ssh.
 _GROUPS_LOOKED_AT = 10
+# Fewer are all planned in a moment, and so all their faults are told at once.
+_MANY_GROUPS = 100
 
 
 def plan_sweep(
@@ -45,12 +47,17 @@ def plan_sweep(
         return refused(error.faults)
     first = plan(sweep._texts(0))
     faults, warnings = _Findings(first.report.faults), _Findings(first.report.warnings)
-    # Reading is much quicker than planning, so a bad value is found before the groups that come ahead of it.
-    for member in (member for group in found[1:] for member in group.samples.values()):
+    # A bad value is to be found before the groups that come ahead of it are planned. It is most often the
+    # least or the greatest; and else reading, which is much quicker than planning, mostly finds it.
+    is_large = len(found) > _MANY_GROUPS
+    for member in extremes(found) if is_large else ():
+        faults.add(plan(sweep._texts(member)).report.faults, member)
+    unchecked = [] if is_large and faults.all else found
+    for member in (member for group in unchecked[1:] for member in group.samples.values()):
         if len(faults.all) < MAX_FAULTS and (source := sweep[member]._source):
             faults.add(source.faults, member)
     groups = list[Group]()
-    for group in () if len(faults.all) > len(first.report.faults) else found:
+    for group in () if len(faults.all) > len(first.report.faults) else unchecked:
         if len(faults.all) >= MAX_FAULTS:
             break
         reports = {member: plan(sweep._texts(member)).report for member in sorted({*group.samples.values()})}

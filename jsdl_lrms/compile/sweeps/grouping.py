@@ -55,3 +55,12 @@ def group_members(sweep: Sweep) -> tuple[list[Group], Values]:
             if degree > group.degrees.get(trait, 0):
                 group.samples[trait], group.degrees[trait] = member, degree
     return list(groups.values()), table
+
+
+def extremes(groups: Sequence[Group]) -> list[int]:
+    """Returns the members that have the least and the greatest of each text, as whole numbers sort."""
+    members = set()
+    for texts in zip(*(group.texts for group in groups), strict=True):
+        ranked = [(len(text), text, group.members[0]) for text, group in zip(texts, groups, strict=True)]
+        members |= {min(ranked)[-1], max(ranked)[-1]} if len(set(texts)) > 1 else set()
+    return sorted(members)

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from jsdl_lrms import Client, Refused, loads
+from jsdl_lrms.compile.compiler import Compiler
 from jsdl_lrms.compile.request import SubmitRequest
 
 from ...requirements import require
@@ -45,6 +46,26 @@ def test_text_and_paths_make_one_group_and_resources_one_each():
 def test_every_member_passes_a_plain_documents_checks(plain, match, good, bad, line, cause):
     (fault,) = explain(plain, assign(values(good.format(1), good.format(2), bad), match)).faults
     assert (fault.line, fault.cause.startswith("in member 2, "), cause in fault.cause) == (line, True, True)
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [
+        (loop(8999, 0, -1), "in member 8999, 0 is not"),
+        (loop(0, 8999), "0 is not"),
+        (values(*range(1, 500), 10**9, *range(500, 999)), "in member 499, 1000000000 is not"),
+    ],
+    ids=["last", "first", "greatest"],
+)
+def test_a_bad_value_among_thousands_is_refused_after_a_few_plans(times, cause, monkeypatch):
+    plans, plan = [], Compiler.plan
+    monkeypatch.setattr(Compiler, "plan", lambda *given, **named: plans.append(1) or plan(*given, **named))
+    timed = document(posix("<posix:WallTimeLimit>1</posix:WallTimeLimit>"))
+
+    (fault,) = explain(timed, assign(times, "//p:WallTimeLimit")).faults
+
+    assert fault.cause.startswith(cause)
+    assert len(plans) <= 3
 
 
 def test_a_later_members_text_draws_its_warning_and_stays_in_the_array():
