@@ -13,7 +13,7 @@ from jsdl_lrms.model.status import ENDED
 from jsdl_lrms.plugin_api import Accepted, NativeId, SchedulerStatus
 
 # Python announces each of these before it happens.
-_WRITES = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir"}
+_WRITES = {"os.mkdir", "os.rename", "os.link", "os.symlink", "os.remove", "os.rmdir"}
 _listeners = []
 sys.addaudithook(lambda event, _: _listeners and event in _WRITES and _listeners[0]())
 
@@ -122,7 +122,7 @@ class World:
         """Puts the world in each distinct state in turn, and yields a description of it."""
         for state, (copy, scheduler) in self._saved.items():
             shutil.rmtree(self.folder)
-            shutil.copytree(copy, self.folder)
+            shutil.copytree(copy, self.folder, symlinks=True)
             self.scheduler = deepcopy(scheduler)
             yield state
 
@@ -130,7 +130,9 @@ class World:
         if not self._is_saving:
             return
         self._is_saving = False
-        files = (path for path in self.folder.rglob("*") if path.is_file() and not path.name.startswith("."))
+        files = (
+            path for path in self.folder.rglob("*") if not path.is_dir() and not path.name.startswith(".")
+        )
         jobs = tuple((job.tag, job.state.value) for job in self.scheduler.jobs)
         state = (
             *sorted(str(path.relative_to(self.folder)) for path in files),
@@ -138,6 +140,8 @@ class World:
             len(self.scheduler.on_the_way),
         )
         if state not in self._saved:
-            copy = shutil.copytree(self.folder, self.folder.with_name(f"kill-{len(self._saved)}"))
+            copy = shutil.copytree(
+                self.folder, self.folder.with_name(f"kill-{len(self._saved)}"), symlinks=True
+            )
             self._saved[state] = copy, deepcopy(self.scheduler)
         self._is_saving = True

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from jsdl_lrms import Application, Client, DataStaging, Flow, Job, Reason, State, Sweep
+from jsdl_lrms.model.cluster import Cluster
 from jsdl_lrms.model.status import LIVE
 from jsdl_lrms.testing.fake.backend import Fake
 
@@ -57,6 +58,7 @@ def world(tmp_path, monkeypatch):
     (tmp_path / "site.toml").write_text(PROFILE)
     for method in ("submit", "query", "cancel", "release"):
         monkeypatch.setattr(Fake, method, lambda _, *given, method=method: made.call(method, *given))
+    monkeypatch.setattr(Fake, "cluster", lambda _: Cluster(hosts=()))
     monkeypatch.setattr("jsdl_lrms.transports.local.LocalTransport.directory", lambda _: str(made.folder))
     return made
 
