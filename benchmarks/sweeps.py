@@ -1,4 +1,4 @@
-"""What planning and queueing a large sweep take.
+"""What planning, queueing and cancelling a large sweep take.
 
 Run as `python -m benchmarks.sweeps`. It starts a sandbox, and exits 1 if a target is missed.
 """
@@ -12,6 +12,7 @@ from contextlib import chdir
 from pathlib import Path
 from statistics import median
 
+from jsdl_lrms import Client, load
 from jsdl_lrms.testing import Sandbox
 from tests.compile.sweeps.support import arguments, assign, loop, sweep, swept
 from tests.support import document, posix
@@ -19,7 +20,8 @@ from tests.support import document, posix
 _SUBMIT = (str(Path(sys.executable).with_name("jsdl-submit")), "--backend=slurm", "--site=./site.toml")
 _SMALL, _LARGE, _MAX_BYTES = 25_000, 100_000, 100 * 10**6
 # Four times the members; quadratic growth would take sixteen times as long.
-_MAX_GROWTH = 5
+_MAX_GROWTH, _MAX_CANCEL_GROWTH = 5, 6
+_CANCELLED = (12_500, 50_000)
 _QUEUED, _BARE_CALLS, _ROUNDS = 10_000, 200, 3
 # Nothing starts in a partition that is down, so that both sides measure submission alone.
 _QUEUE = "PartitionName=parked Nodes=ALL State=DOWN"
@@ -57,6 +59,18 @@ def queue(commands: list[list[str]], jobs: int) -> float:
     return seconds
 
 
+def cancel(members: int) -> float:
+    """CPU seconds of `Client.cancel`, with those of squeue and scancel."""
+    with Client("slurm", site="./site.toml") as client:
+        id = client.submit(load(write_sweep(members)), queue="parked").id
+        began = sum(os.times()[:4])
+        client.cancel(id)
+        seconds = sum(os.times()[:4]) - began
+    if subprocess.check_output(["squeue", "--noheader"]):
+        raise SystemExit("members are left in the queue")
+    return seconds
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in ("site.toml", "slurm.conf"):
@@ -74,13 +88,16 @@ def main() -> int:
         with Sandbox.start(cpus=[4], settings=[_QUEUE, "MaxJobCount=100000"]) as sandbox:
             os.environ.update(sandbox.environment)
             rounds = [(queue(ours, _QUEUED), queue(bare, _BARE_CALLS)) for _ in range(_ROUNDS)]
+            few, many = map(cancel, _CANCELLED)
     for sweep_seconds, bare_seconds in rounds:
         print(
             f"queueing {_QUEUED:,} members: {sweep_seconds:.2f} s; {_BARE_CALLS} sbatch: {bare_seconds:.2f} s"
         )
     ratio = median(sweep_seconds / bare_seconds for sweep_seconds, bare_seconds in rounds)
     print(f"median ratio: {ratio:.2f} (target: under 1)")
-    return int(peak >= _MAX_BYTES or growth >= _MAX_GROWTH or ratio >= 1)
+    print(f"cancelling {_CANCELLED[1]:,} members: {many:.1f} s of CPU")
+    print(f"against {_CANCELLED[0]:,}: {many / few:.1f} times as long (target: under {_MAX_CANCEL_GROWTH})")
+    return int(peak >= _MAX_BYTES or growth >= _MAX_GROWTH or many / few >= _MAX_CANCEL_GROWTH or ratio >= 1)
 
 
 if __name__ == "__main__":

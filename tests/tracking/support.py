@@ -52,9 +52,11 @@ class Scripted(Slurm):
             event()
         return answer
 
-    def new_jobs(self, receipt="1", **fields):
+    def new_jobs(self, receipt="1", folder=None, **fields):
         id = new_id()
-        record = record_of(id, str(self.store.home / "jobs" / id), access=access_of(self.site), **fields)
+        record = record_of(
+            id, folder or str(self.store.home / "jobs" / id), access=access_of(self.site), **fields
+        )
         entry = Entry(sending=("e0",), receipts={"e0": NativeId(receipt)} if receipt else {})
         return tasks_of(self.store.add(record, entry), record.units)
 

@@ -12,14 +12,6 @@ from jsdl_lrms.tracking.waiting import steps, watch
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(time, "sleep", lambda seconds: now.append(now.pop() + seconds))
-    return lambda: now[0]
-
-
-@pytest.fixture
 def opened(monkeypatch):
     paths, read = [], files.read
     monkeypatch.setattr(files, "read", lambda path: paths.append(path) or read(path))
