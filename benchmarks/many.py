@@ -35,9 +35,9 @@ def main() -> int:
         seconds = peers.race(ways, _ROUNDS)
     gains = {name: peers.ratio(seconds["PSI/J"], own) for name, own in seconds.items()}
     for name, own in seconds.items():
-        target = f" (target: at least {_TARGET})" if name == "submit_many" else ""
+        target = f" (target: at least {_TARGET})" if name != "PSI/J" else ""
         print(f"{name}: {1000 * median(own):.2f} ms a job, {gains[name]:.1f} times as fast as PSI/J{target}")
-    return int(gains["submit_many"] < _TARGET)
+    return int(min(gains["submit_many"], gains["submit_many, with keys"]) < _TARGET)
 
 
 if __name__ == "__main__":

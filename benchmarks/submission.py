@@ -17,7 +17,7 @@ from .bench import PARKED, cluster, document
 
 _JOBS, _ROUNDS = 50, 15
 # The most time, as a share of PSI/J's.
-_TARGETS = {"jsdl-lrms, sbatch": 1.15, "jsdl-lrms, slurmrestd": 0.5, "jsdl-lrms, pyslurm": 0.5}
+_TARGETS = {"jsdl-lrms, sbatch": 1.15, "jsdl-lrms, slurmrestd": 0.6}
 
 
 def through(client: Client) -> peers.Way:

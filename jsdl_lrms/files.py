@@ -21,7 +21,9 @@ def reaching(what: object) -> Iterator[None]:
 
 
 def make_private(folder: Path) -> None:
-    if not folder.is_dir():
+    try:
+        folder.mkdir(mode=0o700, exist_ok=True)
+    except FileNotFoundError:
         make_private(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
 
@@ -60,16 +62,19 @@ def forget_absence(path: Path) -> None:
 
 
 def replace(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
-    with _draft(path, data, mode) as draft:
-        draft.replace(path)
+    with reaching(path):
+        draft = _write_draft(path, data, mode)
+        try:
+            os.replace(draft, path)  # noqa: PTH105
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
 
 
 def append(path: Path, data: bytes) -> None:
     """Adds to a file in one write. On NFS, only the processes of one machine may share such a file."""
     with reaching(path):
-        make_private(path.parent)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:  # noqa: PTH123
-            file.write(data)
+        _write(path, os.O_APPEND, 0o600, [data])
 
 
 def listed(folder: Path) -> list[Path]:
@@ -86,8 +91,12 @@ def unlink(*paths: Path) -> None:
 
 def create(path: Path, data: bytes) -> bool:
     """Writes a file unless it exists. Of callers that race, exactly one is told True."""
-    with _draft(path, data) as draft:
-        return link(draft, path)
+    with reaching(path):
+        draft = _write_draft(path, data)
+        try:
+            return link(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def link(source: Path, path: Path) -> bool:
@@ -147,14 +156,28 @@ def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:
         list(threads.map(remove_all, [entries[first::_THREADS] for first in range(_THREADS)]))
 
 
-@contextmanager
-def _draft(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> Iterator[Path]:
-    with reaching(path):
-        draft, flags = path.with_name(f".draft-{os.urandom(8).hex()}"), os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        make_private(draft.parent)
-        try:
-            with open(os.open(draft, flags, mode), "wb") as file:  # noqa: PTH123
-                file.writelines([data] if isinstance(data, bytes) else data)
-            yield draft
-        finally:
-            draft.unlink(missing_ok=True)
+def _write_draft(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> Path:
+    """Returns a whole file beside `path`, for the caller to rename or to remove."""
+    draft = path.with_name(f".draft-{os.urandom(8).hex()}")
+    try:
+        _write(draft, os.O_EXCL, mode, [data] if isinstance(data, bytes) else data)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    return draft
+
+
+def _write(path: Path, flags: int, mode: int, pieces: Iterable[bytes]) -> None:
+    """Makes the folder only when it is missed, since each look at it is a call to a file server."""
+    flags |= os.O_WRONLY | os.O_CREAT
+    try:
+        descriptor = os.open(path, flags, mode)
+    except FileNotFoundError:
+        make_private(path.parent)
+        descriptor = os.open(path, flags, mode)
+    try:
+        for piece in pieces:
+            while piece:
+                piece = piece[os.write(descriptor, piece) :]
+    finally:
+        os.close(descriptor)

@@ -61,8 +61,8 @@ def _of_executable(plan: Plan, backend: Backend, offline: bool) -> Iterator[Note
     path, head = posixpath.join(directory, name), b""
     if not site.ssh:
         with suppress(OSError, ValueError):
-            if Path(path).is_file():
-                with Path(path).open("rb") as file:
+            if (program := Path(path)).is_file():
+                with program.open("rb", buffering=0) as file:
                     head = file.read(_HEAD)
     elif not offline and name.endswith(_SUFFIXES):
         with suppress(Unreachable, NoReply):

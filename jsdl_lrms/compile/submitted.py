@@ -76,15 +76,7 @@ def _hides_secret(sweep: Sweep | None) -> bool:
 
 
 def _plain(value: Any) -> object:
-    if isinstance(value, DocumentSweep):
-        reading = value._reading
-        file = reading.folder and str(Path(reading.folder, Path(reading.file or "").name))
-        return {"": "document", "document": value._document, "file": file, "ignore": list(reading.ignored)}
-    if isinstance(value, Table):
-        return {"": "Table", "columns": value.columns}
-    if isinstance(value, Sweep):
-        return {"": "Sweep", "job": value._given, "parameters": value._parameters}
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, Table):
         own = {
             name: it
             for name, default in _defaults(value.__class__)
@@ -94,6 +86,14 @@ def _plain(value: Any) -> object:
             # Files are uploaded from beside the document.
             own["folder"] = (value._source and value._source.folder) or str(Path.cwd())
         return {"": type(value).__name__, **own}
+    if isinstance(value, DocumentSweep):
+        reading = value._reading
+        file = reading.folder and str(Path(reading.folder, Path(reading.file or "").name))
+        return {"": "document", "document": value._document, "file": file, "ignore": list(reading.ignored)}
+    if isinstance(value, Table):
+        return {"": "Table", "columns": value.columns}
+    if isinstance(value, Sweep):
+        return {"": "Sweep", "job": value._given, "parameters": value._parameters}
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, datetime):

@@ -58,7 +58,7 @@ class Journal:
                 if (entry := decide(self.progress)) is None:
                     if not self.refresh():
                         break
-                elif self._append(encoded(entry)):
+                elif self._append(entry):
                     return True
             return False
 
@@ -89,9 +89,13 @@ class Journal:
         """Where the record and the endings stay for a while after a clean, for whoever still waits."""
         return self.path.parent.with_name("cleaned") / self.path.name
 
-    def _append(self, line: bytes) -> bool:
-        number = len(self._hashes) + 1
+    def _append(self, entry: Entry) -> bool:
+        number, line = len(self._hashes) + 1, encoded(entry)
         is_created = files.create(self._entry_path(number), line)
+        if is_created and files.size(self.path) == self._size:
+            self.progress.add(entry)
+            self._hashes.append(hash(line))
+            return True
         self.refresh()
         if is_created and self._hashes[number - 1 : number] != [hash(line)]:
             # The number was free only since the entries had been moved, or removed.

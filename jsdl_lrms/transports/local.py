@@ -43,7 +43,7 @@ class LocalTransport(Transport):
         return Reply(process.returncode, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
     def environment(self) -> Mapping[str, str]:
-        return dict(os.environ)
+        return os.environ
 
     def identity(self) -> Identity:
         try:

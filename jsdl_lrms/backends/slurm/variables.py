@@ -29,8 +29,8 @@ SBATCH_START_COMMAND = ("/bin/sh", "-c", 'exec 2>/dev/null; command -p head -c 2
 
 def caller_defaults(variables: Mapping[str, str], options: Sequence[str]) -> Iterator[CallerDefault]:
     """Yield each SBATCH_* variable, unless one of a document's scheduler options overrules it."""
-    for name, value in variables.items():
-        if name.startswith("SBATCH_") and value:
+    for name in variables:
+        if name.startswith("SBATCH_") and (value := variables[name]):
             option = f"--{name.removeprefix('SBATCH_').lower()}"
             if not any(each.option == option for text in options for each in parse_options(text)):
                 yield CallerDefault(name, value, _DEFAULTS.get(name) if value.isprintable() else None)

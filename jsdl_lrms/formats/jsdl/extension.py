@@ -20,8 +20,8 @@ _NUMBERS = (
 
 def read_extension(children: Children) -> dict[str, Any]:
     """The fields of `Resources` that these elements set."""
-    values = {field: children.value(name, _value) for name, field in EXTENSION_VALUES.items()}
-    lists = {field: children.values(name) for name, field in EXTENSION_LISTS.items()}
+    values = children.fields(EXTENSION_VALUES, _value)
+    lists = {field: children.values(name) for name, field in EXTENSION_LISTS.items() if name in children}
     return {field: value for field, value in (values | lists).items() if value is not None}
 
 

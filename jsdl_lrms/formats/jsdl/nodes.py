@@ -170,9 +170,10 @@ class Node(Place):
         return Children(self, found).without_empty(ABSENT_IF_EMPTY)
 
     def _known_child(self, xml: etree._Element, grammar: Grammar) -> Node | None:
-        spelling, namespace = local_name(xml.tag), namespace_of(xml.tag)
+        braced, _, spelling = str(xml.tag).rpartition("}")
+        namespace = braced[1:]
         name = spelling if spelling in grammar else {n.lower(): n for n in grammar}.get(spelling.lower())
-        if name is None or self.reading.ignores(name):
+        if name is None or (self.reading.ignored and self.reading.ignores(name)):
             return None
         # The temporal extension was published with no namespace.
         if grammar[name] == TEMPORAL:
@@ -265,6 +266,10 @@ class Children:
 
     def value(self, name: str, parse: Callable[[Node], Any] = Node.value, of: str | None = None) -> Any:
         return read_value(node, parse, of) if name in self._names and (node := self.only(name)) else None
+
+    def fields(self, fields: Mapping[str, str], parse: Callable[[Node], Any] = Node.value) -> dict[str, Any]:
+        """Reads those of these elements that are there. Each value goes under its element's field."""
+        return {fields[name]: self.value(name, parse) for name in fields if name in self._names}
 
     def values(self, name: str, parse: Callable[[Node], Any] = Node.value) -> list[Any]:
         """Reads each element of this name. The report knows them by their places in the result."""

@@ -35,9 +35,9 @@ def read_hpcpa(node: Node) -> Application:
 
 def read_process(children: Children) -> Application:
     children.parent.attribute("name")
-    limits = {field: children.value(name) for name, field in LIMITS.items()}
+    limits = children.fields(LIMITS)
     words = [(node, _word(node)) for node in children.named("Executable", "Argument", "Environment")]
-    check_command_line(words, children.parent, limits["stack_size"])
+    check_command_line(words, children.parent, limits.get("stack_size"))
     appends = _is_marked(children, "append", "Output", "Error")
     return Application(
         output_pattern=_is_marked(children, "pattern", "Output"),
@@ -58,7 +58,8 @@ def read_process(children: Children) -> Application:
 
 def _is_marked(children: Children, attribute: str, *names: str) -> bool:
     """Whether these elements have that attribute of ours. They must agree."""
-    nodes = children.named(*names)
+    if not (nodes := children.named(*names)):
+        return False
     try:
         marks = {boolean(node.attribute(attribute) or "false") for node in nodes}
         if len(marks) > 1:

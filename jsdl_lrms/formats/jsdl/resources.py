@@ -1,7 +1,5 @@
 """Resources."""
 
-from typing import Any
-
 from ...model.findings import Invalid
 from ...model.job import FileSystem, Resources
 from ...model.values import file_system_name
@@ -14,13 +12,13 @@ from .vendors import arc, genesis, unicore
 
 _MATCHING = ("CandidateHosts", "FileSystem", "ExclusiveExecution", "OperatingSystem", "CPUArchitecture")
 _CHILDREN = dict.fromkeys((*_MATCHING, *RESOURCE_RANGES), CORE) | EXTENSION_CHILDREN | TIME_CHILDREN
-_VENDORS_CHILDREN = arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
+_WITH_VENDORS = _CHILDREN | arc.RESOURCES | genesis.RESOURCES | unicore.RESOURCES
 
 
 def read_resources(description: Children, strays: list[Node]) -> Resources:
     for stray in strays:
         stray.tolerate("stands outside Resources", "move it there")
-    inside = description.inside("Resources", _CHILDREN | _VENDORS_CHILDREN)
+    inside = description.inside("Resources", _WITH_VENDORS)
     children = Children(inside.parent, inside.nodes + strays)
     for read_synonyms in (arc.read_resources, genesis.read_resources, unicore.read_resources):
         read_synonyms(children)
@@ -30,9 +28,7 @@ def read_resources(description: Children, strays: list[Node]) -> Resources:
     system.remarks("Description")
     system_type = _inside(system, "OperatingSystemType", "OperatingSystemName")
     architecture = _inside(children, "CPUArchitecture", "CPUArchitectureName")
-    ranges: dict[str, Any] = {
-        field: children.value(name, range_value) for name, field in RESOURCE_RANGES.items()
-    }
+    ranges = children.fields(RESOURCE_RANGES, range_value)
     return Resources(
         candidate_hosts=_hosts(children),
         file_systems=_file_systems(children.named("FileSystem")),

@@ -1,6 +1,7 @@
 """Keeps a document's credentials out of whatever is shown of it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lxml import etree
 
@@ -12,7 +13,7 @@ _STAGING = frozenset({"datastaging", "source", "target", "uri"})
 
 def public_text(xml: etree._Element, *, deep: bool = True) -> Iterator[str]:
     """Like `itertext`. It goes by names alone, so that misplaced and refused elements are covered too."""
-    names = {_name(each) for each in (xml, *xml.iterancestors())}
+    names = {_name(str(each.tag)) for each in (xml, *xml.iterancestors())}
     if names & _SECRET:
         yield "***"
         return
@@ -24,5 +25,6 @@ def public_text(xml: etree._Element, *, deep: bool = True) -> Iterator[str]:
         yield hide(child.tail or "")
 
 
-def _name(xml: etree._Element) -> str:
-    return str(xml.tag).rpartition("}")[2].lower()
+@lru_cache(256)
+def _name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()

@@ -17,7 +17,7 @@ _PAPERS_SPELLING = "LowerBoundExecutioTime"
 
 def read_times(children: Children) -> dict[str, Any]:
     """The fields of `Resources` that these elements set."""
-    times = {field: children.value(name) for name, field in TIMES.items()}
+    times = children.fields(TIMES)
     three = _all_of(children.only("ExecutionTimes"), EXECUTION_TIMES)
     steps = _all_of(children.only("ExecutionIncrementStep"), EXECUTION_STEPS)
     return times | {

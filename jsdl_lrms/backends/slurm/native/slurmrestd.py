@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from ....model.errors import NotAuthenticated, Unreachable
 from ....model.site import Site
 from ....transports.base import NoReply
@@ -61,7 +63,7 @@ class Slurmrestd:
         import httpx
 
         try:
-            content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+            content = None if body is None else msgspec.json.encode(body, enc_hook=str)
         except UnicodeEncodeError:
             raise Unreachable("slurmrestd takes only UTF-8, and a path or a variable is not") from None
         try:
