@@ -23,6 +23,8 @@ class Journal:
         self.path, self.record, self.progress = path, record, Progress()
         # Whether it has been cleaned or withdrawn since it was opened.
         self.is_removed = False
+        # Those that it waits for stay open as long as it does, so that each poll need not read them again.
+        self.followed: set[Journal] = set()
         self._lock = threading.RLock()
         self._size = 0
         # Of each entry so far. By these a caller knows whether the entry of a number is its own.

@@ -70,16 +70,17 @@ class Tracker:
                 continue
             if journal.record.is_linked:
                 tasks = [task for task in tasks_of(journal, journal.record.units) if not task.ending]
-                outside = (self._outside(each) for each in journal.record.outside.values())
+                outside = (self._outside(journal, each) for each in journal.record.outside.values())
                 queue += by_journal(task for own in outside for task in own if not task.ending).items()
             wanted.setdefault(journal, {}).update({task.id: task for task in tasks})
         return {it: list(wanted[it].values()) for it in sorted(wanted, key=lambda it: it.record.created)}
 
-    def _outside(self, outside: Outside) -> list[Task]:
+    def _outside(self, follower: Journal, outside: Outside) -> list[Task]:
         """The jobs or the control job whose statuses count for another submission. Not the cleaned."""
         journal = self._store.open(outside.submission, refresh=False)
         if not (journal and (unit := journal.record.by_key.get(outside.key))):
             return []
+        follower.followed.add(journal)
         unit = journal.record.by_key[unit.main or ""] if unit.role in TRANSFERS else unit
         tasks = tasks_of(journal, [unit]) if outside.index is None else [Task(journal, unit, outside.index)]
         return [task for task in tasks if task.id not in journal.progress.cleaned]
@@ -180,7 +181,9 @@ class Tracker:
         units = [unit for unit in record.units if unit.role is Role.MAIN or unit.is_control]
         seen = {unit.key: list(map(whole, tasks_of(journal, [unit]))) for unit in units}
         for key, outside in record.outside.items():
-            seen[key] = list(filter(None, (it.ending or earlier.get(it.id) for it in self._outside(outside))))
+            seen[key] = list(
+                filter(None, (it.ending or earlier.get(it.id) for it in self._outside(journal, outside)))
+            )
         rolled = roll_up(
             record.units, seen, final=progress.endings, cancelled=progress.cancelled, waits=waits
         )

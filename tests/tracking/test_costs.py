@@ -94,7 +94,7 @@ def run_in_turn(jobs, second):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("submit", [as_a_flow, one_after_another])
+@pytest.mark.parametrize("submit", [as_a_flow, one_after_another, only_the_last])
 def test_the_file_operations_of_a_wait_grow_as_the_chain_does(
     submit, tmp_path, monkeypatch, clock, operations
 ):
