@@ -28,7 +28,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     """Tests that act as another user, or use a server, all need `public_folder` or a scheduler."""
     if config.getoption("quick"):
-        heavy = {"public_folder", "sandbox", "real_pbs"}
+        heavy = {"public_folder", "sandbox", "real_pbs", "_slurm_is_installed"}
         slow = [item for item in items if heavy & set(item.fixturenames) or item.get_closest_marker("slow")]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if item not in slow]

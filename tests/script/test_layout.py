@@ -49,6 +49,7 @@ def test_the_manual_shows_a_true_main():
     assert example("docs/contributing/job-script.md", "main()") in Client("slurm").script(solver("OpenMPI"))
 
 
+@pytest.mark.slow
 def test_the_shell_files_pass_shellcheck_as_they_are():
     require("shellcheck")
     done = subprocess.run(

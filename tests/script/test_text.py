@@ -35,6 +35,7 @@ def run(job, folder):
 
 @settings(max_examples=120)
 @given(st.lists(texts, max_size=4), texts, texts, st.lists(file_names, min_size=5, max_size=5, unique=True))
+@pytest.mark.slow
 def test_arguments_variables_names_and_paths_arrive_as_written(arguments, value, name, names):
     directory, program, stdin, stdout, stderr = names
     application = Application(

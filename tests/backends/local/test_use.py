@@ -89,6 +89,7 @@ def test_a_job_that_needs_another_node_is_refused_by_name(client, job, element):
         shell_job("true", Resources(total_cpu_count=2), spmd=Spmd(variation="MPI", threads="actual")),
     ],
 )
+@pytest.mark.slow
 def test_a_job_that_can_fit_one_node_gets_one_and_a_clean_script(client, job):
     require("shellcheck")
 

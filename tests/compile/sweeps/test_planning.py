@@ -108,6 +108,7 @@ def test_a_key_tells_sweeps_apart_but_not_layouts(tmp_path, monkeypatch):
         assert [each.id for each in first.wait(60)] == list(first.jobs) == [f"{first.id}.0", f"{first.id}.1"]
 
 
+@pytest.mark.slow
 def test_scripts_pass_shellcheck(tmp_path):
     require("shellcheck")
     plain = document(posix(arguments("X") + STREAMS))

@@ -19,8 +19,6 @@ from tests.testing.sandbox.support import (
     wait_until,
 )
 
-pytestmark = pytest.mark.slow
-
 HELLO = Path(__file__).parents[3] / "examples/hello.c"
 
 
