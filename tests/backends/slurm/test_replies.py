@@ -96,7 +96,7 @@ def test_why_a_job_waits_is_a_value(state, why, reason):
     ],
 )
 def test_accounting_gives_a_cancellation_a_cause_only_on_evidence(state, why, nodes, reasons):
-    reply = Reply(0, "\x1f".join(["7", state, why, "0:0", "1", "2", nodes, "/"]), "")
+    reply = Reply(0, "\x1f".join(["7", state, why, "0:0", "1", "2", nodes, "", "", "", "/"]), "")
 
     assert [row.status.reason for row in read_sacct(reply, None)] == reasons
 
