@@ -6,7 +6,7 @@ from .backends.doctor import CheckedBackend, SchedulerChecks
 from .backends.findings import Finding, Outcome, listed
 from .backends.logs import last_words
 from .backends.options import directive_faults, explain_clash, split_options
-from .backends.postponed import Postponed
+from .backends.postponed import Postponed, TooManyJobs
 from .cached import cached
 from .launchers import MPICH, OPEN_MPI
 from .model.cluster import Capabilities, Cluster, Host, Identity, JobCounts, QueueLimits
@@ -83,6 +83,7 @@ __all__ = [
     "SubmitParams",
     "Tasks",
     "Token",
+    "TooManyJobs",
     "Transport",
     "Usage",
     "WaitReason",

@@ -1,6 +1,10 @@
-"""A doubt that one look at the queue resolves."""
+"""What a back end raises when the queue has no room."""
 
-from ..model.errors import OutcomeUnknown
+from ..model.errors import OutcomeUnknown, TryLater
+
+
+class TooManyJobs(TryLater):
+    """The caller would be over a limit on its queued jobs. Fewer jobs may be taken."""
 
 
 class Postponed(OutcomeUnknown):

@@ -91,6 +91,18 @@ def planning(command: F) -> F:
                 metavar="N",
                 help="Run at most so many members of a sweep or an array at once.",
             ),
+            click.option(
+                "--workers",
+                type=click.IntRange(min=1),
+                metavar="N",
+                help="Run the members of a sweep inside at most so many scheduler jobs.",
+            ),
+            click.option(
+                "--slots",
+                type=click.IntRange(min=1),
+                metavar="N",
+                help="Run so many members at a time in each worker.",
+            ),
         ]
     ):
         command = option(command)

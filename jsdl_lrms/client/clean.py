@@ -100,7 +100,8 @@ def _remove(context: Context, journal: Journal, jobs: Sequence[Task], *, named: 
     journal.add(Entry(cleaned=tuple(job.id for job in jobs)))
     # Without its claim, a late copy of a member would run.
     sure = (job for job in jobs if not journal.progress.may_arrive(job.unit))
-    for task in (task for job in sure for task in job.with_transfers()):
+    # The lines of a worker's members go only with the whole submission.
+    for task in (task for job in sure if not job.unit.workers for task in job.with_transfers()):
         transport.remove(task.folder)
     return True
 

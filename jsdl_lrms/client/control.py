@@ -10,7 +10,7 @@ from ..model.tracking import NativeId
 from ..store.journal import Journal
 from ..store.progress import Entry, Withdrawal
 from ..store.store import Store
-from ..store.task import Task, by_journal, jobs_named
+from ..store.task import Task, by_journal, by_unit, jobs_named, tasks_of
 from ..tracking.tracker import Tracker
 
 _NEVER_QUEUED = Withdrawal(Reason.USER, "it was never queued")
@@ -27,7 +27,9 @@ def cancel(tracker: Tracker, store: Store, jobs: Sequence[Task]) -> None:
     ordered = sorted(queued, key=lambda job: -places[job.journal, job.unit.key])
     tasks = [task for job in ordered for task in job.with_transfers()]
     try:
-        _cancel_copies(tracker, tasks)
+        _cancel_copies(tracker, [task for task in tasks if not task.unit.workers])
+        for members in by_unit(task for task in tasks if task.unit.workers):
+            _cancel_in_workers(tracker, members)
     except Unreachable:
         if not all(job.ending for job in jobs):
             raise
@@ -107,6 +109,16 @@ def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
         tracker.poller.forget(task.id for task in tasks if task.ending)
 
 
+def _cancel_in_workers(tracker: Tracker, members: Sequence[Task]) -> None:
+    """The workers stop these members of their unit, and are themselves cancelled once they have no others."""
+    first = members[0]
+    if indices := [task.index or 0 for task in members if not task.ending]:
+        tracker.poller.logs(first).cancel(indices)
+    cancelled = tracker.poller.logs(first).cancelled
+    if all(task.index in cancelled or task.ending for task in tasks_of(first.journal, [first.unit])):
+        tracker.repairs.cancel([first])
+
+
 def _waiting(tracker: Tracker, jobs: Sequence[Task], state: State, verb: str) -> list[NativeId]:
     """Of several members of a sweep, those that have started are passed over, unless all have."""
     since, statuses = time.monotonic(), tracker.statuses(jobs)
@@ -114,6 +126,10 @@ def _waiting(tracker: Tracker, jobs: Sequence[Task], state: State, verb: str) ->
         # Until then, the hold on its first jobs is the submitter's.
         if status.state in WAITING and job.journal.record.atomic and not job.journal.progress.released:
             raise refusal(f"{job.journal.record.id} is not wholly queued yet", "try again once it is")
+    for own in by_unit(job for job in jobs if job.unit.workers):
+        if len(own) + len(own[0].journal.progress.cleaned) < len(own[0].unit.members or ()):
+            cause = f"{own[0].id} runs in a worker, and cannot be {verb} alone"
+            raise refusal(cause, f"give the id {own[0].journal.record.id}")
     waiting = {status.submission for status in statuses if status.state in WAITING}
     if others := {each.submission: each for each in statuses if each.submission not in waiting}.values():
         raise Refused(

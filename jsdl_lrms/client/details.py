@@ -76,7 +76,7 @@ def details_of(job: Task, status: Status) -> Details:
         directory=record.origin.directory,
         backend=record.access["backend"],
         ssh=record.access["ssh"],
-        folder=job.folder,
+        folder=job.unit.folder if job.unit.workers else job.folder,
     )
 
 

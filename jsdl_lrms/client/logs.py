@@ -53,7 +53,8 @@ def _refuse_if_replaced(tracker: Tracker, job: Task, stream: str) -> None:
     """A file that the document named may hold another job's output by now."""
     if stream == "scheduler" or tracker.backend.site.remote_home:
         return
-    if how := replaced_output(tracker.backend, job.folder, tracker.poller.files([job])[0], stream):
+    files = tracker.poller.files([job])[0]
+    if how := replaced_output(tracker.backend, job.stream_path(stream), files, stream):
         raise refusal(
             f"the {stream} of {job.id} is no longer there: {how}", "give each job a file of its own"
         )
@@ -108,5 +109,7 @@ class _Tail:
         tracker, job = self._tracker, self._job
         if self._stream == "scheduler":
             return tracker.backend.log_path(tracker.poller.handle(job, tracker.poller.files([job])[0]))
-        # A link, where the document names a file.
-        return f"{job.folder}/{self._stream}"
+        if not self._size:
+            # A shared file system may remember that they were not there yet.
+            tracker.backend.transport.forget_absence([job.folder, job.stream_path(self._stream)])
+        return job.stream_path(self._stream)

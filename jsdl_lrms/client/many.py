@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..compile.batch import Batch, plan_batches
+from ..compile.batch import Batch, in_workers_if_needed, plan_batches
 from ..compile.file_uses import clashes
 from ..compile.request import SubmitRequest
 from ..compile.submission import plan_submission
@@ -135,7 +135,7 @@ class _Call:
         limit = (backend.site.max_array_size or backend.array_limit()) if batches else 0
         if limit < 2:
             batches, alone = [], alone | {place: self._prepared(left[place]) for place in packed}
-        parts = (part for batch in batches for part in batch.split(limit))
+        parts = (part for batch in in_workers_if_needed(batches) for part in batch.split(limit))
         steps: list[_Step] = [
             ([it.place for it in part.members], partial(self._together, part)) for part in parts
         ]

@@ -17,8 +17,8 @@ while IFS= read -r folder && IFS= read -r script; do
     number=$((number + 1))
 done"""
 _WITH_LOGS = r"""number=0
-while IFS= read -r folder; do
-    for log in "$folder/stdout" "$folder/stderr"; do
+while IFS= read -r start; do
+    for log in "${start}stdout" "${start}stderr"; do
         if [ -s "$log" ] && [ ! -L "$log" ]; then echo $number; fi
     done
     number=$((number + 1))
@@ -27,7 +27,7 @@ done"""
 
 def with_logs(backend: Backend, jobs: Sequence[Task]) -> set[str]:
     """Returns the ids of those that printed something, other than to a file that their document names."""
-    return {jobs[number].id for number in _ask(backend, _WITH_LOGS, [job.folder for job in jobs])}
+    return {jobs[number].id for number in _ask(backend, _WITH_LOGS, [job.stream_path("") for job in jobs])}
 
 
 def with_results(backend: Backend, jobs: Sequence[Task]) -> set[str]:

@@ -13,8 +13,8 @@ Submittable = Job | Sweep | Flow
 Stream = Literal["stdout", "stderr", "scheduler"]
 
 
-class PlanOptions(TypedDict, total=False):
-    """Taken by every method that plans a job. All but `strict` are fields of `Overrides`."""
+class JobOptions(TypedDict, total=False):
+    """What each job asks for. All but `strict` are fields of `Overrides`."""
 
     strict: bool
     queue: str | None
@@ -27,6 +27,14 @@ class PlanOptions(TypedDict, total=False):
     # As the elements MailTo and MailOn, which an untrusted document may not have.
     mail_to: str | None
     mail_on: Sequence[str] | None
+
+
+class PlanOptions(JobOptions, total=False):
+    """Taken by every method that plans a job."""
+
+    # The most scheduler jobs in which the members of a sweep run, and how many run at a time in each.
+    workers: int | None
+    slots: int | None
 
 
 class SubmitOptions(PlanOptions, total=False):

@@ -1,17 +1,18 @@
 """Which of many jobs can go together, each batch as one array."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..model.checks import checked
-from ..model.errors import Fault, by_line
+from ..model.errors import Fault, Refused, by_line
 from ..model.job import Job
 from ..model.plan import Plan
 from ..model.site import Site
 from ..planner import untrusted
 from ..planner.staging_jobs import ORDERS_JOBS
 from .compiler import Compiler, Planned
+from .queue_limit import with_workers
 from .request import SubmitRequest
 from .stage import Group, Stage
 from .submission import PlannedSubmission
@@ -38,23 +39,49 @@ class Batch:
     compiler: Compiler
     common: Planned
     members: list[Member]
+    # Set once its members are in workers.
+    packed: Stage | None = None
 
     def split(self, limit: int) -> Iterator["Batch"]:
+        if self.packed:
+            yield self
+            return
         for part in in_arrays([each.values for each in self.members], limit):
             yield Batch(self.compiler, self.common, self.members[part])
 
     def submission(self) -> PlannedSubmission:
+        requests = [each.request for each in self.members]
+        return PlannedSubmission(self.compiler, requests, [self.packed or self.stage()])
+
+    def stage(self) -> Stage:
         plan, values = self.common.accepted(), Values()
         for member in self.members:
             values.append(member.values)
-        stage = Stage(
+        return Stage(
             job=self.common.job,
             report=self.common.report,
             groups=[Group(plan, range(len(self.members)))],
             values=values,
             names=[each.job.name or plan.name for each in self.members],
         )
-        return PlannedSubmission(self.compiler, [each.request for each in self.members], [stage])
+
+
+def in_workers_if_needed(batches: Sequence[Batch]) -> Iterator[Batch]:
+    """The batches come from one call. The first member of each is told what its workers mean for it."""
+    if not batches:
+        return
+    compiler, request, stages = (
+        batches[0].compiler,
+        batches[0].members[0].request,
+        [it.stage() for it in batches],
+    )
+    for batch, stage in zip(batches, with_workers(stages, compiler, request, offline=False), strict=True):
+        if stage.report.faults:
+            raise Refused(*stage.report.faults)
+        first, *others = batch.members
+        notices = (each for each in stage.report.warnings if each not in batch.common.report.warnings)
+        first = replace(first, warnings=(*first.warnings, *notices))
+        yield replace(batch, members=[first, *others], packed=stage if stage.groups[0].workers else None)
 
 
 def plan_batches(compiler: Compiler, requests: Mapping[int, SubmitRequest]) -> list[Batch]:

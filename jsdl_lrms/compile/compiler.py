@@ -149,10 +149,15 @@ class Compiler:
         flow: object = None,
         is_control: bool = False,
         is_retried: bool = False,
+        asked: Plan | None = None,
     ) -> str:
-        """Returns the script of a job or of an array. `flow` tells it of the jobs that it depends on."""
-        backend = self.backend
-        request = backend.array_request(plan, params, array.size) if array else backend.request(plan, params)
+        """Returns the script of a job or of an array. `flow` tells it of the jobs that it depends on.
+
+        `asked` is what the scheduler is asked for, where that is not the job itself but its worker.
+        """
+        backend, asked = self.backend, asked or plan
+        size = array and (array.workers.count if array.workers else array.size)
+        request = backend.array_request(asked, params, size) if size else backend.request(asked, params)
         context = {
             **request.context,
             **({"sweep": array} if array else {}),

@@ -21,6 +21,8 @@ class Link:
     cleaned: tuple[int, ...] = ()
     cleaned_with: str | None = None
     has_duplicates: bool = False
+    in_workers: bool = False
+    index: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,4 +62,6 @@ def link_to(key: str, other: Unit | Predecessor) -> Link:
         cleaned=other.cleaned,
         cleaned_with=other.cleaned_with,
         has_duplicates=other.has_duplicates,
+        in_workers=other.in_workers,
+        index=other.outside.index,
     )

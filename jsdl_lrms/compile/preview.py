@@ -24,8 +24,10 @@ def scripts(planned: PlannedSubmission) -> Iterator[str]:
     """Returns each unit's script. Those of a lone job or sweep run by themselves; others are for reading."""
     record = record_of(planned)
     writer = UnitScripts(planned, record, {}, directory="/DIRECTORY")
-    if planned.flow or planned.follows_others:
-        _log.warning("the scripts of a flow need one another, and only jsdl can submit them")
+    has_workers = any(unit.workers for unit in record.units)
+    if planned.flow or planned.follows_others or has_workers:
+        needs = "workers need the files of their job folder" if has_workers else "a flow need one another"
+        _log.warning("the scripts of %s, and only jsdl can submit them", needs)
         natives = {unit.key: NativeId(unit.key) for unit in record.units}
         return (writer.script(unit, writer.params(unit, natives)) for unit in record.units)
     for unit in record.mains:
@@ -50,7 +52,7 @@ def check(planned: PlannedSubmission) -> str:
         samples.setdefault(id(plan.shape) if is_main else (plan.placement, plan.wall_time), unit)
     for unit in samples.values():
         try:
-            answer = writer.backend.check(writer.plan(unit), writer.sample(unit), writer.environment(unit))
+            answer = writer.backend.check(writer.asked(unit), writer.sample(unit), writer.environment(unit))
         except Refused as refused:
             raise writer.about(refused, unit) from None
         name = (

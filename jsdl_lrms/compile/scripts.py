@@ -1,6 +1,7 @@
 """The plan, the submit parameters and the script of each unit of a submission."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -13,12 +14,14 @@ from ..model.plan import Plan
 from ..model.timing import FlowContext
 from ..model.tracking import Dependency, NativeId, SubmitParams
 from ..model.vocabulary import MAX_SECONDS
+from ..model.workers import shared_folder
 from ..store.record import Record, Unit
 from .graph import Part
 from .links import Link, Links, link_to
 from .submission import PlannedSubmission
-from .sweeps.context import ArrayContext, array_context, table
+from .sweeps.context import ArrayContext, array_context, row_files, table
 from .units import Predecessor
+from .workers import worker_plan
 from .workspace import workspace_in
 
 _CONTROL_SECONDS = 300
@@ -47,6 +50,19 @@ class UnitScripts:
             self._plans[unit.key] = self._plan(unit)
         return self._plans[unit.key]
 
+    def asked(self, unit: Unit) -> Plan:
+        """Returns what each of the unit's jobs asks of the scheduler."""
+        return worker_plan(self.plan(unit), unit.workers) if unit.workers else self.plan(unit)
+
+    def files(self, unit: Unit) -> Iterator[tuple[str, bytes]]:
+        """Yields the path and the content of what the unit's workers read, if it has any."""
+        if unit.workers:
+            folder = shared_folder(unit.folder)
+            for number, rows in enumerate(row_files(self._rows(unit, unit.members or ()))):
+                yield f"{folder}/members.{number}", os.fsencode(rows)
+            # So that no node looks in vain for this folder, and remembers it as missing.
+            yield f"{folder}/cancelled/none", b""
+
     def environment(self, unit: Unit) -> dict[str, str]:
         inherit_all = self._planned.request.inherit_env and not unit.is_control
         return self._compiler.job_environment(inherit_all, self.plan(unit).command.inherited)
@@ -71,8 +87,8 @@ class UnitScripts:
             job_id=self._main(unit).job,
             job_folders=self._record.folder.rpartition("/")[0],
             fresh_since=self._record.follows_since,
-            members=len(unit.members) if unit.members else None,
-            cpus=self.plan(unit).shape.total_cpus,
+            members=unit.workers.count if unit.workers else len(unit.members) if unit.members else None,
+            cpus=self.asked(unit).shape.total_cpus,
             max_running=unit.max_running,
             held=self._record.atomic and self._record.is_root(unit),
             dependencies=tuple(dict.fromkeys(each for edge in edges for each in on(*edge))),
@@ -94,14 +110,17 @@ class UnitScripts:
             flow=links if links and (unit.is_control or links != Links(role=unit.role)) else None,
             is_control=unit.is_control,
             is_retried=bool(params and is_retried),
+            asked=self.asked(unit) if unit.workers else None,
         )
 
     def sample(self, unit: Unit) -> str:
         """Returns a script that asks for what one job of the unit does, and depends on nothing."""
         if not unit.members:
             return self._compiler.script(self.plan(unit), None)
-        plan, array = self._array(unit, unit.members[:1])
-        return self._compiler.script(plan, None, array=array)
+        plan, array = self._array(replace(unit, workers=None), unit.members[:1])
+        return self._compiler.script(
+            plan, None, array=array, asked=self.asked(unit) if unit.workers else None
+        )
 
     def about(self, error: Error, unit: Unit) -> Error:
         """Says which of several jobs the scheduler refused."""
@@ -173,17 +192,21 @@ class UnitScripts:
         values = self._planned.stages[unit.stage].values[unit.members[0]]
         return f"{unit.folder}/{placeholder(len(values))}"
 
+    def _rows(self, unit: Unit, members: Sequence[int]) -> Iterator[tuple[int, list[str]]]:
+        values = self._planned.stages[unit.stage].values
+        has_folder = unit.role in TRANSFERS or (self.workspace and self._record.is_batch)
+        return ((it, [*values[it], *[str(at)] * bool(has_folder)]) for at, it in enumerate(members))
+
     def _array(self, unit: Unit, members: tuple[int, ...]) -> tuple[Plan, ArrayContext]:
         stage, plan = self._planned.stages[unit.stage], self.plan(unit)
-        has_folder = unit.role in TRANSFERS or (self.workspace and self._record.is_batch)
-        values = ([*stage.values[it], *[str(at)] * bool(has_folder)] for at, it in enumerate(members))
         indices = unit.indices and unit.indices[: len(members)]
-        rows = table(zip(members, values, strict=True), indices)
+        rows = table(() if unit.workers else self._rows(unit, members), indices)
         plan = replace(plan, indices=indices, placement=replace(plan.placement, max_running=unit.max_running))
         if unit.role in TRANSFERS or not stage.sweep:
-            return plan, ArrayContext(rows, len(members))
+            return plan, ArrayContext(rows, len(members), workers=unit.workers)
         subfolder = self._main(unit).job if stage.in_subfolders else None
-        return array_context(stage.sweep, rows, plan, members, subfolder)
+        plan, array = array_context(stage.sweep, rows, plan, members, subfolder)
+        return plan, replace(array, workers=unit.workers)
 
     def _links(self, unit: Unit) -> Links:
         record = self._record

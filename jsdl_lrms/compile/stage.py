@@ -10,6 +10,7 @@ from ..model.placeholders import restored
 from ..model.plan import Plan
 from ..model.report import Report
 from ..model.sweep import Sweep
+from ..model.workers import Workers
 from .sweeps.context import in_arrays
 from .sweeps.grouping import Values
 
@@ -23,6 +24,7 @@ class Group:
     # For an array under a throttle: its share, and how many arrays earlier the one is that must end first.
     max_running: int | None = None
     behind: int = 0
+    workers: Workers | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +59,7 @@ class Stage:
     def split(self, limit: int) -> Iterator[Group]:
         """The groups, in parts that the scheduler takes at once."""
         for group in self.groups:
-            if group.members is None:
+            if group.members is None or group.workers:
                 yield group
                 continue
             for part in in_arrays(map(self.values.__getitem__, group.members), limit):

@@ -28,6 +28,7 @@ from .file_uses import FileUse, clashes_in_flow, file_uses
 from .graph import NOTHING, Part, Waits, calls_of, make_graph
 from .graph_checks import circle, faults_of, unsupported, warnings_of
 from .paths import FRESH_DIRECTORY
+from .queue_limit import with_workers
 from .request import SubmitRequest
 from .stage import Group, Stage
 from .throttle import throttled
@@ -161,13 +162,15 @@ def plan_submission(compiler: Compiler, request: SubmitRequest, *, offline: bool
     if not isinstance(given, Flow):
         stage = _stage(compiler, given, overrides, request, offline)
         stage = stage.with_only(request.selection.members_of(0))
-        return PlannedSubmission(compiler, [request], [stage], offline=offline)
+        stages = with_workers([stage], compiler, request, offline=offline)
+        return PlannedSubmission(compiler, [request], stages, offline=offline)
     flow, compiler = checked(given), compiler.asking_once()
     offline = offline or bool(flow._source and flow._source.faults)
     stages = [
         _stage(compiler, job, _with_account(overrides, job, flow), request, offline) for job in flow.jobs
     ]
     stages = [stage.with_only(request.selection.members_of(place)) for place, stage in enumerate(stages)]
+    stages = with_workers(stages, compiler, request, offline=offline)
     return PlannedSubmission(compiler, [request], stages, flow, offline)
 
 

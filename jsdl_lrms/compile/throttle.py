@@ -9,7 +9,7 @@ from .stage import Group
 def throttled(groups: Sequence[Group]) -> list[Group]:
     """Shares the limit among the arrays of one sweep. Those that get none of it queue behind the others."""
     limit = min(filter(None, (each.plan.placement.max_running for each in groups)), default=None)
-    if not limit or groups[0].members is None:
+    if not limit or groups[0].members is None or groups[0].workers:
         return list(groups)
     largest = max(len(each.members or ()) for each in groups)
     side_by_side = min(len(groups), limit // min(limit, largest))

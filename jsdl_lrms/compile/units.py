@@ -46,6 +46,8 @@ class Predecessor:
     cleaned: tuple[int, ...] = ()
     # Its unit's folder, which is gone once the submission has been cleaned.
     cleaned_with: str
+    # Whether its records are in the logs of workers, which are in that folder.
+    in_workers: bool = False
 
 
 def make_record(
@@ -130,8 +132,9 @@ class _Layout:
             folder=folder,
             name=names[0],
             members=members,
-            indices=self._indices(stage, members) if members else None,
+            indices=self._indices(stage, members) if members and not group.workers else None,
             max_running=group.max_running,
+            workers=group.workers,
             has_credentials=any(upload.secret for upload in uploads),
         )
         if node.role is not Role.MAIN:
@@ -143,7 +146,7 @@ class _Layout:
             job=f"{self._id}.{number}" if self._planned.flow else self._id,
             names=tuple(names) if len(set(names)) > 1 else None,
             asked=Asked.of(plan),
-            rerunnable=plan.placement.rerunnable,
+            rerunnable=plan.placement.rerunnable and not group.workers,
             sizes=_sizes(plan, self._planned.compiler.backend.capabilities),
             limits=self._limits(plan, [folders[key] for key in node.parents]) if is_supervised else None,
         )

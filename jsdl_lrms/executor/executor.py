@@ -17,7 +17,7 @@ from typing import Any, ParamSpec, TypeVar, Unpack
 import cloudpickle
 
 from ..client.client import Client
-from ..client.options import PlanOptions
+from ..client.options import JobOptions
 from ..model.columns import without_mentions
 from ..model.errors import OutcomeUnknown, Refused, TryLater, Unreachable, refusal
 from ..model.job import Application, Job, Resources
@@ -50,7 +50,7 @@ class ClusterExecutor(Executor):
         name: str = "python",
         python: str | None = None,
         inherit_env: bool = False,
-        **options: Unpack[PlanOptions],
+        **options: Unpack[JobOptions],
     ) -> None:
         if not (isinstance(workers, int) and workers > 0):
             raise ValueError(f"workers is {workers!r}, and must be a whole number of at least 1")

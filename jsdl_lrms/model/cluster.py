@@ -16,15 +16,18 @@ class Capabilities:
     starts_processes: bool = False
     # It heeds the `held` and `after` of a params.
     dependencies: bool = False
-    # It heeds the `held` and `dependencies` of a params, and has the template fate.sh.j2.
+    # It heeds the `held` and `dependencies` of a params, and its script has the function jsdl_fate.
     flows: bool = False
     # A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
     removal_cascades: bool = False
-    # It can end a job for a lost node, for its memory or for another job, and fate.sh.j2 tells which.
+    # It can end a job for a lost node, for its memory or for another job, and jsdl_fate tells which.
     kills_scripts: bool = False
     most_nodes: int | None = None
     # The most members in an array as the scheduler comes; 0 if it has no arrays, and so runs no sweeps.
     array_size: int = 0
+    # Its arrays really run their script, and so can be workers; a worker can queue itself again.
+    workers: bool = False
+    requeues_workers: bool = False
     # Variables that its commands read as options, so that a document may not set them.
     reserved_prefixes: tuple[str, ...] = ()
 

@@ -23,6 +23,9 @@ class Overrides:
     memory: int | None = None
     time_policy: Literal["worst", "backfill"] | None = None
     max_running: int | None = None
+    # The most jobs in which a sweep's members run, and how many run at a time in each.
+    workers: int | None = None
+    slots: int | None = None
     mail_to: str | None = None
     mail_on: Sequence[str] | None = None
 
@@ -32,8 +35,9 @@ class Overrides:
                 raise refusal(f"{name!r} cannot be the name of the {what}")
         if self.time_policy not in (None, "worst", "backfill"):
             raise refusal(f"there is no time policy {self.time_policy!r}", "use worst or backfill")
-        if self.max_running is not None and not (type(self.max_running) is int and self.max_running > 0):
-            raise refusal(f"max_running is {self.max_running!r}, which is not a whole number of at least 1")
+        for what in ("max_running", "workers", "slots"):
+            if (count := getattr(self, what)) is not None and not (type(count) is int and count > 0):
+                raise refusal(f"{what} is {count!r}, which is not a whole number of at least 1")
         if self.mail_on is not None:
             events = (self.mail_on,) if isinstance(self.mail_on, str) else tuple(self.mail_on)
             object.__setattr__(self, "mail_on", events)

@@ -18,7 +18,7 @@ from .filters import FILTERS, own_starter, starter_words, word
 from .job_script import script_settings
 from .quoting import Code, quote
 from .runtime import runtime_files
-from .settings import job_settings, thread_variables
+from .settings import job_settings, thread_variables, worker_settings
 from .size import counts_cpus, needs_hostfile, size_steps
 
 _SHARED = Path(__file__).parents[1] / "templates"
@@ -123,6 +123,7 @@ class Renderer:
             "sizes": shape.moldable or counts_cpus(shape),
             "hostfile": hostfile,
             "mpiexec": not can.starts_processes,
+            "workers": sweep and sweep.workers,
         }
         used = [name for name, value in features.items() if value]
         settings = job_settings(plan, params) | {
@@ -133,7 +134,10 @@ class Renderer:
             "needs_hosts": hostfile or counts_cpus(shape) or bool(starters and plan.placement.exclusive),
         }
         settings |= script_settings(plan, can, params)
+        if sweep and sweep.workers:
+            settings |= worker_settings(plan, sweep.workers, sweep.size)
         return {
+            "in_workers": "workers" in used,
             "settings": {**settings, **context.get("settings", {})},
             "size_steps": size_steps(replace(shape, nodes=None) if plan.tasks else shape, hostfile=hostfile),
             "thread_variables": list(thread_variables(plan)),

@@ -13,7 +13,8 @@ def runtime_files(
 ) -> tuple[str, ...]:
     """Return their names in order. A later file may replace a function of an earlier one.
 
-    `features` holds what the plan does not tell: `array`, `fill`, `follows`, `shrinks`, `sizes`, `hostfile`.
+    `features` holds what the plan does not tell: `array`, `fill`, `follows`, `shrinks`, `sizes`, `hostfile`,
+    `mpiexec`, `workers`.
     """
     command, launch, timing = plan.command, plan.launch, plan.timing
     shares = stored and not plan.side and (plan.transfers or command.output or command.error)
@@ -24,7 +25,7 @@ def runtime_files(
         "signals": True,
         "setup": True,
         "run": True,
-        "stopping": plan.sends_signals,
+        "stopping": plan.sends_signals or "workers" in features,
         "sizes": "sizes" in features,
         "site": plan.site.prologue or command.modules,
         "mounts": command.mounts,
@@ -51,6 +52,7 @@ def runtime_files(
         "log_names": command.patterns or command.script,
         "warning": plan.warning,
         **script_files(plan, "mpiexec" in features),
+        **{f"workers/{name}": "workers" in features for name in ("worker", "slot", "member")},
         "scheduler": True,
     }
     return tuple(name for name, used in wanted.items() if used)

@@ -7,6 +7,7 @@ from math import ceil
 
 from ..model.plan import Plan
 from ..model.tracking import SubmitParams
+from ..model.workers import ROWS_IN_FILE, Workers
 from ..planner.staging_jobs import ORDERS_JOBS
 from .quoting import Code
 
@@ -42,6 +43,24 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
     if plan.supervised:
         settings |= _of_times(plan, params)
     return settings
+
+
+def worker_settings(plan: Plan, workers: Workers, members: int) -> dict[str, object]:
+    """`plan` is a member's."""
+    command = plan.command
+    return {
+        "members": members,
+        "slots": workers.slots,
+        "lanes": min(members, workers.count * workers.slots),
+        "rows_in_file": ROWS_IN_FILE,
+        "member_time": plan.wall_time,
+        "asked_time": workers.wall_time,
+        "least_grant": workers.wall_time,
+        "rerunnable": True,
+        "needs_folder": any(
+            (plan.launch.launchers, plan.transfers, command.output, command.error, command.script)
+        ),
+    }
 
 
 def thread_variables(plan: Plan) -> Iterator[str]:

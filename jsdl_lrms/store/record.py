@@ -12,6 +12,7 @@ from ..model.asked import Asked
 from ..model.counts import Counts
 from ..model.graph import Node, Outline, Role
 from ..model.sweep import Steps
+from ..model.workers import Workers
 from .scope import EVERYTHING, Scope
 
 # No vowels, so that no id spells a word, and nothing that looks like another character.
@@ -65,6 +66,8 @@ class Unit(Node):
     # The scheduler's indices for them, unless those count from 0; and the most that may run at once.
     indices: tuple[int, ...] | None = None
     max_running: int | None = None
+    # Set where the scheduler's array is one of workers, which run the members.
+    workers: Workers | None = None
     rerunnable: bool = False
     has_credentials: bool = False
     sizes: Sizes | None = None

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..model.graph import Role
 from ..model.status import Status
@@ -34,6 +35,10 @@ class Task:
     @property
     def folder(self) -> str:
         return self.unit.folder if self.index is None else f"{self.unit.folder}/{self.index}"
+
+    def stream_path(self, name: str) -> str:
+        """Its `stdout` or `stderr`, which is a link where the document names a file."""
+        return f"{self.folder}{'.' if self.unit.workers else '/'}{name}"
 
     @property
     def name(self) -> str | None:
@@ -79,6 +84,33 @@ def tasks_of(journal: Journal, units: Iterable[Unit]) -> list[Task]:
         if unit.role is not Role.RETRY
         for index in (range(len(unit.members)) if unit.members else [None])
     ]
+
+
+def workers_of(member: Task) -> list[Task]:
+    """Returns the workers of a member's unit, as the array that the scheduler knows."""
+    unit = member.unit
+    count = tuple(range(unit.workers.count if unit.workers else 0))
+    array = replace(unit, job=f"{unit.tag}:worker", members=count, names=None, workers=None, rerunnable=True)
+    return [Task(member.journal, array, index) for index in count]
+
+
+def scheduled(tasks: Iterable[Task]) -> list[Task]:
+    """Returns the scheduler's own jobs for these: members of workers give way to their workers."""
+    found, units = [], set()
+    for task in tasks:
+        if not task.unit.workers:
+            found.append(task)
+        elif task.unit.tag not in units:
+            units.add(task.unit.tag)
+            found += workers_of(task)
+    return found
+
+
+def by_unit(tasks: Iterable[Task]) -> list[list[Task]]:
+    groups = defaultdict(list)
+    for task in tasks:
+        groups[task.unit.tag].append(task)
+    return list(groups.values())
 
 
 def jobs_named(journal: Journal, id: str, *, with_cleaned: bool = False) -> list[Task]:

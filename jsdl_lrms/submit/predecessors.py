@@ -107,11 +107,12 @@ def _predecessor(
         outside=Outside(record.id, checked.key, index),
         must_pass=must_pass,
         natives=natives,
-        is_exact=index is None and not has_duplicates,
+        is_exact=index is None and not (has_duplicates or unit.workers),
         has_duplicates=has_duplicates,
         may_be_removed=tracker.backend.capabilities.removal_cascades and is_removable and not status.started,
         folder=Task(journal, checked, index).folder,
         members=len(mains) or None,
         cleaned=tuple(job.index or 0 for job in mains if job.id in progress.cleaned),
         cleaned_with=checked.folder,
+        in_workers=bool(unit.workers),
     )

@@ -52,6 +52,9 @@ class Sender:
         # A retry runs in the folder of its main unit.
         if unit.role is not Role.RETRY:
             self._backend.transport.write(f"{unit.folder}/job.sh", os.fsencode(script))
+            for path, content in scripts.files(unit):
+                self._renew()
+                self._backend.transport.write(path, content)
             self._uploader.write_uploads(scripts.plan(unit).uploads, unit.folder)
         # After the script is written: whoever removes the submission from now on removes that too.
         if not journal.update(

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from ..backends.postponed import Postponed
+from ..backends.postponed import Postponed, TooManyJobs
+from ..compile.queue_limit import in_fewer_jobs
 from ..compile.request import SubmitRequest
 from ..compile.scripts import UnitScripts
 from ..compile.submission import PlannedSubmission
@@ -89,6 +90,22 @@ class Submitter:
         That is when another caller has taken one of its keys, or the scheduler removed it as it was queued.
         """
         planned.accept()
+        told = planned.report.warnings
+        while True:
+            try:
+                journal = self._submit(planned)
+                break
+            except TooManyJobs as refused:
+                fewer = in_fewer_jobs(planned.stages[0], planned.compiler, planned.request)
+                if fewer is None:
+                    raise TryLater(*refused.faults) from None
+                planned = replace(planned, stages=[fewer])
+        for warning in planned.report.warnings if journal else ():
+            if warning not in told:
+                _log.warning("%s", warning)
+        return journal
+
+    def _submit(self, planned: PlannedSubmission) -> Journal | None:
         backend = planned.compiler.backend
         before = look_back(planned.request, self._find, access_of(backend.site))
         folders = job_folders(backend, self._store.home)

@@ -72,6 +72,12 @@ def read_job_files(
     ]
 
 
+def logged_files(claim: Fields, lines: bytes) -> JobFiles:
+    """For a member of a worker, whose lines are in the worker's log."""
+    added = _claim(lines)
+    return JobFiles(claim, added.get("size", {}), added.get("record", {}))
+
+
 def _read(transport: Transport, wanted: Mapping[str, Sequence[str]]) -> dict[str, dict[str, bytes | None]]:
     paths = [f"{folder}/{name}" for folder, names in wanted.items() for name in names]
     contents = iter(transport.read(paths) if paths else ())
@@ -106,13 +112,13 @@ def _job_files(lines: Mapping[str, Fields], files: Mapping[str, bytes | None]) -
     return JobFiles(claim, size, record, _fields(files.get("handled")), happenings, replaced)
 
 
-def replaced_output(backend: Backend, folder: str, files: JobFiles, stream: str) -> str | None:
+def replaced_output(backend: Backend, link: str, files: JobFiles, stream: str) -> str | None:
     """Says what has become of the file that the job's document named for a stream, unless it is as it was."""
     if by := files.replaced.get(stream):
         return f"job {by} has since used the same file"
     if not (stamp := files.record.get(stream)):
         return None
-    now, _, path = backend.run("sh", "-c", _STAMP, "sh", f"{folder}/{stream}").stdout.partition("\n")
+    now, _, path = backend.run("sh", "-c", _STAMP, "sh", link).stdout.partition("\n")
     if now == stamp:
         return None
     return f"{path.rstrip()} has since been {'replaced or changed' if now else 'removed'}"

@@ -3,41 +3,20 @@
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from ..backends.base import Backend
 from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED, WAITING
-from ..model.tracking import Handle, NativeId, SchedulerStatus
-from ..store.task import Task
+from ..model.tracking import Handle, NativeId
+from ..store.journal import Journal
+from ..store.task import Task, by_unit, scheduled, workers_of
+from .answers import Answer, Look
 from .job_files import NO_FILES, JobFiles, paths_of, read_job_files
 from .pace import Pace
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What the scheduler last said of a job."""
-
-    asked: float
-    # The id that the job was known by when the question was put.
-    about: NativeId | None
-    # All that bears its tag: duplicates and retries too.
-    copies: Sequence[SchedulerStatus]
-    # By the wall clock: when the job was last known to be alive.
-    alive: float
-
-    @property
-    def live(self) -> list[SchedulerStatus]:
-        """The copies that a command can be sent to."""
-        return [each for each in self.copies if each.state not in ENDED and each.native.id]
-
-
-@dataclass(frozen=True)
-class Look:
-    """An answer, and the job's files as they were after it."""
-
-    answer: Answer
-    files: JobFiles
+from .worker_logs import WorkerLogs
+from .workers import Members, files_of
 
 
 class Poller:
@@ -50,29 +29,57 @@ class Poller:
         self._lock = threading.Lock()
         self._answers: dict[str, Answer] = {}
         self._claimants: dict[str, str] = {}
+        self._logs, self._logs_lock = WeakKeyDictionary[Journal, dict[str, WorkerLogs]](), threading.Lock()
 
     def look(self, tasks: Sequence[Task], since: float) -> dict[str, Look]:
         """By id, from answers that the scheduler gave at the monotonic time `since` or later."""
-        looks = self._look(tasks, since)
-        outrun = [task for task in tasks if self.is_outrun(task, looks[task.id])]
-        return looks | self._look(outrun, time.monotonic())
+        alone, in_workers = (
+            [it for it in tasks if not it.unit.workers],
+            [it for it in tasks if it.unit.workers],
+        )
+        # One query serves them all.
+        self.ask(tasks if in_workers else (), since)
+        looks = self._look(alone, since)
+        looks |= self._look(
+            [task for task in alone if self.is_outrun(task, looks[task.id])], time.monotonic()
+        )
+        for members in by_unit(in_workers):
+            looks |= self._look_in_workers(members, since)
+        return looks
 
     def ask(self, tasks: Sequence[Task], since: float) -> list[Answer]:
-        """As `look`, with no look at the files."""
+        """As `look`, with no look at the files. For the members of workers, it answers for the workers."""
+        tasks = scheduled(tasks)
         since = time.monotonic() if self.backend.queries_are_free else since
         with self._lock:
             if any(task.id not in self._answers or self._answers[task.id].asked < since for task in tasks):
                 watched = (each for job in self.pace.watched() for each in job.with_transfers())
-                others = {task.id: task for task in watched if not task.ending}
+                others = {task.id: task for task in scheduled(it for it in watched if not it.ending)}
                 self._query(list((others | {task.id: task for task in tasks}).values()))
             return [self._answers[task.id] for task in tasks]
 
     def files(self, tasks: Sequence[Task]) -> list[JobFiles]:
+        folders = [task.folder for task in tasks if not task.unit.workers]
         with_events = {task.folder for task in tasks if task.unit.limits}
-        return read_job_files(self.backend.transport, [task.folder for task in tasks], with_events)
+        read = iter(read_job_files(self.backend.transport, folders, with_events))
+        logs = {it[0].unit.tag: self.logs(it[0]) for it in by_unit(it for it in tasks if it.unit.workers)}
+        return [
+            files_of(logs[task.unit.tag].runs.get(task.index or 0)) if task.unit.workers else next(read)
+            for task in tasks
+        ]
+
+    def logs(self, member: Task) -> WorkerLogs:
+        """Returns the logs of a member's workers, as they are now."""
+        with self._logs_lock:
+            known, unit = self._logs.setdefault(member.journal, {}), member.unit
+            logs = known[unit.key] = known.get(unit.key) or WorkerLogs(self.backend, unit.folder)
+            logs.refresh()
+            return logs
 
     def handle(self, task: Task, files: JobFiles | None = None) -> Handle:
         """The job as the back end knows it: by the id of the copy that runs, or else of its receipt."""
+        if task.unit.workers and files and files.claim:
+            task = workers_of(task)[int(files.claim["worker"])]
         native = self.receipt(task)
         if claimant := files.claim.get("job") if files else self._claimants.get(task.id):
             native = NativeId(claimant, native.cluster if native else None)
@@ -83,12 +90,12 @@ class Poller:
 
     def receipt(self, task: Task) -> NativeId | None:
         native = task.journal.progress.receipts.get(task.unit.key)
-        index = task.native_index
+        index = None if task.unit.workers else task.native_index
         return native if native is None or index is None else self.backend.member_id(native, index)
 
     def is_outrun(self, task: Task, look: Look) -> bool:
         """Whether the job came to light only after the question, so that silence does not mean it is gone."""
-        if look.files is NO_FILES:
+        if look.files is NO_FILES or task.unit.workers:
             return False
         native, claimant = self.handle(task, look.files).native, look.files.claim.get("job")
         is_listed = any(not claimant or each.native.id in (claimant, "") for each in look.answer.copies)
@@ -97,7 +104,7 @@ class Poller:
     def expire(self, tasks: Iterable[Task]) -> None:
         """Makes the next look ask again, after a command that has changed these jobs."""
         with self._lock:
-            for task in tasks:
+            for task in scheduled(tasks):
                 if answer := self._answers.get(task.id):
                     self._answers[task.id] = replace(answer, asked=float("-inf"))
 
@@ -118,6 +125,18 @@ class Poller:
             files.update(zip([task.id for task in late], self.files(late), strict=True))
         self._claimants.update({id: each.claim["job"] for id, each in files.items() if "job" in each.claim})
         return {id: Look(answer, files.get(id, NO_FILES)) for id, answer in answers.items()}
+
+    def _look_in_workers(self, tasks: Sequence[Task], since: float) -> dict[str, Look]:
+        """For members of one unit."""
+        first, lag = tasks[0], self.backend.site.file_lag
+        for _ in range(2):
+            members = Members(
+                self.ask([first], since), self.logs(first), self.receipt(first), time.time() - lag
+            )
+            if not any(members.is_outrun(task.index or 0) for task in tasks):
+                break
+            since = time.monotonic()
+        return {task.id: members.look(task.index or 0) for task in tasks}
 
     def _query(self, tasks: Sequence[Task]) -> None:
         handles = [self.handle(task) for task in tasks]

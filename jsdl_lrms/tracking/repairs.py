@@ -14,7 +14,7 @@ from ..store.lease import Lease
 from ..store.progress import Entry, Progress, Withdrawal
 from ..store.record import Unit
 from ..store.store import Store
-from ..store.task import Task, tasks_of
+from ..store.task import Task, by_unit, scheduled, tasks_of
 from .job_files import bar, encoded
 from .poller import Poller
 from .recovery import Step, is_rolled_back, next_step
@@ -173,7 +173,9 @@ class Repairs:
         doubtful = [task for task in tasks if task.journal.progress.may_arrive(task.unit)]
         if not doubtful or self._backend.site.remote_home:
             return set()
-        bar(self._backend, [task.folder for task in doubtful])
+        bar(self._backend, [task.folder for task in doubtful if not task.unit.workers])
+        for members in by_unit(task for task in doubtful if task.unit.workers):
+            self._poller.logs(members[0]).cancel(task.index or 0 for task in members)
         return {
             it.id for it, files in zip(doubtful, self._poller.files(doubtful), strict=True) if files.claim
         }
@@ -194,9 +196,19 @@ class Repairs:
             if journal.update(decide) and completes:
                 journal.compact()
                 self._store.index.note_ended(journal.record)
+                self._dismiss_workers(journal)
         except Unreachable as error:
             # A full disk must not hide how a job ended.
             _log.warning("%s", error)
+
+    def _dismiss_workers(self, journal: Journal) -> None:
+        """Those that still wait would find nothing to do, and meanwhile count against the site's limit."""
+        workers = scheduled(Task(journal, unit, 0) for unit in journal.record.units if unit.workers)
+        with suppress(JsdlError):
+            copies = (each for answer in self._poller.ask(workers, float("-inf")) for each in answer.live)
+            if waiting := [each.native for each in copies if each.state in WAITING]:
+                self._backend.cancel(waiting)
+        self._poller.forget(task.id for task in workers)
 
     def _remove_credentials(self, journal: Journal, tasks: Sequence[Task], new: Mapping[str, Status]) -> None:
         """For jobs that ended with no chance to do so themselves. An array's go with its last member."""
@@ -225,7 +237,7 @@ class Repairs:
         # Last to first, so that cancelling one starts no other.
         tasks = tasks_of(journal, journal.record.units[::-1])
         self.cancel(tasks)
-        self._poller.forget(task.id for task in tasks)
+        self._poller.forget(task.id for task in scheduled(tasks))
 
 
 def roots_of(journal: Journal) -> list[Unit]:

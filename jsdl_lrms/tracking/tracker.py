@@ -15,9 +15,10 @@ from ..store.journal import Journal
 from ..store.record import Outside
 from ..store.store import Store
 from ..store.task import Task, by_journal, tasks_of
+from .answers import Look
 from .job_files import NO_FILES
 from .lateness import expiry_of, if_late
-from .poller import Look, Poller
+from .poller import Poller
 from .recovery import Step
 from .repairs import Repairs
 from .rollup import never_run_before, roll_up
@@ -119,7 +120,7 @@ class Tracker:
             if own[task.id].state in ENDED and _has_own_ending(task) and task.id not in endings
         }
         if endings:
-            self._remove_empty_logs([task for task in ended if task.id in looks], looks)
+            self._remove_empty_logs([it for it in ended if it.id in looks and not it.unit.workers], looks)
             self.repairs.store_endings(journal, ended, endings)
         return {task.id: task.ending or statuses[task.id] for task in tasks}
 
@@ -145,7 +146,7 @@ class Tracker:
             files=files,
             listed=listed,
             recalled=None
-            if _is_explained(listed) or (listed and not files.claim and by_user)
+            if look.is_complete or _is_explained(listed) or (listed and not files.claim and by_user)
             else self.backend.recall(handle),
             cancelled_here=by_user,
             recent=time.time() - last_sign < self.backend.site.file_lag,

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 
 from ..model.errors import NotAuthenticated, Unreachable
 from ..model.status import LIVE, WAITING, State, Status
-from ..store.task import Task
+from ..store.task import Task, by_unit
 from .job_files import NO_FILES, JobFiles, claim_path
 from .pace import LONGEST_INTERVAL
 from .poller import Poller
@@ -16,6 +16,7 @@ from .tracker import Tracker
 
 _log = logging.getLogger(__name__)
 _FIRST_INTERVAL, _GROWTH = 0.1, 1.5
+_SECONDS_A_LOG = 0.5
 Watched = Mapping[Tracker, Sequence[Task]]
 
 
@@ -25,7 +26,7 @@ class _Watch:
     def __init__(self, tracker: Tracker, jobs: Sequence[Task]) -> None:
         self.tracker, self.poller, self.jobs = tracker, tracker.poller, list(jobs)
         self._statuses: dict[str, Status] = {}
-        self._folders = _Folders(tracker.poller, jobs)
+        self._folders, self._logs = _Folders(tracker.poller, jobs), _Logs(tracker.poller, jobs)
         self._interval, self._due = 5 * _FIRST_INTERVAL, 0.0
         # How old an answer may be when the next is due; and since when one is wanted, if one is.
         self._max_age = 0.0
@@ -63,6 +64,8 @@ class _Watch:
             if files.record:
                 # The scheduler's word is due any moment.
                 self._interval = _FIRST_INTERVAL
+        if self._wanted is None and self._logs.have_grown():
+            self._wanted, self._interval = time.monotonic(), 5 * _FIRST_INTERVAL
         now = time.monotonic()
         if now > self._overdue:
             self._wanted, self._overdue = now, float("inf")
@@ -100,13 +103,13 @@ class _Folders:
         # Those that have made their claim; those that run by the scheduler's word alone; and the rest.
         self.started: dict[str, Task] = {}
         self._starting: list[Task] = []
-        self._waiting = list(jobs)
+        self._waiting = [job for job in jobs if not job.unit.workers]
         self._files: dict[str, JobFiles] = {}
 
     def follow(self, jobs: Sequence[Task], statuses: Mapping[str, Status]) -> None:
         self.started = {job.id: job for job in jobs if job.id in self.started}
         self._files = {id: files for id, files in self._files.items() if id in self.started}
-        others = [job for job in jobs if job.id not in self.started]
+        others = [job for job in jobs if job.id not in self.started and not job.unit.workers]
         self._starting = [job for job in others if statuses[job.id].state not in WAITING]
         waiting = (job for job in others if statuses[job.id].state in WAITING)
         self._waiting = sorted(waiting, key=lambda job: statuses[job.id].state is State.HELD)
@@ -134,6 +137,21 @@ class _Folders:
         )
         chosen = [*self._starting, *self._waiting[:1], *(self._waiting[at] for at in turn)]
         return [job for job in chosen if job.id not in self.started]
+
+
+class _Logs:
+    """Watches the logs of workers. A look at them takes a process, so it is less frequent."""
+
+    def __init__(self, poller: Poller, jobs: Sequence[Task]) -> None:
+        self._poller, self._size, self._due = poller, 0, 0.0
+        self._members = [own[0] for own in by_unit(job for job in jobs if job.unit.workers)]
+
+    def have_grown(self) -> bool:
+        if time.monotonic() < self._due:
+            return False
+        before, self._size = self._size, sum(self._poller.logs(each).size for each in self._members)
+        self._due = time.monotonic() + _SECONDS_A_LOG * len(self._members)
+        return self._size > before
 
 
 def steps(jobs: Watched, timeout: float | None) -> Generator[tuple[list[Status], float], None, None]:

@@ -71,7 +71,7 @@ jsdl_record_ending() {
 jsdl_close_streams() {
     local name file named empty=()
     for name in stdout stderr; do
-        file=$jsdl_folder/$name named=jsdl_$name
+        file=${jsdl_stream_start:-$jsdl_folder/}$name named=jsdl_$name
         if [[ ! -s $file ]]; then
             [[ ! -e $file && ! -L $file ]] || empty+=("$file")
         elif [[ ${!named} && -z $jsdl_appends ]]; then
@@ -79,7 +79,11 @@ jsdl_close_streams() {
             jsdl_stamps+=("$name=$(LC_ALL=C command -p stat --format='%s %.9Y' - <"$file")")
         fi
     done
-    ((${#empty[@]} == 0)) || command -p rm -f -- "${empty[@]}"
+    ((${#empty[@]} == 0)) || jsdl_remove_streams "${empty[@]}"
+}
+
+jsdl_remove_streams() {
+    command -p rm -f -- "$@"
 }
 
 # Sets jsdl_cpu_seconds, if all of the application's processes were this shell's descendants and have ended.

@@ -56,6 +56,7 @@ jsdl_run_attempts() {
 }
 
 jsdl_redirect() {
+    trap - USR1 USR2
     exec <"${jsdl_stdin:-/dev/null}" || exit
     [[ -z $jsdl_out ]] || exec >>"$jsdl_out" || exit
     [[ -z $jsdl_err ]] || exec 2>>"$jsdl_err" || exit

@@ -66,14 +66,15 @@ jsdl_open_streams() {
         jsdl_refuse_link "$jsdl_stdin"
         [[ -r $jsdl_stdin && ! -d $jsdl_stdin ]] || jsdl_fail "cannot read the input $jsdl_stdin in $PWD"
     fi
-    jsdl_out=${jsdl_stdout:-${jsdl_home:+$jsdl_folder/stdout}} jsdl_err=${jsdl_stderr:-${jsdl_home:+$jsdl_folder/stderr}}
+    : "${jsdl_stream_start:=$jsdl_folder/}"
+    jsdl_out=${jsdl_stdout:-${jsdl_home:+${jsdl_stream_start}stdout}} jsdl_err=${jsdl_stderr:-${jsdl_home:+${jsdl_stream_start}stderr}}
     jsdl_open stdout "$jsdl_stdout"
     jsdl_open stderr "$jsdl_stderr"
 }
 
 # jsdl_open NAME [FILE]: empties the file, unless an earlier attempt wrote it, and links the job's folder to it.
 jsdl_open() {
-    local own=$jsdl_folder/$1
+    local own=$jsdl_stream_start$1
     if [[ -z $2 ]]; then
         [[ -z $jsdl_home ]] || : >>"$own" || jsdl_fail "cannot write in $jsdl_folder"
         return

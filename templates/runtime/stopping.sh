@@ -25,9 +25,9 @@ jsdl_count_down() {
     for ((left = $1; left > 0; left -= 10)); do
         until command -p sleep $((left < 10 ? left : 10)); do :; done
     done
-    kill -s "${2:-ALRM}" "$jsdl_pid"
+    [[ -z $2 ]] || { kill -s "$2" "$jsdl_pid"; return; }
     # Again and again, since bash can sleep through a signal that comes just as one of its children ends.
-    [[ $2 ]] || while command -p sleep 5 && kill -ALRM "$jsdl_pid"; do :; done
+    while kill -ALRM "$jsdl_pid"; do command -p sleep 5; done
 }
 
 jsdl_clear_timer() {

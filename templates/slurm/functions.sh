@@ -214,6 +214,10 @@ jsdl_dequeue() {
     if [[ $1 == *_* ]]; then scancel "$1"; else scancel --state=PENDING "$1"; fi
 }
 
+jsdl_queue_again() {
+    scontrol requeue "$jsdl_job"
+}
+
 jsdl_fate() {
     local state
     if ! state=$(squeue --all --noheader --states=all --jobs="$1" --format=%T 2>&1); then

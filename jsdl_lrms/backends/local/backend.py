@@ -21,7 +21,9 @@ from .statuses import status_of
 
 
 class Local(Backend):
-    capabilities = Capabilities(flows=True, most_nodes=1, array_size=10_000, reserved_prefixes=(MARK,))
+    capabilities = Capabilities(
+        flows=True, workers=True, most_nodes=1, array_size=10_000, reserved_prefixes=(MARK,)
+    )
     templates = Path(__file__).parents[2] / "templates" / "local"
     # Given the variables of a job that we are running in, mpiexec would start processes on its nodes.
     foreign_prefixes = (MARK, "SLURM", "SBATCH_", "SRUN_", "PBS_", "PMIX_", "PMI_")

@@ -40,6 +40,7 @@ class Pbs(Backend):
         flows=True,
         removal_cascades=True,
         kills_scripts=True,
+        workers=True,
         reserved_prefixes=("PBS_",),
     )
     templates = Path(__file__).parents[2] / "templates" / "pbs"

@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 
-from ...model.errors import Fault, OutcomeUnknown, TryLater, Unreachable, refusal
+from ...model.errors import Fault, OutcomeUnknown, Unreachable, refusal
 from ...model.tracking import NativeId
 from ...transports.base import Reply
 from ..base import Accepted, Directive
+from ..postponed import TooManyJobs
 from .replies import BROKEN_CONNECTION, NO_CONNECTION, complaint
 
 VERSION_COMMAND = ("qstat", "--version")
@@ -62,7 +63,7 @@ def read_acceptance(reply: Reply) -> Accepted:
     if NO_CONNECTION.search(said) or re.match(r"qsub: (line )?\d+: (cd|exec): ", reply.stderr):
         raise Unreachable(f"PBS cannot be reached: {said}")
     if _FOR_NOW.search(said):
-        raise TryLater(Fault(cause=f"PBS refused the job for now: {said}", mend="try again later"))
+        raise TooManyJobs(Fault(cause=f"PBS refused the job for now: {said}", mend="try again later"))
     if re.search(r"^(usage: qsub|qsub: )", reply.stderr, re.MULTILINE):
         mend = "`jsdl explain --check` names the limit" if _OVER_A_LIMIT.search(said) else ""
         raise refusal(f"PBS refused the job: {said}", mend)

@@ -50,6 +50,8 @@ class Slurm(Backend):
         dependencies=True,
         flows=True,
         kills_scripts=True,
+        workers=True,
+        requeues_workers=True,
         free_placement=True,
         excludes_hosts=True,
         starts_processes=True,

@@ -8,6 +8,7 @@ from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachabl
 from ...model.tracking import NativeId
 from ...transports.base import Reply
 from ..base import Accepted, Directive
+from ..postponed import TooManyJobs
 
 _DIRECTIVE = re.compile(r'#SBATCH +(--[\w-]+)(?:[= ](?:([^\s"\'\\#]+)|"((?:[^"\\]|\\.)*)"))? *')
 # Whole lines only: sites print banners, with digits in them, around the id.
@@ -84,12 +85,12 @@ def raise_for_failure(reply: Reply) -> None:
     if never_sent or _NO_CONTROLLER.search(errors):
         raise Unreachable(f"Slurm cannot be reached: {said}")
     if _FOR_NOW.search(errors) or _SUBMIT_LIMIT.search(output):
-        raise for_now(said)
+        raise for_now(said, TooManyJobs if _SUBMIT_LIMIT.search(output) else TryLater)
     raise Refused(Fault(cause=f"Slurm refused the job: {said}"))
 
 
-def for_now(said: str) -> TryLater:
-    return TryLater(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
+def for_now(said: str, kind: type[TryLater] = TryLater) -> TryLater:
+    return kind(Fault(cause=f"Slurm refused the job for now: {said}", mend="try again later"))
 
 
 def complaint(reply: Reply) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ...model.plan import Plan
 from ...model.sweep import Sweep
+from ...model.workers import ROWS_IN_FILE, Workers
 from ...script.quoting import Code, quote
 from .masking import Masker
 from .sharing import in_subfolder, is_staged
@@ -24,6 +26,8 @@ class ArrayContext:
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
     templates: Sequence[tuple[str, str, Sequence[str]]] = ()
     tokens: Sequence[str] = ()
+    # Their script has no table, and reads `row_files` in its place.
+    workers: Workers | None = None
 
 
 def table(rows: Iterable[tuple[int, Sequence[str]]], indices: Sequence[int] | None = None) -> Code:
@@ -31,10 +35,21 @@ def table(rows: Iterable[tuple[int, Sequence[str]]], indices: Sequence[int] | No
     return Code(
         "\n".join(
             f"    {f'{indices[index]}) jsdl_index={index}' if indices else f'{index})'} "
-            f"jsdl_member={member} jsdl_values=({' '.join(map(quote, values))}) ;;"
+            f"{_row(member, values)} ;;"
             for index, (member, values) in enumerate(rows)
         )
     )
+
+
+def row_files(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[str]:
+    """As `table`, for workers. A row is one line."""
+    lines = (f"{_row(*each)}\n" for each in rows)
+    while text := "".join(islice(lines, ROWS_IN_FILE)):
+        yield text
+
+
+def _row(member: int, values: Sequence[str]) -> str:
+    return f"jsdl_member={member} jsdl_values=({' '.join(map(quote, values))})"
 
 
 def in_arrays(rows: Iterable[Sequence[str]], limit: int) -> Iterator[slice]:

@@ -18,6 +18,19 @@ jsdl_follow_array() {
     [[ $jsdl_ready ]] || printf -v jsdl_ready '%(%s)T' -1
 }
 
+# jsdl_follow_workers FOLDER COUNT [INDEX]: the records of members that ran in workers are lines of their logs.
+jsdl_follow_workers() {
+    local record="^${3:-[0-9]*}"$'\trecord\t' ended passed
+    printf -v jsdl_ready '%(%s)T' -1
+    while [[ -d $1 ]]; do
+        ended=$(command -p cat -- "$1"/workers/log.* | command -p grep -ac "$record")
+        passed=$(command -p cat -- "$1"/workers/log.* | command -p grep -ac "$record.*"$'\texit_code=0\treason=\t')
+        ((passed < $2)) || return 0
+        ((ended < $2 && SECONDS < jsdl_file_lag)) || jsdl_end 76 dependency 'a job that it follows did not finish'
+        command -p sleep 1
+    done
+}
+
 # jsdl_count_from_end FOLDER: as jsdl_follow sets jsdl_ready, for a job that may have ended in any way.
 jsdl_count_from_end() {
     jsdl_read "$1/record" || printf -v 'jsdl_fields[ended]' '%(%s)T' -1

@@ -132,6 +132,8 @@ jsdl_take_over() {
     local name
     for name in stdout stderr; do
         [[ ! $3/$name -ef $2 ]] || printf 'replaced\t%s=%s\n' "$name" "$jsdl_name_of_job" >>"$3/claim"
+        # A worker's member has no claim, and its link is beside its folder.
+        [[ ! ${3%.d}.$name -ef $2 ]] || command -p rm -f -- "${3%.d}.$name"
     done
     command -p rm -f -- "$1"
 }

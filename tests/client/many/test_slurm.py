@@ -38,7 +38,8 @@ def test_at_a_limit_it_tells_what_went_in_and_the_keys_queue_the_rest(user):
 
     told = submit_many(user, jobs, keys)
 
-    assert (told[3:], calls(user, "sbatch")) == ([["TryLater", None]] * 4, 2)
+    # The second batch is tried as an array, and then in one worker.
+    assert (told[3:], calls(user, "sbatch")) == ([["TryLater", None]] * 4, 3)
     assert [each["id"] for each in statuses(user, "list")] == told[:3]
     unwrap(user, "sbatch")
     ids = submit_many(user, jobs, keys)

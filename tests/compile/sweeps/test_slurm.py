@@ -120,7 +120,7 @@ def test_a_signal_to_the_member_that_has_the_arrays_own_id_reaches_no_other(user
 
 
 def test_a_refusal_among_several_files_says_which_were_submitted(user):
-    files = [user.save(counting("true", 2)).name for _ in range(3)]
+    files = [user.save(counting("true", 1)).name for _ in range(3)]
     done = user.jsdl("submit", *faulty_sbatch(user, FULL), *files, expect=2)
     assert f"{files[0]} was submitted as {done.stdout.strip()}" in done.stderr
     assert f"not submitted: {files[1]}, {files[2]}" in done.stderr

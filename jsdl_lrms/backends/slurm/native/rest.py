@@ -17,6 +17,7 @@ from ....model.tracking import Handle, NativeId
 from ....transports.base import NoReply
 from ...base import Accepted, Backend, Directive, Token
 from ...doctor import SchedulerChecks
+from ...postponed import TooManyJobs
 from .. import usage
 from ..arrays import read_members
 from ..queries import Row, job_ids
@@ -126,7 +127,7 @@ class RestSlurm(NativeSlurm):
             raise OutcomeUnknown(str(error)) from None
         _raise_if_not_authentic(numbers, said)
         if _AGAINST_POLICY in numbers and self._is_at_submit_limit(directives):
-            raise for_now(said)
+            raise for_now(said, TooManyJobs)
         raise submission_error(numbers, said or "slurmrestd named no job")
 
     def _is_at_submit_limit(self, directives: Sequence[Directive]) -> bool:
