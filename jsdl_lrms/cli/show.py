@@ -83,7 +83,7 @@ def _of_one(job: Details) -> Rows:
 def _of_many(statuses: Sequence[Status]) -> Rows:
     name, state = summed_up(statuses, flow_of(statuses))
     yield "Submission", f"{statuses[0].submission} ({name})"
-    yield "State", f"{state}: {counted(Counter(each.state for each in statuses))}"
+    yield "State", f"{state} ({counted(Counter(each.state for each in statuses))})"
     yield (
         "Expected start",
         _local(min(filter(None, (each.expected_start for each in statuses)), default=None)),

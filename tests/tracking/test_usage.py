@@ -141,3 +141,10 @@ def test_pbs_tells_when_it_expects_a_job_to_start():
 def test_a_time_that_would_leave_out_the_work_of_srun_is_not_given(user):
     status = user.outcome(shell_job("srun true"))
     assert (status["state"], status["cpu_seconds"]) == ("finished", None)
+
+
+def test_a_member_in_a_worker_has_the_workers_queue_and_its_own_share(user):
+    options = ("--array=1-2", "--workers=1", "--slots=2", "--mem=100", "--account=p7")
+    id = user.jsdl("run", "--detach", *options, "--", "echo", "{index}").stdout.strip()
+    members = map(json.loads, user.jsdl("wait", "--json", id).stdout.splitlines())
+    assert [[each[name] for name in BILL] for each in members] == [["main", "p7", 1, 0, 100 * MIB]] * 2

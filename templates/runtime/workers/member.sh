@@ -7,7 +7,11 @@ jsdl_run_member() {
     # The worker has prepared the node, and the memory that the scheduler counts is the worker's.
     jsdl_prepare_node() { :; }
     jsdl_measure_memory() { :; }
-    ((jsdl_slots == 1)) || jsdl_describe_allocation() { :; }
+    if ((jsdl_slots > 1)); then
+        # It has its worker's queue and account, but only a part of the CPUs and the memory.
+        jsdl_describe_allocation
+        jsdl_describe_allocation() { jsdl_allocation=("${jsdl_allocation[@]:0:2}"); }
+    fi
     jsdl_end_if_stopped
     [[ $jsdl_member ]] || jsdl_fail "cannot read its values in $jsdl_shared"
     [[ -z $jsdl_needs_folder ]] || command -p mkdir -m 700 -- "$jsdl_folder" || jsdl_fail "cannot write in $jsdl_home"
