@@ -4,6 +4,8 @@ import json
 import sys
 from collections import Counter
 
+import pytest
+
 from jsdl_lrms import Application, Job, Resources, Spmd, Sweep
 from jsdl_lrms.testing.sandbox.presets import PRESETS
 
@@ -120,3 +122,13 @@ def test_the_doctor_passes_it(user, site):
     assert {"shape", "world-size", "array", "dependency", "cancel"} <= set(having(findings, "ok"))
     assert SITES[site].habit in " ".join(f"{row['detail']} {row['note']}" for row in findings.values())
     assert "SubmitJobLimit" not in (user.home / "sbatch-said").read_text()
+
+
+@pytest.mark.parametrize("site", ["caching"], indirect=True)
+def test_output_that_was_asked_for_before_the_job_started_shows_once_it_has_ended(user):
+    id = user.submit(shell_job("echo late", Resources(scheduler_options=["--begin=now+3600"])))
+    assert user.jsdl("logs", id).stdout == ""
+
+    user.run("scontrol", "update", f"JobId={user.status(id)['native_id']}", "StartTime=now")
+
+    assert (user.wait(id)["state"], user.jsdl("logs", id).stdout) == ("finished", "late\n")
