@@ -4,7 +4,8 @@ from datetime import UTC
 
 import pytest
 
-from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
+from jsdl_lrms import OutcomeUnknown, Refused, Unreachable
+from jsdl_lrms.backends.postponed import TooManyJobs
 from jsdl_lrms.model.tracking import NativeId, SubmitParams
 from jsdl_lrms.transports.base import NoReply, Reply
 
@@ -149,7 +150,7 @@ def test_the_id_is_found_among_banners(tmp_path):
         (error("qsub -q closed"), Refused, "not enabled"),
         (error("qsub -l bogus=1"), Refused, "Unknown resource"),
         (error("qsub -u nosuchuser"), Refused, "Bad UID"),
-        (error("qsub -q limited"), TryLater, "would exceed"),
+        (error("qsub -q limited"), TooManyJobs, "would exceed"),
         (error("qsub -f -- /bin/true"), Unreachable, "cannot connect"),
         (Reply(127, "", "qsub: 1: exec: qsub: not found\n"), Unreachable, "not found"),
         (Reply(0, "", ""), OutcomeUnknown, "printed nothing"),

@@ -3,6 +3,7 @@
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
+from jsdl_lrms.backends.postponed import TooManyJobs
 from jsdl_lrms.backends.slurm.queries import read_sacct, read_squeue
 from jsdl_lrms.backends.slurm.sbatch import read_acceptance
 from jsdl_lrms.model.tracking import NativeId, WaitReason
@@ -123,7 +124,7 @@ def test_an_id_is_read_in_every_form(stdout, native):
     [
         (1, "", "error: Batch job submission failed: Invalid account", Refused),
         (255, "", "unrecognized option '--bad'", Refused),
-        (1, "", f"error: AssocMaxSubmitJobLimit\n{FAILED}{POLICY}", TryLater),
+        (1, "", f"error: AssocMaxSubmitJobLimit\n{FAILED}{POLICY}", TooManyJobs),
         (1, "", f"error: QOSMaxWallDurationPerJobLimit\n{FAILED}{POLICY}", Refused),
         (1, "", f"\n{FAILED}Resource temporarily unavailable", TryLater),
         (1, "", f"error: your allocation timed out, try again\n{FAILED}Unspecified error", Refused),

@@ -124,4 +124,4 @@ def test_a_refusal_among_several_files_says_which_were_submitted(user):
     done = user.jsdl("submit", *faulty_sbatch(user, FULL), *files, expect=2)
     assert f"{files[0]} was submitted as {done.stdout.strip()}" in done.stderr
     assert f"not submitted: {files[1]}, {files[2]}" in done.stderr
-    assert {path.name.partition(".")[0] for path in user.home.glob("store/*/*")} == {done.stdout.strip()}
+    assert {path.name.partition(".")[0] for path in user.home.glob("store/[js]*/*")} == {done.stdout.strip()}
