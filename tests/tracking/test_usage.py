@@ -22,7 +22,7 @@ BILL = ("queue", "account", "cpus", "gpus", "memory")
 
 
 def busy(resources, **application):
-    """Each process takes one second of CPU time."""
+    """Each process takes one second of CPU time, which the kernel rounds down to its ticks."""
     code = "import time\nwhile time.process_time() < 1: pass"
     program = Application(executable=sys.executable, arguments=["-Sc", code], **application)
     return Job(application=program, resources=resources, projects=["chemistry"])
@@ -47,7 +47,7 @@ def test_slurm_with_no_accounting(user, is_forgotten):
     assert (parallel["native_state"] is None, parallel["cpu_seconds"]) == (is_forgotten, None)
     assert [parallel[name] for name in BILL] == ["main", "chemistry", 6, 2, 200 * MIB]
     assert [plain[name] for name in BILL] == ["main", "chemistry", 1, 0, 512 * MIB]
-    assert 1 <= plain["cpu_seconds"] < 2
+    assert 0.9 <= plain["cpu_seconds"] < 2
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_accounting_tells_the_cpu_time_of_all_the_nodes(accounted, interface, mo
         200 * MIB,
         "alice",
     ]
-    assert 2 <= status.cpu_seconds < 4
+    assert 1.8 <= status.cpu_seconds < 4
     assert (main.cpus, main.waiting_jobs) == (64, 0)
 
 
@@ -85,7 +85,7 @@ def test_pbs(pbs_user):
     job = busy(Resources(individual_cpu_count=2, individual_physical_memory=100 * MIB))
     status = pbs_user.wait(pbs_user.submit(job, "--site", SITE))
     assert [status[name] for name in BILL] == ["workq", "chemistry", 2, 0, 100 * MIB]
-    assert 1 <= status["cpu_seconds"] < 3
+    assert 0.9 <= status["cpu_seconds"] < 3
 
 
 def test_show_and_queues_on_a_full_cluster(user):
