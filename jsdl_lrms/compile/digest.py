@@ -7,7 +7,7 @@ to the model's names or values needs a new version here.
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -19,6 +19,7 @@ from ..model.job import Job
 from ..model.ranges import spell
 from ..model.staging import DataStaging
 from ..model.sweep import Sweep
+from ..store.encoding import changed_fields
 
 VERSION = 2
 
@@ -40,15 +41,16 @@ def _form(value: Any) -> object:
         return spell(value)
     if isinstance(value, tuple | list):
         return list(map(_form, value))
+    if is_dataclass(value):
+        public = value.without_credentials() if isinstance(value, DataStaging) else value
+        own = changed_fields(public, _defaults(value.__class__))
+        return {name: _form(each) for name, each in own.items() if each != {}}
     if isinstance(value, Sweep):
         return [_form(value[0]), value._rules()]
     if isinstance(value, Mapping):
         return {name: _form(each) for name, each in value.items()}
-    if isinstance(value, datetime):
-        return value.timestamp()
-    own = vars(value.without_credentials() if isinstance(value, DataStaging) else value)
-    defaults = _defaults(value.__class__)
-    return {name: _form(own[name]) for name, default in defaults if own[name] != default and own[name] != {}}
+    moment: datetime = value
+    return moment.timestamp()
 
 
 @cache

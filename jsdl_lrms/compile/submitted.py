@@ -19,6 +19,7 @@ from ..model.overrides import Overrides
 from ..model.source import Source
 from ..model.sweep import Sweep
 from ..model.table import Table
+from ..store.encoding import changed_fields
 from .request import Selection, SubmitRequest
 from .submission import PlannedSubmission
 from .workspace import Workspace
@@ -77,11 +78,7 @@ def _hides_secret(sweep: Sweep | None) -> bool:
 
 def _plain(value: Any) -> object:
     if is_dataclass(value) and not isinstance(value, Table):
-        own = {
-            name: it
-            for name, default in _defaults(value.__class__)
-            if (it := getattr(value, name)) != default
-        }
+        own = changed_fields(value, _defaults(value.__class__))
         if isinstance(value, Job) and value.data_staging:
             # Files are uploaded from beside the document.
             own["folder"] = (value._source and value._source.folder) or str(Path.cwd())

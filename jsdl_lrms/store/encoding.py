@@ -1,7 +1,7 @@
 """Stored values as lines of JSON, and back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from datetime import datetime
@@ -39,13 +39,18 @@ def reading(path: object) -> Iterator[None]:
         raise Unreachable(f"{path} is damaged ({error}); restore it, or remove it") from None
 
 
+def changed_fields(value: object, defaults: Iterable[tuple[str, object]]) -> dict[str, Any]:
+    """Those of these fields that do not have their defaults."""
+    own = vars(value)
+    return {name: it for name, default in defaults if (it := own[name]) is not default and it != default}
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, Decimal):
         return str(value)
-    defaults = _defaults(value.__class__)
-    return {name: own for name, default in defaults if (own := getattr(value, name)) != default}
+    return changed_fields(value, _defaults(value.__class__))
 
 
 @cache

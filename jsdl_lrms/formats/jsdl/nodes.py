@@ -71,6 +71,8 @@ class Reading(Findings):
 
     def attached_to(self, model: T) -> T:
         object.__setattr__(model, "_source", self.finish())
+        # Each node refers back to this, so only the garbage collector could free the document.
+        self.visited, self.synonyms = [], []
         return model
 
     def finish(self) -> Source:
