@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from .troubles import Saboteur, Trouble
 from .work import Document
 
 NOT_QUEUED, IN_DOUBT = "not queued", "in doubt"
+_SECONDS_A_CALL = 300
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,10 @@ class Call:
         """For each document its id, or one of the two words; and the steps taken. None if it was killed."""
         with os.fdopen(self.pipe) as pipe:
             text = pipe.read()
-        if os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]) > 0:
+        code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        if code == -signal.SIGALRM:
+            raise SystemExit("a call of the client never returned")
+        if code > 0:
             raise SystemExit("the client raised an error that no caller could act on")
         return json.loads(text) if text else None
 
@@ -42,6 +47,7 @@ def start(
         os.close(theirs)
         return Call(pid, ours)
     try:
+        signal.alarm(_SECONDS_A_CALL)
         saboteur = Saboteur(trouble)
         route.spoil(saboteur)
         told = list(map(_told, _outcomes(client, documents)))

@@ -41,8 +41,7 @@ def reading(path: object) -> Iterator[None]:
 
 def changed_fields(value: object, defaults: Iterable[tuple[str, object]]) -> dict[str, Any]:
     """Those of these fields that do not have their defaults."""
-    own = vars(value)
-    return {name: it for name, default in defaults if (it := own[name]) is not default and it != default}
+    return {name: it for name, usual in defaults if (it := getattr(value, name)) is not usual and it != usual}
 
 
 def _plain(value: Any) -> Any:

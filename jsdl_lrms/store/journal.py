@@ -5,6 +5,7 @@ before it, and two callers never decide differently, with no lock. When all its 
 move into the record's own file, as its further lines.
 """
 
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,8 @@ from ..model.errors import Unreachable
 from .encoding import decoded, encoded
 from .progress import Entry, Progress
 from .record import Record
+
+_log = logging.getLogger(__name__)
 
 
 class Journal:
@@ -52,6 +55,14 @@ class Journal:
     def add(self, entry: Entry) -> bool:
         """Adds an entry that holds whatever others have added. False if the submission has been removed."""
         return self.update(lambda _: entry)
+
+    def note(self, done: Entry) -> None:
+        """Adds what the scheduler has done. On a full disk only this caller knows, and others ask again."""
+        try:
+            self.add(done)
+        except Unreachable as error:
+            _log.warning("%s", error)
+            self.progress.add(done)
 
     def update(self, decide: Callable[[Progress], Entry | None]) -> bool:
         """Adds the entry that `decide` makes of the latest progress. Returns whether it made one."""

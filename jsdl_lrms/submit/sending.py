@@ -30,7 +30,6 @@ class Sender:
         """`lease` is the one that this caller has in the journal, and has all its time left."""
         self._journal, self._scripts, self._repairs = journal, scripts, repairs
         self._backend, self._lease, self._seconds = scripts.backend, lease, lease.until - time.time()
-        self._uploader = Uploader(self._backend, self._renew)
         self._notices: set[str] = set()
 
     def send(self) -> None:
@@ -38,7 +37,7 @@ class Sender:
         journal = self._journal
         if (workspace := self._scripts.workspace) and not any(journal.progress.requests.values()):
             members = tasks_of(journal, journal.record.units) if journal.record.is_batch else []
-            self._uploader.make_workspaces(
+            Uploader(self._backend, self._renew).make_workspaces(
                 workspace, [it.folder for it in members] or [journal.record.folder]
             )
         for unit in journal.record.units:
@@ -55,7 +54,7 @@ class Sender:
             for path, content in scripts.files(unit):
                 self._renew()
                 self._backend.transport.write(path, content)
-            self._uploader.write_uploads(scripts.plan(unit).uploads, unit.folder)
+            Uploader(self._backend, self._renew).write_uploads(scripts.plan(unit).uploads, unit.folder)
         # After the script is written: whoever removes the submission from now on removes that too.
         if not journal.update(
             lambda now: self._entry(now, sending=(unit.key,) if now.is_missing(unit) else ())
@@ -66,7 +65,7 @@ class Sender:
         try:
             accepted = self._submit(unit, script, params)
         except (Refused, Unreachable) as error:
-            self._note(Entry(refused=(unit.key,)))
+            self._journal.note(Entry(refused=(unit.key,)))
             raise scripts.about(error, unit) from None
         if accepted:
             self._keep(unit, accepted)
@@ -93,15 +92,7 @@ class Sender:
             if notice not in self._notices:
                 _log.warning("the site says: %s", notice)
         self._notices.update(accepted.notices)
-        self._note(Entry(receipts={unit.key: accepted.native}))
-
-    def _note(self, reply: Entry) -> None:
-        """On a full disk only this caller knows the reply. Others find the unit by its tag, or do not."""
-        try:
-            self._journal.add(reply)
-        except Unreachable as error:
-            _log.warning("%s", error)
-            self._journal.progress.add(reply)
+        self._journal.note(Entry(receipts={unit.key: accepted.native}))
 
     def _renew(self) -> None:
         if self._lease.until - time.time() < self._seconds / 2 and not self._journal.update(self._entry):

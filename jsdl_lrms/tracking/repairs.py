@@ -69,7 +69,7 @@ class Repairs:
             if natives or (look.files.claim and not receipts.get(key)):
                 receipts[key] = natives[0] if natives else NativeId(claimant) if claimant else None
         if receipts:
-            journal.add(Entry(receipts=receipts))
+            journal.note(Entry(receipts=receipts))
         return receipts
 
     def commit(self, journal: Journal) -> None:
@@ -111,8 +111,7 @@ class Repairs:
             # Asking again would not help, as where the site holds every job for approval.
             _log.warning("%s; %s stays held", refused, journal.record.id)
         self._poller.expire(tasks_of(journal, roots))
-        with suppress(Unreachable):
-            journal.add(Entry(released=True))
+        journal.note(Entry(released=True))
 
     def withdraw(
         self, journal: Journal, why: Withdrawal, *, if_abandoned: bool = False, clears_queue: bool = True

@@ -1,11 +1,13 @@
 """Every kind of submission, killed at every write and every call of the scheduler, and taken up again."""
 
+import errno
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
-from jsdl_lrms import Application, Client, DataStaging, Flow, Job, Reason, State, Sweep
+from jsdl_lrms import Application, Client, DataStaging, Flow, Job, JsdlError, Reason, State, Sweep, files
 from jsdl_lrms.model.cluster import Cluster
 from jsdl_lrms.model.status import LIVE
 from jsdl_lrms.testing.fake.backend import Fake
@@ -109,6 +111,37 @@ def test_a_repeat_runs_each_job_once(world, kind):
         assert runs(world) == Counter(names.split()), state
         assert {each.state for each in client_of(world).status(*ids)} == {State.FINISHED}, state
         assert [each.id for each in submit(client_of(world), "k")] == ids, state
+
+
+@pytest.mark.parametrize("kind", ["job", "flow"])
+def test_a_repeat_on_a_full_disk_comes_to_an_end_and_loses_nothing(world, kind, monkeypatch):
+    def is_full(*_):
+        writes.append(None)
+        assert len(writes) < 50, state
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    names, submit = KINDS[kind]
+    for state in killed(world, kind, "k"):
+        writes = []
+        with monkeypatch.context() as patch, suppress(JsdlError):
+            patch.setattr(files, "_write", is_full)
+            submit(client_of(world), "k")
+        submit(client_of(world), "k")
+        come_to_rest(world, state)
+
+        assert runs(world) == Counter(names.split()), state
+
+
+def test_a_full_disk_hides_no_ending_of_a_flow_whose_caller_died(world, monkeypatch):
+    def is_full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for state in killed(world, "flow", "k"):
+        world.scheduler.run()
+        with monkeypatch.context() as patch:
+            patch.setattr(files, "_write", is_full)
+            if runs(world):
+                assert [each.state for each in client_of(world).jobs()] == [State.FINISHED] * 2, state
 
 
 @pytest.mark.parametrize("key", ["k", None])
