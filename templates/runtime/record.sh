@@ -88,12 +88,13 @@ jsdl_remove_streams() {
 
 # Sets jsdl_cpu_seconds, if all of the application's processes were this shell's descendants and have ended.
 jsdl_measure_cpu() {
-    local stat ticks
+    local stat ticks IFS=' '
     jsdl_cpu_seconds=
     [[ -z ${jsdl_daemon-} || ($JSDL_NODES == 1 && -z $jsdl_launcher$jsdl_starts_tasks) ]] || return 0
     { [[ -z $jsdl_application ]] || ! kill -0 "$jsdl_application"; } && read -r stat </proc/self/stat || return 0
     # After the name come the state and 12 more fields, and then the children's times in hundredths of a second.
-    [[ ${stat##*) } =~ ^([^ ]+\ ){13}([0-9]+)\ ([0-9]+) ]] || return 0
-    ticks=$((BASH_REMATCH[2] + BASH_REMATCH[3]))
+    # shellcheck disable=SC2086 # they are numbers
+    set -- ${stat##*) }
+    ticks=$((${14} + ${15}))
     printf -v jsdl_cpu_seconds %d.%02d $((ticks / 100)) $((ticks % 100))
 } 2>/dev/null
