@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from ...model.counts import Counts
 from .listings import Fields
 
-# Without this, squeue and sacct cut a long list of indices short.
-WHOLE_LISTS = {"SLURM_BITSTR_LEN": "0"}
+# Without these, squeue and sacct cut a long list of indices short, and squeue gives waiting members one row
+# even where only some are held. Not every release has the option --array-unique, but any takes a variable.
+WHOLE_LISTS = {"SLURM_BITSTR_LEN": "0", "SQUEUE_ARRAY_UNIQUE": "1"}
 _MEMBERS = re.compile(r"(\d+)_(?:(\d+)|\[([\d,:-]+)(?:%\d+)?\])", re.ASCII)
 _RUN = re.compile(r"(\d{1,7})(?:-(\d{1,7})(?::([1-9]\d*))?)?", re.ASCII)
 

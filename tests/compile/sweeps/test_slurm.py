@@ -52,6 +52,16 @@ def test_a_sweep_is_split_at_the_clusters_own_limit(user):
     assert states(user, id) == ["finished" if number in (700, 1002) else "held" for number in range(1003)]
 
 
+def test_one_member_is_held_and_released_while_the_others_wait(user):
+    first = user.submit(dumps(shell_job("until [ -e go ]; do sleep 0.1; done")))
+    id = user.submit(counting("true", 3), "--after", first)
+    user.jsdl("hold", f"{id}.1")
+    assert states(user, id) == ["pending", "held", "pending"]
+    user.jsdl("release", f"{id}.1")
+    user.write("go", "")
+    assert [each["state"] for each in statuses(user, "wait", id)] == ["finished"] * 3
+
+
 def test_a_refusal_halfway_is_told_and_the_key_queues_the_rest(user):
     call = ("submit", *faulty_sbatch(user, FULL), "--key", "k", user.save(ONCE))
     first = user.jsdl(*call, expect=3)
