@@ -8,6 +8,7 @@ from typing import Literal
 import click
 
 from ..client.client import Client
+from ..model.errors import Fault, Refused
 from ..model.status import State, Status
 from . import completion, options
 from .events import print_histories
@@ -128,17 +129,24 @@ def logs(
     """Print what jobs wrote. A member of a sweep, or each of several jobs, is announced on standard error."""
     with Client() as client:
         jobs = client.stored_status(*ids)
+        # Output that has been replaced must not hide that of the jobs after it.
+        faults = list[Fault]()
         for job in jobs:
-            pieces = client.logs(job.id, stream=stream or "stdout", follow=follow, tail=tail)
-            if as_json:
-                about: dict[str, object] = {"id": job.id, "stream": stream or "stdout"}
-                about |= {"parameters": job.parameters} if job.parameters else {}
-                for text in decoded(pieces):
-                    click.echo(json.dumps(about | {"text": text}))
-            elif label:
-                write_output(_labelled(pieces, f"{job.id}: ".encode()))
-            else:
-                write_output(_announced(pieces, job) if len(jobs) > 1 or job.parameters else pieces)
+            try:
+                pieces = client.logs(job.id, stream=stream or "stdout", follow=follow, tail=tail)
+                if as_json:
+                    about: dict[str, object] = {"id": job.id, "stream": stream or "stdout"}
+                    about |= {"parameters": job.parameters} if job.parameters else {}
+                    for text in decoded(pieces):
+                        click.echo(json.dumps(about | {"text": text}))
+                elif label:
+                    write_output(_labelled(pieces, f"{job.id}: ".encode()))
+                else:
+                    write_output(_announced(pieces, job) if len(jobs) > 1 or job.parameters else pieces)
+            except Refused as refused:
+                faults += refused.faults
+    if faults:
+        raise Refused(*faults)
 
 
 def _announced(pieces: Iterable[bytes], job: Status) -> Iterator[bytes]:

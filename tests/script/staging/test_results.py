@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from jsdl_lrms import DataStaging, Refused, Resources, dumps, loads
+from jsdl_lrms import DataStaging, Flow, Refused, Resources, dumps, loads
 
+from ...support import shell_job
 from ..events.support import UNTIL_WAITED_FOR, on
 from .support import contents, ending, fill, job
 
@@ -117,3 +118,11 @@ def test_logs_are_a_jobs_own_or_say_that_they_were_replaced(work, client_with):
         list(client.logs(first))
     with pytest.raises(Refused, match=f"job {last} has since used the same file"):
         list(client.logs(killed))
+
+
+def test_output_that_was_replaced_hides_no_other_jobs(user):
+    first, second = (shell_job(f"printf {name}", name=name, output="out") for name in ("one", "second"))
+    id = user.submit(Flow([first, second], "one ; second"), "--backend", "local")
+    user.jsdl("wait", id)
+    logs = user.jsdl("logs", id, expect=2)
+    assert (logs.stdout, f"{id}.0 is no longer there" in logs.stderr) == ("second", True)
