@@ -154,7 +154,7 @@ def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, e
     unsettled = replace(status, state=State.RUNNING, message="it is ending")
     status = replace(status, ended=moment(record, "ended") or listed.ended)
     if listed.state is State.CANCELLED and not listed.reason and evidence.cancelled_here:
-        listed = replace(listed, reason=Reason.USER)
+        listed = replace(listed, reason=Reason.USER, message="")
     # The log that tells why may still be on its way.
     if listed.state is State.CANCELLED and not listed.reason and listed.started and evidence.recent:
         return unsettled

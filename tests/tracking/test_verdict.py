@@ -90,3 +90,9 @@ def test_accountings_row_for_an_earlier_attempt_does_not_count():
 @pytest.mark.parametrize("record", [{"format": "1"}, {"exit_code": "0"}, {"exit_code": "0", "reason": "new"}])
 def test_a_record_that_cannot_be_read_is_not_a_success(record):
     assert verdict(replace(CLAIMED, record=record), None) == "unknown"
+
+
+def test_our_own_cancel_is_the_cause_that_the_scheduler_does_not_tell():
+    listed = seen(State.CANCELLED, message="it does not say why")
+    status = judge(JOB, Evidence(native=NativeId("1"), files=CLAIMED, listed=listed, cancelled_here=True))
+    assert (status.reason, status.message) == (Reason.USER, "")
