@@ -1,4 +1,4 @@
-"""The files that each job stages or writes, as far as a document tells, and which jobs would share one.
+"""The files that each job stages, writes or sends to, as its document tells, and which jobs would share one.
 
 The script looks again on the node, where it also sees links, variables and directories.
 """
@@ -13,10 +13,13 @@ from ..model.placeholders import restored
 from ..model.plan import Plan, Transfer
 from ..planner.staging_jobs import ORDERS_JOBS
 from .graph import reachable
-from .paths import streams_of, whole_path
+from .paths import streams_of, targets_of, whole_path
 from .stage import Stage
 from .sweeps.sharing import is_inside
 from .uploads import digest_of
+
+# Jobs take turns to append to a Target, and of those that must not replace it only one succeeds.
+_TARGET_SHARING = {"append": "send by appending", "dontOverwrite": "send if absent"}
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,22 @@ def file_uses(stages: Sequence[Stage], start: Callable[[], str]) -> Iterator[Fil
     for place, stage in enumerate(stages):
         for group in stage.groups[:1]:
             named = [it for it in _named(group.plan) if not (stage.in_subfolders and is_inside(it[0]))]
+            # Only its server knows which file a query stands for.
+            targets = [it for it in targets_of(group.plan) if not it.query]
             # The scheduler may be told of an order that is not known here.
-            if not named or any(map(ORDERS_JOBS.search, group.plan.placement.options)):
+            if not (named or targets) or any(map(ORDERS_JOBS.search, group.plan.placement.options)):
                 continue
             members: Sequence[int | None] = group.members or [None]
             directory = start()
             for member in members if stage.names else members[:1]:
                 values = () if member is None else stage.values[member]
+                uses = [
+                    (whole_path(group.plan, path, directory, values), restored(sharing, values))
+                    for path, sharing in named
+                ]
+                uses += ((it.place(values), _TARGET_SHARING.get(it.flag, "")) for it in targets)
                 own = dict[str, str]()
-                for path, shared_as in named:
-                    whole, sharing = (
-                        whole_path(group.plan, path, directory, values),
-                        restored(shared_as, values),
-                    )
+                for whole, sharing in uses:
                     own[whole] = sharing if own.get(whole, sharing) == sharing else ""
                 yield from (FileUse(*use, place, member) for use in own.items() if "/$" not in use[0])
 

@@ -203,10 +203,11 @@ class UnitScripts:
         rows = table(() if unit.workers else self._rows(unit, members), indices)
         plan = replace(plan, indices=indices, placement=replace(plan.placement, max_running=unit.max_running))
         if unit.role in TRANSFERS or not stage.sweep:
-            return plan, ArrayContext(rows, len(members), workers=unit.workers)
-        subfolder = self._main(unit).job if stage.in_subfolders else None
-        plan, array = array_context(stage.sweep, rows, plan, members, subfolder)
-        return plan, replace(array, workers=unit.workers)
+            array = ArrayContext(rows, len(members))
+        else:
+            subfolder = self._main(unit).job if stage.in_subfolders else None
+            plan, array = array_context(stage.sweep, rows, plan, members, subfolder)
+        return plan, replace(array, workers=unit.workers, shares_a_target_folder=stage.shares_a_target_folder)
 
     def _links(self, unit: Unit) -> Links:
         record = self._record

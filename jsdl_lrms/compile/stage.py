@@ -42,6 +42,7 @@ class Stage:
     values: Values = field(default_factory=Values)
     names: Sequence[str] = ()
     in_subfolders: bool = False
+    shares_a_target_folder: bool = False
 
     @property
     def has_members(self) -> bool:

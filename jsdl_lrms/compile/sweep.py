@@ -15,15 +15,16 @@ from .compiler import Compiler, Planned
 from .paths import FRESH_DIRECTORY, whole_path
 from .request import SubmitRequest
 from .stage import Group, Stage
-from .sweeps.clashes import Written, share_a_target, shared_file
+from .sweeps.clashes import Written, share_a_target, share_a_target_folder, shared_file
 from .sweeps.context import template_files
 from .sweeps.grouping import Values, extremes, group_members, sweep_fault
-from .sweeps.sharing import keeps_a_file, paths_in_arguments, unfilled_template
+from .sweeps.sharing import paths_in_arguments, unfilled_templates
 
 # Each look at a file may take a call over ssh.
 _GROUPS_LOOKED_AT = 10
 # Fewer are all planned in a moment, and so all their faults are told at once.
 _MANY_GROUPS = 100
+_NAME_THE_COPY = "for the member's copy write just {}, with no filesystemName"
 
 
 def plan_sweep(
@@ -82,6 +83,7 @@ def plan_sweep(
     remarks = [*warnings.all]
     if in_subfolders and not outside:
         remarks += _subfolder_remarks(sweep, groups, shared)
+        refusals += islice(_unfilled(sweep, groups, start), 1)
         refusals += islice(_missed_inputs(sweep, groups, values, request, backend, start), 1)
     how = f"{len(sweep):,} members in {len(found):,} group{'s' * (len(found) != 1)}"
     how += ", each in a subfolder named by its id" if in_subfolders else ""
@@ -93,6 +95,7 @@ def plan_sweep(
         groups=groups,
         values=values,
         in_subfolders=in_subfolders,
+        shares_a_target_folder=share_a_target_folder(values, plans),
     )
 
 
@@ -129,14 +132,19 @@ def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: Written | 
     what, templates = shared.path if shared else "a template file", template_files(sweep)
     cause = f"members would share {what}, so each runs in a subfolder named by its id"
     yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
-    if any(keeps_a_file(each.plan) for each in groups):
-        cause = "dontOverwrite and append look in the new subfolder, and miss a file in the working directory"
-        yield sweep_fault(sweep, cause, "to start from such a file, make it the Source")
-    if found := next(filter(None, (unfilled_template(each.plan, templates) for each in groups)), None):
-        cause = f"the {found[0]} names a {found[1]} outside the member's subfolder, which is not filled in"
-        yield sweep_fault(
-            sweep, cause, f"for the member's copy write just {found[1]}, with no filesystemName"
-        )
+    if found := next((it for each in groups for it in unfilled_templates(each.plan, templates)), None):
+        element, _, template = found
+        cause = f"the {element} names a {template} outside the member's subfolder, which is not filled in"
+        yield sweep_fault(sweep, cause, _NAME_THE_COPY.format(template))
+
+
+def _unfilled(sweep: Sweep, groups: Sequence[Group], start: str) -> Iterator[Fault]:
+    """For a whole path that surely leads to the template itself, with which all members would do the same."""
+    for plan in (group.plan for group in groups):
+        for element, path, template in unfilled_templates(plan, template_files(sweep)):
+            if whole_path(plan, path, start) == whole_path(plan, template, start):
+                cause = f"the {element} names the template {template} itself, and not the member's copy"
+                yield sweep_fault(sweep, cause, _NAME_THE_COPY.format(template))
 
 
 def _missed_inputs(

@@ -128,6 +128,8 @@ class Renderer:
         used = [name for name, value in features.items() if value]
         settings = job_settings(plan, params) | {
             "is_array": bool(sweep),
+            "is_in_subfolder": bool(sweep and sweep.subfolder),
+            "shares_a_target_folder": sweep and sweep.shares_a_target_folder,
             "continues": _continuation(plan, can, context),
             "shrinks": "shrinks" in used,
             "file_lag": plan.site.file_lag if "follows" in used else None,

@@ -1,5 +1,6 @@
 """Jobs that may run together, and would share a file, are refused before they are queued."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -66,6 +67,22 @@ def test_some_uses_are_no_clash(client, use):
     client.submit(Flow(jobs, "a || b"))
     client.submit_many(jobs)
     assert len(client.jobs()) == 4
+
+
+@pytest.mark.parametrize("flag", ["overwrite", "dontOverwrite", "append"])
+def test_jobs_that_may_run_together_share_no_target_that_they_would_replace(client, tmp_path, flag):
+    def sending(name):
+        sent = DataStaging(file_name=name, target=f"{tmp_path}/sent", creation_flag=flag)
+        return replace(job(name), data_staging=[sent])
+
+    first = client.submit(sending("a"))
+    for submit in (
+        lambda: client.submit(sending("b")),
+        lambda: client.submit(Flow([sending("c"), sending("d")], "c || d"), after=first.id),
+        lambda: client.submit_many([sending("e"), sending("f")], after=first.id),
+    ):
+        with pytest.raises(Refused, match=f"share {tmp_path}/sent") if flag == "overwrite" else nullcontext():
+            submit()
 
 
 def test_jobs_in_order_may_share_a_file(client, tmp_path):

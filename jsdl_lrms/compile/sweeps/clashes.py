@@ -4,14 +4,12 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
-from urllib.parse import unquote
 
 from ...model.job import InFileSystem, Text
 from ...model.log_names import symbols
 from ...model.placeholders import restored
 from ...model.plan import End, Plan
-from ...model.staging import Uri
-from ..paths import streams_of, whole_path
+from ..paths import Target, streams_of, targets_of, whole_path
 from .grouping import Values
 from .sharing import is_inside
 
@@ -29,13 +27,6 @@ class Written:
     inside: bool
     # Where it is only fetched: members that fetch the same may share it, as a cache.
     source: str = ""
-
-
-@dataclass(frozen=True)
-class Sent:
-    address: str
-    query: str
-    appends: bool
 
 
 def shared_file(values: Values, groups: Groups, start: str, *, inside: bool) -> Written | None:
@@ -66,13 +57,20 @@ def shared_file(values: Values, groups: Groups, start: str, *, inside: bool) -> 
 
 def share_a_target(values: Values, groups: Groups) -> bool:
     """Whether one member would replace another's file at a Target, or find it in the way."""
-    seen = dict[int, Sent]()
-    for targets, own in _by_member(values, groups, lambda plan: list(_sent(plan))):
-        keys = [
-            hash((posixpath.normpath(unquote(restored(each.address, own))), each.query)) for each in targets
-        ]
+    return _meet(values, groups, lambda plan: list(targets_of(plan)))
+
+
+def share_a_target_folder(values: Values, groups: Groups) -> bool:
+    """Whether members send to one Target that ends in a slash, where directories of any name are merged."""
+    return _meet(values, groups, lambda plan: [replace(it, name="") for it in targets_of(plan) if it.name])
+
+
+def _meet(values: Values, groups: Groups, targets_in: Callable[[Plan], list[Target]]) -> bool:
+    seen = dict[int, Target]()
+    for targets, own in _by_member(values, groups, targets_in):
+        keys = [hash((posixpath.normpath(each.place(own)), each.query)) for each in targets]
         for key, target in zip(keys, targets, strict=True):
-            if (other := seen.get(key)) and not (target.appends and other.appends):
+            if (other := seen.get(key)) and not target.flag == other.flag == "append":
                 return True
         seen.update(zip(keys, targets, strict=True))
     return False
@@ -107,20 +105,6 @@ def _origin(source: End, plan: Plan) -> str:
     names = (source.address, source.credential)
     uploads = tuple((each.path, each.content) for each in plan.uploads if each.name in names)
     return f"{hash(uploads)} {source.address}"
-
-
-def _sent(plan: Plan) -> Iterator[Sent]:
-    logins = {each.name: each.content for each in plan.uploads if each.secret}
-    for each in plan.transfers:
-        if (target := each.target) and target.method != "stay":
-            name = posixpath.basename(each.name) if target.address.endswith("/") else ""
-            # The query is the last line of the credential. A signature names no other file.
-            query = (logins.get(target.credential or "") or b"\n").decode().split("\n")[-2]
-            yield Sent(
-                address=target.address + name.replace("%", "%25"),
-                query="" if Uri("", None, None, "", query).is_signed else query,
-                appends=each.flag == "append",
-            )
 
 
 def _folders_above(path: str) -> Iterator[str]:

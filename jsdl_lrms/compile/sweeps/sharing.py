@@ -47,18 +47,17 @@ def in_subfolder(plan: Plan, templates: Sequence[str]) -> tuple[Plan, str | None
     return replace(plan, command=moved), bare if bare and stays(bare) else None
 
 
-def unfilled_template(plan: Plan, templates: Sequence[str]) -> tuple[str, str] | None:
-    """An element that seems to name a template by a path that misses the member's copy, and the template."""
+def unfilled_templates(plan: Plan, templates: Sequence[str]) -> Iterator[tuple[str, Text, str]]:
+    """Each element that seems to name a template but misses the member's copy; its path; the template."""
     command = plan.command
     named = [("Executable", command.executable), ("Input", command.input)]
     named += [("Argument", each) for each in command.arguments]
+    named += [("Argument", each.partition("=")[2]) for each in command.arguments if isinstance(each, str)]
     named += [("Environment", each) for each in command.environment.values()]
     for element, path in named:
         if path and not is_inside(path):
             whole = posixpath.normpath(f"/{path if isinstance(path, str) else path.path}")
-            if template := next((each for each in templates if whole.endswith(f"/{each}")), None):
-                return element, template
-    return None
+            yield from ((element, path, each) for each in templates if whole.endswith(f"/{each}"))
 
 
 def paths_in_arguments(plan: Plan, values: Sequence[str], templates: Sequence[str]) -> Iterator[str]:
@@ -73,11 +72,6 @@ def paths_in_arguments(plan: Plan, values: Sequence[str], templates: Sequence[st
             path = PurePosixPath(posixpath.normpath(word))
             if word and len(word) < _LONGEST_PATH and is_inside(word) and "\n" not in word:
                 yield from [word] if names.isdisjoint(map(str, (path, *path.parents))) else []
-
-
-def keeps_a_file(plan: Plan) -> bool:
-    """Whether it counts on a file that may be in the working directory already."""
-    return any(each.source and each.flag != "overwrite" and not each.file_system for each in plan.transfers)
 
 
 def _leads_up(path: str) -> bool:

@@ -23,6 +23,7 @@ jsdl_fetch() {
     jsdl_confine "$1"
     local place=$jsdl_real
     jsdl_spare_streams "$place"
+    [[ $2 == overwrite ]] || jsdl_copy_into_subfolder "$1" "$5" || exit
     [[ $2 != dontOverwrite || ! -f $1 ]] || return 0
     # The file beside the document may be this very one, and may have been edited since.
     [[ ! ($3 == upload || $3 == copy) || ! $1 -ef $5 ]] || return 0
@@ -31,6 +32,14 @@ jsdl_fetch() {
     [[ -e $jsdl_draft/data ]] || jsdl_give_up 'nothing arrived'
     jsdl_spare_streams "$place" "$jsdl_draft/data"
     jsdl_place "$jsdl_draft/data" "$1" "$2"
+}
+
+# jsdl_copy_into_subfolder FILE [UPLOADED]: a member keeps, or appends to, what a job alone would find in the working directory.
+jsdl_copy_into_subfolder() {
+    local shared=${jsdl_base%/*}/$jsdl_name
+    [[ $jsdl_is_in_subfolder && $jsdl_base -ef . && -e $shared && ! -e $1 && ! $shared -ef $2 ]] || return 0
+    jsdl_base=${jsdl_base%/*} jsdl_confine "$shared"
+    jsdl_make_draft && jsdl_copy "$shared" "$jsdl_draft/data" && jsdl_place "$jsdl_draft/data" "$1" overwrite
 }
 
 # jsdl_spare_streams PLACE [WHOLE]: gives up if the place, or a file that arrived for it, would be emptied.

@@ -11,6 +11,8 @@ jsdl_stage_out() {
     [[ $jsdl_is_sending ]] || jsdl_begin_stage_out
     jsdl_select_file "$1"
     [[ ! -d $jsdl_file ]] || jsdl_drop_draft
+    # The directories of a sweep's members are merged there, and must not replace one another's files.
+    [[ ! ($jsdl_shares_a_target_folder && $2 == overwrite && $4 == */ && -d $jsdl_file) ]] || set -- "$1" dontOverwrite "${@:3}"
     local jsdl_target=${4%/}
     # Another login or query may lead elsewhere.
     [[ -z $5 || $3 == site ]] || jsdl_target="$(command -p md5sum <"$jsdl_home/credentials/$5") $jsdl_target"

@@ -118,10 +118,13 @@ def test_targets_are_compared_by_where_the_file_lands(match, texts, shared):
     assert (bool(faults), "same Target" in faults + warnings) == (shared, shared)
 
 
-@pytest.mark.parametrize("flag", ["overwrite", "dontOverwrite", "append"])
-def test_a_file_that_a_subfolder_would_hide_draws_a_warning(flag):
-    warnings = findings(TWO, staging(flag=flag, source="data:,new"))[1]
-    assert ("miss a file in the working directory" in warnings) == (flag != "overwrite")
+@pytest.mark.parametrize("uri", ["http://example.org/{index}", "http://example.org/all"])
+def test_the_targets_that_count_are_those_of_the_transfer_jobs(uri, tmp_path):
+    (site := tmp_path / "site.toml").write_text('network = false\ntransfer_queue = "out"\n')
+    staged = DataStaging(file_name="f{index}" if uri.endswith("all") else "f", target=uri)
+    sweep = Sweep(Job(application=Application(executable="true"), data_staging=[staged]), range(2))
+    faults = Client("slurm", site=site).explain(sweep).faults
+    assert ["same Target" in each.cause for each in faults] == [True] * uri.endswith("all")
 
 
 @pytest.mark.parametrize(
@@ -130,3 +133,10 @@ def test_a_file_that_a_subfolder_would_hide_draws_a_warning(flag):
 def test_an_input_that_misses_the_filled_template_draws_a_warning(input, warned):
     warnings = findings(fill(values(1, 2), "t", "T"), more=f"<posix:Input{input}</posix:Input>")[1]
     assert ("not filled in" in warnings) == warned
+
+
+@pytest.mark.parametrize("argument", ["{}/t", "--input={}/t"])
+def test_the_whole_path_of_the_template_itself_is_refused(argument, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    more = f"<posix:Argument>{argument.format(tmp_path)}</posix:Argument>"
+    assert "names the template t itself" in findings(fill(values(1, 2), "t", "T"), more=more)[0]
