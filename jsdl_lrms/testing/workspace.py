@@ -46,7 +46,8 @@ class Workspace:
 
     def remove(self) -> None:
         with self.client:
-            self.client.clean(force=True)
+            if self.home.is_dir():
+                self.client.clean(force=True)
             if self._scratch:
                 self.client.backend.transport.remove(self._scratch.path)
         shutil.rmtree(self.home, ignore_errors=True)
