@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ..compile.request import SubmitRequest
 from ..compile.selection import selected
 from ..compile.submitted import submitted_request
-from ..model.errors import refusal
+from ..model.errors import NotFound, refusal
 from ..model.flow import Flow
 from ..model.flow_order import flow_name
 from ..model.status import ENDED, LIVE, Reason, Status
@@ -61,6 +62,9 @@ def request_again(
             f"the profile that {id} was submitted with leads to another cluster", "name one with --site"
         )
     stated = {name: value for name, value in options.items() if value is not None}
+    # It must not run ahead of what it followed, nor after that has failed, unless the caller names others.
+    if not (stated.get("after") or stated.get("after_any")):
+        stated |= {"after": _stored(context, earlier.after), "after_any": _stored(context, earlier.after_any)}
     flags: dict[str, Any] = {
         "strict": earlier.strict,
         "inherit_env": earlier.inherit_env,
@@ -69,6 +73,16 @@ def request_again(
     request = make_request(context, earlier.job, **vars(earlier.overrides) | flags | stated)
     directory = earlier.directory if is_same_host and not request.workspace else None
     return context, replace(request, selection=earlier.selection, directory=directory)
+
+
+def _stored(context: Context, ids: Sequence[str]) -> list[str]:
+    """Those that have not been cleaned."""
+    found = []
+    for id in ids:
+        with suppress(NotFound):
+            context.find([id])
+            found.append(id)
+    return found
 
 
 def _chosen(jobs: Sequence[Task], statuses: Sequence[Status], failed: bool) -> list[Task]:

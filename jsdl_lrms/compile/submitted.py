@@ -50,6 +50,8 @@ def submitted_texts(planned: PlannedSubmission) -> Iterator[str]:
             "job": None if is_secret else request.job,
             "overrides": request.overrides,
             "selection": request.selection,
+            "after": request.after,
+            "after_any": request.after_any,
             "strict": request.strict,
             "inherit_env": request.inherit_env,
             "directory": request.directory or here,

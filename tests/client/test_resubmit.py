@@ -177,3 +177,20 @@ def test_a_flow_goes_on_from_what_failed_with_more_memory(user):
     ran = (user.home / "ran").read_text().split()
     assert (ran[0], sorted(ran[1:4]), ran[4:]) == ("prepare", ["0", "1", "2"], ["1", "merge"])
     assert f"{second}.2  `- merge" in user.jsdl("status", second).stdout
+
+
+def test_a_job_runs_again_only_after_what_it_followed(client, tmp_path):
+    def reason(submission):
+        return submission.wait(timeout=120)[0].reason
+
+    (tmp_path / "work/fail-a").touch()
+    first = client.submit(shell_job(ONCE.format("a")))
+    second = client.submit(shell_job(ONCE.format("b")), after=first.id)
+    assert (reason(second), reason(client.resubmit(second.id))) == ("dependency", "dependency")
+
+    mended = client.resubmit(first.id)
+    third = client.resubmit(second.id, after=mended.id)
+    assert reason(third) is None
+    client.clean(mended.id)
+    assert reason(client.resubmit(third.id)) is None
+    assert (tmp_path / "work/ran").read_text().split() == ["a", "a", "b", "b"]
