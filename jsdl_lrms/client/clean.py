@@ -1,7 +1,7 @@
 """Forgetting jobs that have ended."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from ..model.errors import Fault, Refused, refusal
@@ -13,7 +13,7 @@ from ..store.task import Task, by_journal
 from ..tracking.recovery import is_rolled_back
 from .context import Context
 from .control import followers_of
-from .only_copies import with_logs, with_results
+from .only_copies import with_logs, with_results, with_unsent
 
 _log = logging.getLogger(__name__)
 
@@ -28,8 +28,8 @@ def clean(
         raise Refused(*map(_not_ended, kept))
     chosen = {status.id for status in statuses if status.state in removable and _is_older(status, older_than)}
     if not force:
-        failed = {status.id for status in statuses if status.reason is Reason.STAGE_OUT} & chosen
-        chosen -= _unsent(context, [job for job in jobs if job.id in failed], named=named)
+        failed = {it.id: it.reason for it in statuses if it.state is State.FAILED and it.id in chosen}
+        chosen -= _unsent(context, [job for job in jobs if job.id in failed], failed, named=named)
     if not (named or force) and older_than is None:
         chosen -= _unread(context, [job for job in jobs if job.id in chosen])
     for journal, taken in by_journal(job for job in jobs if job.id in chosen).items():
@@ -39,11 +39,16 @@ def clean(
     return [status.id for status in statuses if status.id in chosen]
 
 
-def _unsent(context: Context, jobs: Sequence[Task], *, named: bool) -> set[str]:
-    """Of jobs whose stage-out failed, those that must stay since the result is in their folder."""
-    kept = {
-        id for tracker, own in context.by_tracker(jobs).items() for id in with_results(tracker.backend, own)
-    }
+def _unsent(
+    context: Context, jobs: Sequence[Task], reasons: Mapping[str, Reason | None], *, named: bool
+) -> set[str]:
+    """Of failed jobs, those that must stay since a result that they did not send is in their folder."""
+    kept = set[str]()
+    for tracker, own in context.by_tracker(jobs).items():
+        # A run that failed keeps its own reason, also if its stage-out failed too.
+        unsent = with_unsent(tracker.backend, own)
+        own = [job for job in own if job.id in unsent or reasons[job.id] is Reason.STAGE_OUT]
+        kept |= with_results(tracker.backend, own)
     if kept:
         cause = f"the stage-out of {_some(kept)} failed, and only the job's folder has the result"
         _declined(named, cause, "copy it from there, and then add --force")

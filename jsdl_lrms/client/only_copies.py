@@ -23,6 +23,17 @@ while IFS= read -r start; do
     done
     number=$((number + 1))
 done"""
+_THAT_EXIST = r"""number=0
+while IFS= read -r file; do
+    if [ -e "$file" ]; then echo $number; fi
+    number=$((number + 1))
+done"""
+
+
+def with_unsent(backend: Backend, jobs: Sequence[Task]) -> set[str]:
+    """Returns the ids of those whose script, or whose transfer job, had a file that it did not send."""
+    marks = [(job.id, f"{task.folder}/unsent") for job in jobs for task in job.with_transfers()]
+    return {marks[number][0] for number in _ask(backend, _THAT_EXIST, [path for _, path in marks])}
 
 
 def with_logs(backend: Backend, jobs: Sequence[Task]) -> set[str]:

@@ -40,15 +40,22 @@ def test_with_no_id_it_leaves_the_jobs_whose_output_is_nowhere_else(client, capl
     assert len(client.clean(older_than=timedelta(0))) == 4
 
 
-def test_a_result_whose_stage_out_failed_goes_only_by_force(client, tmp_path):
+@pytest.mark.parametrize(("code", "reason"), [(0, "stage-out"), (1, "exit-code")])
+def test_a_result_whose_stage_out_failed_goes_only_by_force(client, tmp_path, code, reason):
     (tmp_path / "taken").write_text("another's")
     sent = DataStaging(file_name="result", target=f"file://{tmp_path}/taken", creation_flag="dontOverwrite")
-    job = replace(shell_job("echo precious >result"), data_staging=[sent])
+    job = replace(shell_job(f"echo precious >result; exit {code}"), data_staging=[sent])
     inside, outside = ended(client, job, files={}), ended(client, job)
-    assert {each.reason for each in client.jobs()} == {"stage-out"}
+    assert {each.reason for each in client.jobs()} == {reason}
 
     assert client.clean(older_than=timedelta(0)) == [outside]
     with pytest.raises(Refused, match="--force"):
         client.clean(inside)
     assert client.files(inside) == {"result": 9}
     assert client.clean(inside, force=True) == [inside]
+
+
+def test_a_run_that_failed_before_it_had_a_result_needs_no_force(client, tmp_path):
+    sent = DataStaging(file_name="result", target=f"file://{tmp_path}/sent")
+    id = ended(client, replace(shell_job("echo junk >scratch; exit 1"), data_staging=[sent]), files={})
+    assert client.clean(id) == [id]

@@ -18,7 +18,11 @@ jsdl_stage_out() {
     [[ -z $5 || $3 == site ]] || jsdl_target="$(command -p md5sum <"$jsdl_home/credentials/$5") $jsdl_target"
     [[ $4 != */ || -d $jsdl_file ]] || jsdl_target+=/${jsdl_file##*/}
     [[ $3 != file ]] || jsdl_find_target "$jsdl_file" "$4"
-    jsdl_move "send $jsdl_name" jsdl_send "$jsdl_file" "${@:2}" || return
+    if ! jsdl_move "send $jsdl_name" jsdl_send "$jsdl_file" "${@:2}"; then
+        # It tells `jsdl clean` that a result is left, whatever the job's ending says.
+        [[ ! ($jsdl_home && -e $jsdl_file) ]] || : >"$jsdl_folder/unsent"
+        return 1
+    fi
     jsdl_sent[${jsdl_target%/}/]+=" $jsdl_number"
     if [[ $3 == transit ]]; then
         jsdl_in_transit+=("$jsdl_number")
