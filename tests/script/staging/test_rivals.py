@@ -40,7 +40,7 @@ def test_one_job_creates_a_target_and_the_others_keep_their_files(
 
 def test_a_directory_that_appears_meanwhile_is_merged(together, far, home, monkeypatch):
     put_on_path(monkeypatch, home, "mv", before=f"mkdir -p {far}/all/sub; : >{far}/all/sub/theirs")
-    statuses = together("mkdir -p {0}/sub; printf {0} >{0}/sub/{0}", target=f"{far}/all")
+    statuses = together("mkdir -p {0}/sub; printf {0} >{0}/sub/{0}", target=f"{far}/all/")
     assert {each.state for each in statuses} == {"finished"}
     assert contents(far / "all/sub") == {name: name for name in NAMES} | {"theirs": ""}
 
