@@ -223,3 +223,8 @@ def test_one_script_runs_twice_at_once_since_each_job_has_its_own_log(local_user
     ids = [local_user.jsdl("submit", *LOCAL, "job.sh", name).stdout.strip() for name in "ab"]
     local_user.jsdl("wait", *ids)
     assert sorted(log.read_text() for log in local_user.home.glob("slurm-*.out")) == ["a\n", "b\n"]
+
+
+def test_the_members_of_a_scripts_array_keep_their_indices_and_logs_in_a_worker(user):
+    run(user, sbatch("-a 2-6:2 -n 2 -o %j.log", body="srun echo $SLURM_ARRAY_TASK_ID"), on=("--workers", "1"))
+    assert sorted(log.read_text() for log in user.home.glob("*.log")) == ["2\n2\n", "4\n4\n", "6\n6\n"]
