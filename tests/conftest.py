@@ -68,9 +68,7 @@ def own_store(tmp_path, monkeypatch):
 def real_pbs(own_store, monkeypatch):
     """Lets a test reach the PBS that JSDL_TEST_PBS_SITE names; gives the variables that lead there."""
     if not SITE:
-        pytest.skip(
-            "needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see docs/reference/pbs.md)"
-        )
+        pytest.skip("needs a real PBS: set JSDL_TEST_PBS_SITE to its site profile (see CONTRIBUTING.md)")
     monkeypatch.delenv("PBS_CONF_FILE")
     for name, value in PBS_VARIABLES.items():
         monkeypatch.setenv(name, value)
