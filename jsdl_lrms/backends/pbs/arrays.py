@@ -29,7 +29,7 @@ def by_array(ids: Iterable[str]) -> dict[str, list[str]]:
     return arrays
 
 
-def as_a_job(member: Attributes) -> Attributes | None:
+def as_a_job(member: Attributes, array: Attributes) -> Attributes | None:
     """A member as a plain job would be shown; None where PBS no longer knows how it ended.
 
     One that never ran, or that is not kept in the history, shows its array's attributes, exit status and all.
@@ -43,8 +43,9 @@ def as_a_job(member: Attributes) -> Attributes | None:
         return {**shared, "job_state": "Q" if holds == "n" else "H", "Hold_Types": holds, "comment": why}
     if letter not in "XF":
         return member
-    # The whole array was removed before any member ran, so its ending is that of each.
-    if letter == "F" and not {"stime", "Exit_status"} & member.keys():
+    # The whole array was removed before any member ran or was deleted, so its ending is that of each.
+    is_untouched = "Expired:0" in array.get("array_state_count", "").split()
+    if letter == "F" and is_untouched and not {"stime", "Exit_status"} & member.keys():
         return {**member, "comment": ""}
     ran = {"array_index", "run_count", "Exit_status"} <= member.keys() and member["run_count"] != "0"
     return {**member, "job_state": "F"} if ran and member.get("substate") in ("91", "92", "93") else None

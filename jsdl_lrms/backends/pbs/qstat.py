@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from ...model.errors import Unreachable
 from ...model.tracking import NativeId, SchedulerStatus
 from ...transports.base import Reply
-from .arrays import as_a_job, index_of
+from .arrays import array_of, as_a_job, index_of
 from .replies import Attributes, complaint, failed, quantity, read_listing
 from .states import FINISHED, interpret
 from .usage import usage_of
@@ -70,7 +70,7 @@ def statuses(jobs: Mapping[str, Attributes]) -> Iterator[tuple[str, SchedulerSta
         # It has ended on another server, and only its record tells how.
         if (job["job_state"], job.get("substate")) == ("M", FINISHED):
             continue
-        own = job if "[" not in id else None if "[]" in id else as_a_job(job)
+        own = job if "[" not in id else None if "[]" in id else as_a_job(job, jobs.get(array_of(id), {}))
         if own and (tag := _TAG.search(job["Variable_List"])):
             yield tag[1], status_of(id, own)
 

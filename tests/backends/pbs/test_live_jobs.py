@@ -157,9 +157,9 @@ def test_folders_with_names_that_qsub_refuses_and_the_callers_umask(user):
     place = user.home / "é a:b,'c'"
     user.run("mkdir", place)
     store = {"JSDL_LRMS_HOME": str(place / "store")}
-    job = user.save(shell_job("pwd", output="out"))
+    job = user.save(shell_job("pwd; exit 3", output="out"))
 
-    user.jsdl("submit", "--wait", *ON_SITE, job, cwd=place, env=store, umask=0o027)
+    user.jsdl("submit", "--wait", *ON_SITE, job, cwd=place, env=store, umask=0o027, expect=1)
 
     assert (place / "out").read_text() == f"{place}\n"
     assert (place / "out").stat().st_mode & 0o777 == 0o640

@@ -97,7 +97,7 @@ def test_a_candidate_host_that_is_free_is_chosen(user):
 
     status = user.outcome(shell_job('cat "$PBS_NODEFILE"', Resources(candidate_hosts=[busy, free])), *ON_SITE)
 
-    assert status["stdout"].strip().partition(".")[0] == free
+    assert status["stdout"].strip().partition(".")[0] == free.partition(".")[0]
 
 
 @needs_chunks

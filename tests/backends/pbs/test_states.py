@@ -109,10 +109,18 @@ def test_a_forgotten_job_is_judged_by_the_last_attempt_in_its_log(tmp_path):
     ],
 )
 def test_states_of_an_arrays_members(case, state, reason, wait_reason):
-    seen = status_of("1[0].head", as_a_job(STATES[case]))
+    seen = status_of(
+        "1[0].head", as_a_job(STATES[case], {"array_state_count": "Queued:0 Exiting:0 Expired:0 "})
+    )
 
     assert (seen.state, seen.reason, seen.wait_reason) == (state, reason, wait_reason)
     assert "finished" not in seen.message
+
+
+def test_members_that_were_deleted_one_by_one_do_not_take_their_arrays_ending():
+    member = STATES["member whose dependency is not met"]
+
+    assert as_a_job(member, {"array_state_count": "Queued:0 Running:0 Exiting:0 Expired:2 "}) is None
 
 
 def test_only_a_job_that_waits_for_another_says_so():

@@ -43,5 +43,5 @@ def test_members_are_named_by_their_array():
 @pytest.mark.parametrize("letter", "XF")
 def test_a_pbs_member_that_never_ran_has_no_ending_of_its_own(letter):
     deleted = {"job_state": letter, "substate": "92", "Exit_status": "0"}
-    assert as_a_job(deleted) is None
-    assert as_a_job(deleted | {"array_index": "1", "run_count": "1"})["job_state"] == "F"
+    assert as_a_job(deleted, {}) is None
+    assert as_a_job(deleted | {"array_index": "1", "run_count": "1"}, {})["job_state"] == "F"
