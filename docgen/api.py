@@ -1,4 +1,4 @@
-"""The public names of `jsdl_lrms`, from their signatures and docstrings."""
+"""Public classes and functions, from their signatures and docstrings."""
 
 import inspect
 import re
@@ -28,6 +28,20 @@ def page():
     )
 
 
+def testing():
+    from jsdl_lrms.testing import FakeCluster, FakeJob, Preset, Sandbox, Scratch
+    from jsdl_lrms.testing.containers import Containers
+
+    return paragraphs(*map(_class, (FakeCluster, FakeJob, Scratch, Sandbox, Preset, Containers)))
+
+
+def plugins():
+    from jsdl_lrms.plugin_api import Backend, Capabilities
+
+    required = ", ".join(f"`{name}`" for name in sorted(Backend.__abstractmethods__))
+    return paragraphs(f"A back end must have the methods {required}.", _class(Backend), _class(Capabilities))
+
+
 def _class(cls):
     is_data = is_dataclass(cls) or issubclass(cls, Enum)
     # A dataclass with no docstring is given its signature as one.
@@ -39,7 +53,7 @@ def _class(cls):
         "" if is_data else _call(cls.__name__, cls),
         doc,
         _values(cls) if issubclass(cls, Enum) else "",
-        _fields(cls) if is_dataclass(cls) else "",
+        _fields(cls),
         members and table(("Member", "What it does"), members),
     )
 
@@ -49,11 +63,10 @@ def _values(cls):
 
 
 def _fields(cls):
-    docs, names = field_docs(cls), [field.name for field in fields(cls) if not field.name.startswith("_")]
-    listed = f"Fields: {', '.join(f'`{name}`' for name in names)}."
-    return names and paragraphs(
-        listed, "\n".join(f"- `{name}`: {one_line(doc)}" for name, doc in docs.items())
-    )
+    docs = field_docs(cls)
+    names = [each.name for each in fields(cls) if each.name[0] != "_"] if is_dataclass(cls) else docs
+    listed = set(names) - set(docs) and f"Fields: {', '.join(f'`{name}`' for name in names)}."
+    return paragraphs(listed, "\n".join(f"- `{name}`: {one_line(doc)}" for name, doc in docs.items()))
 
 
 def _members(cls):
@@ -72,4 +85,5 @@ def _call(name, function):
     result = signature.return_annotation
     result = result if isinstance(result, str) else inspect.formatannotation(result)
     arrow = "" if result == "None" else " -> " + re.sub(r"\w+\.", "", result)
-    return f"`{name}{inspect.Signature(parameters)}{arrow}`".replace("=Ellipsis", "=...")
+    call = f"`{name}{inspect.Signature(parameters)}{arrow}`".replace("=Ellipsis", "=...")
+    return re.sub(r"<\w+\.\w+: (.*?)>", r"\1", call)

@@ -75,31 +75,35 @@ class Backend(ABC):
     """Talks to one scheduler. A method that cannot get a sure answer raises `Unreachable`."""
 
     capabilities: ClassVar[Capabilities]
-    # The folder with this scheduler's parts of the job script.
+    """What the scheduler can do. Required."""
     templates: ClassVar[Path]
-    # Finding this on PATH chooses the back end where none is named.
+    """The folder with this scheduler's parts of the job script. Required."""
     detected_by: ClassVar[str | None] = None
-    # Other schedulers bring a program of that name too, so it counts only where none of them is found.
+    """A program whose presence on PATH chooses this back end where none is named."""
     shares_program: ClassVar[bool] = False
-    # What a profile's `interface` may be.
+    """Whether other schedulers bring that program too. It then counts only if none of them is found."""
     interfaces: ClassVar[tuple[str, ...]] = ("commands",)
-    # The names that a profile may set under [backend_settings].
+    """What a profile's `interface` may be. The default is `("commands",)`."""
     settings: ClassVar[tuple[str, ...]] = ()
-    # Variables that say which scheduler is meant. They are stored with each job.
+    """The names that a profile may set under `[backend_settings]`, found in `site.backend_settings`."""
     connection_variables: ClassVar[tuple[str, ...]] = ()
-    # Variables that would change what its commands do, or that belong to a job we are running in.
+    """The variables that say which scheduler is meant. They are stored with each job."""
     foreign_prefixes: ClassVar[tuple[str, ...]] = ()
-    # It runs no real jobs, so a call that names another back end for its site is refused.
+    """Prefixes of the caller's variables that `run` leaves out, such as those of a surrounding job."""
     is_simulated: ClassVar[bool] = False
-    # A query burdens nobody, so no answer is used twice.
+    """Whether it runs no real jobs, so that `--backend` may not turn its site into a real one."""
     queries_are_free: ClassVar[bool] = False
+    """Whether a query burdens nobody. Otherwise the client reuses recent answers."""
 
     def __init__(self, site: Site, transport: Transport) -> None:
         self.site, self.transport = site, transport
 
     @classmethod
     def setting_faults(cls, site: Site) -> Iterable[SettingFault]:
-        """Check a profile that is for this back end. A setting that was found faulty already is None."""
+        """Yield a fault for each setting of a profile that the scheduler cannot use.
+
+        Users get it with its line. A setting that was found faulty already is None.
+        """
         return ()
 
     @classmethod
@@ -130,61 +134,81 @@ class Backend(ABC):
 
     @abstractmethod
     def request(self, plan: Plan, params: SubmitParams | None) -> Request:
-        """Pure. With no params, the request is for a script that people submit themselves."""
+        """Turn a plan into directives, notes for the report and a context for the templates.
+
+        It runs nothing. `params` is None for `explain`, and for a script that people submit themselves.
+        """
 
     @abstractmethod
-    def cluster(self) -> Cluster: ...
+    def cluster(self) -> Cluster:
+        """Return the hosts with what is free on them, and the queues with their limits.
+
+        Ranges, `jsdl site init` and `jsdl doctor` use them. Leave out hosts that the scheduler hides.
+        """
 
     @abstractmethod
     def submit(self, script: str, params: SubmitParams, environment: Mapping[str, str]) -> Accepted:
-        """Raises `Refused` or `Unreachable` only if no job was queued; in any doubt, `OutcomeUnknown`."""
+        """Queue the script, in such a way that `params.tag` can find it.
+
+        The script is also at `job.sh` in `params.folder`, and `environment` is the job's. Raise `Refused` or
+        `Unreachable` only if nothing was queued; in any doubt, raise `OutcomeUnknown`.
+        """
 
     @abstractmethod
     def query(self, jobs: Sequence[Handle]) -> Mapping[str, Sequence[SchedulerStatus]]:
-        """Every job that bears each tag, in one batch. A tag that is left out has none."""
+        """Return every job that bears each tag, in one batch.
+
+        For a tag that is left out, the job's own record decides.
+        """
 
     @abstractmethod
     def cancel(self, natives: Sequence[NativeId]) -> None:
-        """A job that has ended meanwhile is no error."""
+        """Stop the jobs. One that has ended meanwhile is no error."""
 
     def array_request(self, plan: Plan, params: SubmitParams | None, size: int) -> Request:
-        """Pure. For `size` members, from 0 or of `plan.indices`. The header tells each its `jsdl_index`."""
+        """Do as `request`, for an array of `size` members, which may be 1.
+
+        Their indices count from 0, or are `plan.indices`.
+        """
         return self.request(plan, params)
 
     def takes_indices(self, indices: Sequence[int], limit: int) -> bool:
-        """Whether an array can have these indices, where arrays have at most `limit` members."""
+        """Return whether an array can have these indices, where arrays have at most `limit` members."""
         return False
 
     def array_limit(self) -> int:
-        """The most members that one array may have here."""
+        """Return the most members that one array may have here. It may ask the scheduler."""
         return self.capabilities.array_size
 
     def member_id(self, array: NativeId, index: int) -> NativeId:
+        """Return the native id of an array's member."""
         raise refusal("this back end has no arrays")
 
     def check(self, plan: Plan, script: str, environment: Mapping[str, str]) -> str:
-        """Asks whether the job could ever run; submits nothing. Raises `Refused`, or returns the answer."""
+        """Ask whether the job could ever run, and submit nothing. Return the answer, or raise `Refused`."""
         raise refusal("this back end cannot check a job")
 
     def hold(self, natives: Sequence[NativeId]) -> None:
+        """Keep waiting jobs from starting."""
         raise refusal("this back end cannot hold a job")
 
     def release(self, natives: Sequence[NativeId]) -> None:
+        """Let held jobs start."""
         raise refusal("this back end cannot hold a job")
 
     def drop_dependencies(self, native: NativeId) -> bool:
-        """Lets a job go on whose predecessors have all ended, some before they ran. False if it cannot.
+        """Let a job go on whose predecessors have all ended, some before they ran.
 
-        Only a scheduler that would hold such a job for ever needs to do anything.
+        Return False if that cannot be done. Only a scheduler that would hold such a job for ever needs this.
         """
         return True
 
     def resize(self, job: Handle, native: NativeId, nodes: int, *, running: bool) -> None:
-        """Sets a waiting job's number of nodes, or takes the last nodes from a running one."""
+        """Set a waiting job's number of nodes, or take the last nodes from a running one."""
         raise refusal("this back end cannot resize a job")
 
     def signal(self, native: NativeId, name: str) -> None:
-        """Sends a signal to the application's processes, but not to the job script."""
+        """Send a signal to the application's processes, but not to the job script."""
         raise refusal("this back end cannot signal a job")
 
     def job_counts(self, queues: Sequence[str]) -> Mapping[str, JobCounts]:
@@ -192,11 +216,11 @@ class Backend(ABC):
         return {}
 
     def recall(self, job: Handle) -> SchedulerStatus | None:
-        """A verdict that the scheduler left in the folder of a job that it has forgotten."""
+        """Return the ending that the scheduler left in a job's log, if any."""
         return None
 
     def log_path(self, job: Handle) -> str | None:
-        """The file with the script's own output, and the scheduler's remarks."""
+        """Return the file with the script's own output and the scheduler's remarks."""
         return None
 
     def caller_defaults(self, options: Sequence[str]) -> Iterable[CallerDefault]:
@@ -217,11 +241,11 @@ class Backend(ABC):
         return self.site.max_queued_jobs or self.cluster().limits_of(*where).max_queued_jobs
 
     def doctor_checks(self) -> SchedulerChecks:
-        """Return what `jsdl doctor` asks about this scheduler, beyond its `cluster`."""
+        """Return a subclass of `SchedulerChecks`, which tells `jsdl doctor` what `cluster` does not."""
         return SchedulerChecks(self)
 
     def environment(self) -> dict[str, str]:
-        """The user's variables, less the foreign ones, with the site's."""
+        """Return the user's variables, without the foreign ones and with the site's."""
         # On this machine the site holds the connection as it was at submission, whatever is set today.
         connection = self.connection_variables
         kept = {
@@ -232,5 +256,6 @@ class Backend(ABC):
         return kept | dict(self.site.environment)
 
     def run(self, *argv: str, stdin: str = "", environment: Mapping[str, str] | None = None) -> Reply:
+        """Run a command where the scheduler's commands run, here or over ssh."""
         variables = self.environment() if environment is None else environment
         return self.transport.run(argv, variables, self.site.command_timeout, stdin)

@@ -6,30 +6,44 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
-    # The scheduler takes a range of node counts, and chooses at start.
+    """What a scheduler can do. Each is off by default, and the planner then does without or refuses."""
+
     node_ranges: bool = False
-    # It can place tasks on as many nodes as it sees fit.
+    """It takes a range of node counts, and chooses when the job starts."""
     free_placement: bool = False
-    # It can be told which hosts a job must not get.
+    """It can place tasks on as many nodes as it sees fit."""
     excludes_hosts: bool = False
-    # It has a starter of its own, such as srun, that speaks PMI.
+    """It can be told which hosts a job must not get. Otherwise a plan that excludes some has the `cluster`.
+    """
     starts_processes: bool = False
-    # It heeds the `held` and `after` of a params.
+    """It has a starter of its own that speaks PMI, as `srun` does."""
     dependencies: bool = False
-    # It heeds the `held` and `dependencies` of a params, and its script has the function jsdl_fate.
+    """It obeys `params.held`, and dependencies of the kinds `afterok` and `afterany`. Transfer jobs need
+    this.
+    """
     flows: bool = False
-    # A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
+    """It also obeys `after` and dependencies on arrays, and has `jsdl_fate`. Flows and `--after` need this.
+    """
     removal_cascades: bool = False
-    # It can end a job for a lost node, for its memory or for another job, and jsdl_fate tells which.
+    """A job that it removes for a failed dependency takes along all that wait for it, even for its mere end.
+    """
     kills_scripts: bool = False
+    """`jsdl_fate` tells when it lost a job, or ended one for its memory or for another job. Handlers of those
+    events need this, and so do those of a waiting time that passes in the queue.
+    """
     most_nodes: int | None = None
-    # The most members in an array as the scheduler comes; 0 if it has no arrays, and so runs no sweeps.
+    """The most nodes that it gives a job."""
     array_size: int = 0
-    # Its arrays really run their script, and so can be workers; a worker can queue itself again.
+    """The most members of an array by default. With 0 it has no arrays, and sweeps are refused."""
     workers: bool = False
+    """Its arrays really run their script, and so can be workers. At a limit on queued jobs, `submit` raises
+    `TooManyJobs`, and fewer workers are tried.
+    """
     requeues_workers: bool = False
-    # Variables that its commands read as options, so that a document may not set them.
+    """A worker can queue itself again, with `jsdl_queue_again`."""
     reserved_prefixes: tuple[str, ...] = ()
+    """Prefixes of the variables that its commands read as options, which documents and profiles may not set.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)

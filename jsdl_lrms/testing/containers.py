@@ -85,10 +85,11 @@ class Containers:
 
     @property
     def rest_url(self) -> str:
+        """The address of slurmrestd."""
         return f"http://{_LOOPBACK}:{self._port('rest', 6820)}"
 
     def token(self, user: str = _USER) -> str:
-        """For slurmrestd; it lasts half an hour."""
+        """Return a JWT for slurmrestd, which lasts half an hour."""
         return self.run("login", "scontrol", "token", f"username={user}").strip().removeprefix("SLURM_JWT=")
 
     def _port(self, service: str, port: int) -> int:

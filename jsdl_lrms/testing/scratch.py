@@ -8,6 +8,8 @@ from ..transports.base import Transport
 
 @dataclass(frozen=True)
 class Scratch:
+    """A folder that the nodes share. Its methods also work over ssh."""
+
     path: str
     _transport: Transport = field(repr=False)
 
@@ -18,12 +20,12 @@ class Scratch:
         return self.path
 
     def write(self, name: str, text: str = "") -> str:
-        """Makes any folders that are needed, and returns the file's path."""
+        """Write a file, with any folders that it needs, and return its path."""
         self._transport.write(f"{self.path}/{name}", os.fsencode(text))
         return f"{self.path}/{name}"
 
     def read(self, name: str) -> str | None:
-        """None for a file that is not there."""
+        """Return a file's text, or None if it is not there."""
         paths = [f"{self.path}/{name}"]
         (data,) = self._transport.read(paths)
         if data is None:

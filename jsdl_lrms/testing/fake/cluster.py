@@ -30,17 +30,18 @@ class FakeJob:
     _cluster: Path = field(repr=False)
 
     def start(self, *, stdout: str = "", stderr: str = "") -> None:
-        """For a job that has started already, this adds to its output."""
+        """Let the job run. For one that has started already, this adds to its output."""
         with self._entry() as entry:
             acts.start(entry)
             acts.say(entry, stdout, stderr)
 
     def finish(self, *, stdout: str = "", stderr: str = "") -> None:
+        """End the job with exit code 0."""
         with self._entry() as entry:
             acts.end(entry, **_ending(None, stdout=stdout, stderr=stderr))
 
     def fail(self, reason: Reason | str = Reason.EXIT_CODE, **details: Any) -> None:
-        """The details are `exit_code`, `message`, `stdout` and `stderr`."""
+        """Fail the job for any reason. The details are `exit_code`, `message`, `stdout` and `stderr`."""
         with self._entry() as entry:
             acts.end(entry, **_ending(Reason(reason), **details))
 
@@ -50,7 +51,7 @@ class FakeJob:
         files.replace(Path(self.request["directory"], name), data)
 
     def vanish(self) -> None:
-        """The scheduler forgets it, and it leaves no record, so that it is `unknown`."""
+        """Let the scheduler forget the job with no record left, so that it is `unknown`."""
         with self._entry() as entry:
             entry.state, entry.forgotten = State.FAILED, True
 
@@ -87,10 +88,11 @@ class FakeCluster:
         return {"JSDL_LRMS_HOME": str(self.home), "JSDL_LRMS_SITE": site, "JSDL_LRMS_REDIRECT": site}
 
     def client(self) -> Client:
+        """Return a client of this cluster. To make your own, use `site` and `home`."""
         return Client(site=self.site, home=self.home)
 
     def jobs(self) -> list[FakeJob]:
-        """All that the scheduler was ever given, in order."""
+        """Return every job that the scheduler was ever given, in order."""
         with opened(self._folder) as ledger:
             return [
                 FakeJob(entry.id, entry.request, self._folder)
@@ -99,7 +101,7 @@ class FakeCluster:
             ]
 
     def job(self, id: str) -> FakeJob:
-        """By its `native_id`; a job that is in no array or flow also by its `id`."""
+        """Return a job by its `native_id` or, if it is in no array or flow, by its `id`."""
         with opened(self._folder) as ledger:
             for entry in ledger.entries:
                 if id in (entry.id, entry.tag):
@@ -107,20 +109,27 @@ class FakeCluster:
         raise KeyError(f"the fake cluster has no job {id}; for a member of an array, give its native_id")
 
     def finish_next(self, *, stdout: str = "", stderr: str = "") -> None:
+        """Make the next job, or each member of the next array, finish as soon as it may start."""
         self._answer_next(ending=_ending(None, stdout=stdout, stderr=stderr))
 
     def fail_next(self, reason: Reason | str = Reason.EXIT_CODE, **details: Any) -> None:
+        """Make the next job, or each member of the next array, fail as soon as it may start."""
         self._answer_next(ending=_ending(Reason(reason), **details))
 
     def refuse_next(self, cause: str = "the fake cluster refused the job", *, for_now: bool = False) -> None:
+        """Make the next submission raise `Refused` or, with `for_now`, `TryLater`."""
         self._answer_next(queued=False, refusal=cause, for_now=for_now)
 
     def lose_next_reply(self, *, queued: bool = True) -> None:
+        """Lose the reply to the next submission.
+
+        The client finds a job that was `queued`, and otherwise raises `OutcomeUnknown`.
+        """
         self._answer_next(queued=queued, lost=True)
 
     @contextmanager
     def outage(self) -> Iterator[None]:
-        """The scheduler answers nothing meanwhile."""
+        """Make every call to the scheduler raise `Unreachable`, within a `with` block."""
         self._set_down(True)
         try:
             yield
@@ -128,7 +137,7 @@ class FakeCluster:
             self._set_down(False)
 
     def stop(self) -> None:
-        """Ends the jobs that wait, and those that really run."""
+        """End the jobs that wait, and those that really run. Leaving a `with` block does this too."""
         with opened(self._folder) as ledger:
             for entry in ledger.entries:
                 if entry.state in WAITING:

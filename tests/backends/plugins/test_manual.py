@@ -3,6 +3,7 @@
 import re
 from dataclasses import fields
 
+from docgen import api
 from jsdl_lrms.plugin_api import Backend, Capabilities
 
 from ...support import PROJECT
@@ -12,7 +13,7 @@ MANUAL = (PROJECT / "docs/contributing/backends.md").read_text()
 
 def test_every_capability_and_class_attribute_is_named():
     names = [*(each.name for each in fields(Capabilities)), *Backend.__annotations__]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    assert [name for name in names if f"- `{name}`: " not in api.plugins()] == []
 
 
 def test_every_function_that_the_run_time_asks_of_a_back_end_is_named():
