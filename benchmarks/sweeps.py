@@ -11,6 +11,7 @@ import time
 from contextlib import chdir
 from pathlib import Path
 from statistics import median
+from uuid import uuid4
 
 from jsdl_lrms import Client, load
 from jsdl_lrms.testing import Sandbox
@@ -28,8 +29,9 @@ _QUEUE = "PartitionName=parked Nodes=ALL State=DOWN"
 
 
 def write_sweep(members: int) -> str:
-    """Each member has its own name, argument and output file."""
-    application = posix(arguments("--seed=N") + "<posix:Output>out/N.txt</posix:Output>", "true")
+    """Each member has its own name, argument and output file, which no earlier sweep has."""
+    output = f"<posix:Output>out/N-{uuid4().hex}.txt</posix:Output>"
+    application = posix(arguments("--seed=N") + output, "true")
     places = ("substring(//JobName, 5)", "substring(//p:Argument, 8)", "substring(//p:Output, 5, 1)")
     plain = document(application, identification="<JobName>run-N</JobName>")
     Path("sweep.jsdl").write_text(swept(plain, sweep(assign(loop(1, members), *places))))
@@ -83,11 +85,16 @@ def main() -> int:
         print(f"planning {_LARGE:,} members: {large:.1f} s of CPU, {peak / 10**6:.0f} MB (target: under 100)")
         print(f"against {_SMALL:,}, less start-up: {growth:.1f} times as long (target: under {_MAX_GROWTH})")
         Path("bare.sh").write_text("#!/bin/sh\ntrue\n")
-        ours = [[*_SUBMIT, "--queue=parked", write_sweep(_QUEUED)]]
         bare = [["sbatch", "--partition=parked", "bare.sh"]] * _BARE_CALLS
         with Sandbox.start(cpus=[4], settings=[_QUEUE, "MaxJobCount=100000"]) as sandbox:
             os.environ.update(sandbox.environment)
-            rounds = [(queue(ours, _QUEUED), queue(bare, _BARE_CALLS)) for _ in range(_ROUNDS)]
+            rounds = [
+                (
+                    queue([[*_SUBMIT, "--queue=parked", write_sweep(_QUEUED)]], _QUEUED),
+                    queue(bare, _BARE_CALLS),
+                )
+                for _ in range(_ROUNDS)
+            ]
             few, many = map(cancel, _CANCELLED)
     for sweep_seconds, bare_seconds in rounds:
         print(

@@ -59,27 +59,29 @@ class Run:
         """Three lists take turns: each trouble with replies, each step, and mixtures with a key or none."""
         replies = [("single", Trouble(reply=_SLOW)), ("flow", Trouble(controller_down=True))]
         replies += [
-            (kind, Trouble(reply=reply, spared=spared))
+            (kinds[(shift + number) % len(kinds)], Trouble(reply=reply, spared=spared))
             for spared, kinds in enumerate([KINDS, KINDS[1:], KINDS[1:3]])
-            for reply in _QUICK
-            for kind in kinds
+            for shift in range(len(kinds))
+            for number, reply in enumerate(_QUICK)
         ]
         replies += [(kind, Trouble(concurrent=True)) for kind in KINDS]
         steps = [(kind, step) for kind in KINDS for step in range(self._steps[kind])]
-        self._random.shuffle(steps)
+        # Not that of the repeats, whose number depends on the timing.
+        random = Random(self._random.random())
+        random.shuffle(steps)
         each_step = [(kind, Trouble(**{at: step})) for kind, step in steps for at in ("kill_at", "fill_at")]
         for turn in count():
             yield from ((*each, True) for each in [*replies[turn : turn + 1], *each_step[turn : turn + 1]])
-            yield self._random.choice(KINDS), self._any(), self._random.random() < 0.6
+            yield random.choice(KINDS), self._any(random), random.random() < 0.6
 
-    def _any(self) -> Trouble:
-        chance, step = self._random.random, lambda: self._random.randrange(max(self._steps.values()))
-        reply = _SLOW if chance() < 0.01 else self._random.choice(_QUICK)
+    def _any(self, random: Random) -> Trouble:
+        chance, step = random.random, lambda: random.randrange(max(self._steps.values()))
+        reply = _SLOW if chance() < 0.01 else random.choice(_QUICK)
         return Trouble(
             kill_at=step() if chance() < 0.4 else None,
             fill_at=step() if chance() < 0.15 else None,
             reply=reply if chance() < 0.6 else None,
-            spared=self._random.choice([0, 0, 1, 2]),
+            spared=random.choice([0, 0, 1, 2]),
             controller_down=chance() < 0.015,
             concurrent=chance() < 0.15,
         )
@@ -100,7 +102,9 @@ class Run:
             self._deliver(share=0.2 if len(self.documents) > _SURE_DUPLICATES else 0)
             # A caller need not repeat just what it sent before.
             again = self._random.choice([due, due[-1:], new if new[0].has_key else due])
-            steps = self._call(again, self._any() if self._steps and self._random.random() < 0.3 else _CALM)
+            steps = self._call(
+                again, self._any(self._random) if self._steps and self._random.random() < 0.3 else _CALM
+            )
         raise SystemExit(f"{_MAX_TRIES} tries did not get {new} queued")
 
     def _call(self, sent: list[Document], trouble: Trouble) -> int:

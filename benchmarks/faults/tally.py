@@ -8,7 +8,8 @@ from jsdl_lrms import Reason, State, Status
 
 from .work import Document, exit_code
 
-_FULL_DISK = re.compile("No space left|cannot write")
+# A transfer that fails without a word had no room for its log.
+_FULL_DISK = re.compile(r"No space left|cannot write|cannot (send|fetch) [\w/-]+(;|$)")
 
 
 def never_started(listed: Sequence[Status]) -> list[Status]:
