@@ -121,6 +121,8 @@ class User:
             "USER": self.account.pw_name,
             "LANG": "C.UTF-8",
             "JSDL_LRMS_HOME": str(home / "store"),
+            # With no configuration at all, Slurm's commands would look for a controller in DNS.
+            "SLURM_CONF": os.devnull,
             **environment,
         }
 

@@ -54,7 +54,7 @@ class Server:
 
     def log_in_with(self, **variables):
         """Only a login shell gets these variables, and ~/bin on its PATH."""
-        variables |= {"PATH": f"{self.home}/bin:/usr/bin:/bin"}
+        variables = {"SLURM_CONF": os.devnull} | variables | {"PATH": f"{self.home}/bin:/usr/bin:/bin"}
         self.write("home/.profile", _CHATTER + "".join(f"export {k}={v}\n" for k, v in variables.items()))
         self.write("home/.login", "".join(f"setenv {k} {v}\n" for k, v in variables.items()))
 
