@@ -77,7 +77,7 @@ def _host(node: Fields) -> Host:
         memory=memory * 2**20,
         free_memory=(memory - int(node["AllocMem"])) * 2**20,
         gpus=count_gpus(node["Gres"]),
-        free_gpus=count_gpus(node["Gres"]) - count_gpus(node.get("GresUsed", "")),
+        free_gpus=count_gpus(node["Gres"]) - count_gpus(node.get("GresUsed", "")) if usable else 0,
         features=() if features == "(null)" else tuple(features.split(",")),
         queues=tuple(node["Partitions"].split(",")),
     )

@@ -23,3 +23,10 @@ def test_a_node_with_no_threads_is_an_unreadable_line():
     reply = Reply(0, "NodeName=n1 CPUTot=16 ThreadsPerCore=0 Partitions=a\n", "")
     with pytest.raises(Unreachable, match="cannot be read"):
         read_hosts(reply)
+
+
+@pytest.mark.parametrize(("state", "free"), [("IDLE", (16, 2)), ("IDLE+DRAIN", (0, 0))])
+def test_a_node_that_is_out_of_service_has_nothing_free(state, free):
+    line = "NodeName=n1 CPUAlloc=0 CPUTot=16 AvailableFeatures=(null) Gres=gpu:2 RealMemory=1 AllocMem=0"
+    (host,) = read_hosts(Reply(0, f"{line} State={state} ThreadsPerCore=1 Partitions=a\n", ""))
+    assert (host.free_cpus, host.free_gpus) == free

@@ -123,7 +123,7 @@ def _host(node: Json) -> Host:
         memory=memory * 2**20,
         free_memory=(memory - node["alloc_memory"]) * 2**20,
         gpus=count_gpus(node["gres"]),
-        free_gpus=count_gpus(node["gres"]) - count_gpus(node["gres_used"]),
+        free_gpus=count_gpus(node["gres"]) - count_gpus(node["gres_used"]) if usable else 0,
         features=tuple(filter(None, features.split(",") if isinstance(features, str) else features)),
         queues=tuple(node["partitions"]),
     )
