@@ -10,8 +10,8 @@ from ..client.client import Client
 from ..model.status import ENDED, LIVE, State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import by_submission, counted, flow_of, print_statuses, state_of, summed_up
-from .tables import aligned, screen_width
+from .statuses import by_submission, counted, print_statuses, state_of, submission_of, summed_up
+from .tables import aligned, screen_width, shortened
 from .terminal import Command, plain, tell
 
 _RECENT, _MAX_RECENT = timedelta(days=7), 20
@@ -73,11 +73,14 @@ def _row(own: Sequence[Status]) -> list[str]:
     first = own[0]
     name, native, state = first.name, (first.native_id or "-").partition(".")[0], state_of(first)
     if first.id != first.submission:
-        name, overall = summed_up(own, flow_of(own))
-        native, state = (
-            "-",
-            f"{len(own):,} jobs finished" if overall == State.FINISHED else _counts(own, overall),
-        )
+        whole = submission_of(own)
+        name, overall = summed_up(own, whole)
+        native, state = "-", _counts(own, overall)
+        if whole and len(own) < len(whole.jobs):
+            # Or the members that a filter chose would pass for the whole.
+            state += f" of {len(whole.jobs):,}"
+        elif overall == State.FINISHED:
+            state = f"{len(own):,} jobs finished"
     starts = [(each.started, each.elapsed) for each in own if each.started and each.elapsed is not None]
     ends = (started + timedelta(seconds=elapsed) for started, elapsed in starts)
     elapsed = _rough(max(ends) - min(starts)[0], units=2) if starts else "-"
@@ -97,8 +100,7 @@ def _table(rows: Sequence[list[str]]) -> list[str]:
     """Names are cut to the room that the other columns leave."""
     widths = [max(map(len, column)) + 2 for column in zip(_HEADINGS, *rows, strict=True)]
     room = max(_SHORTEST_NAME, screen_width() - sum(widths) + widths[1])
-    cut = ([id, name if len(name) <= room else f"{name[: room - 3]}...", *rest] for id, name, *rest in rows)
-    return aligned([_HEADINGS, *cut])
+    return aligned([_HEADINGS, *([id, shortened(name, room), *rest] for id, name, *rest in rows)])
 
 
 def _rough(span: timedelta, units: int) -> str:

@@ -13,7 +13,7 @@ from ..client.details import Details
 from ..model.status import State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import counted, flow_of, state_of, summed_up
+from .statuses import counted, state_of, submission_of, summed_up
 from .tables import aligned
 from .terminal import UNKNOWN, Command
 
@@ -81,7 +81,7 @@ def _of_one(job: Details) -> Rows:
 
 
 def _of_many(statuses: Sequence[Status]) -> Rows:
-    name, state = summed_up(statuses, flow_of(statuses))
+    name, state = summed_up(statuses, submission_of(statuses))
     yield "Submission", f"{statuses[0].submission} ({name})"
     yield "State", f"{state} ({counted(Counter(each.state for each in statuses))})"
     yield (

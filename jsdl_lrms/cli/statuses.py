@@ -61,7 +61,7 @@ def by_submission(statuses: Iterable[Status]) -> dict[str, list[Status]]:
 
 
 def summed_up(members: Sequence[Status], whole: Submission | None) -> tuple[str | None, str]:
-    """The name and the state of a sweep or, with `whole`, of a flow."""
+    """The name and the state of a sweep or, if `whole` is one, of a flow."""
     states = {status.state for status in members}
     state = next(state for state in _BY_WEIGHT if state in states)
     if not (whole and whole.flow):
@@ -87,9 +87,9 @@ def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
 def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     rows, unlisted = [], 0
     for own in by_submission(statuses).values():
-        flow = flow_of(own) if len(own) > 1 else None
-        rows.append(_summary(own, flow) if len(own) > 1 else _row(own[0]))
-        if members and len(own) > 1 and (branches := _branches(own, flow)):
+        whole = submission_of(own) if len(own) > 1 else None
+        rows.append(_summary(own, whole) if len(own) > 1 else _row(own[0]))
+        if members and len(own) > 1 and (branches := _branches(own, whole)):
             rows += branches
         elif members and len(own) > 1:
             amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
@@ -99,11 +99,10 @@ def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
     return aligned([_HEADINGS, *rows]) + [more] * bool(unlisted)
 
 
-def flow_of(own: Sequence[Status]) -> Submission | None:
-    """The submission of these jobs, if it is a flow and is still in the store."""
+def submission_of(own: Sequence[Status]) -> Submission | None:
+    """The submission of these jobs, if it is still in the store."""
     with suppress(Refused), Client() as client:
-        submission = client.submission(own[0].submission)
-        return submission if submission.flow else None
+        return client.submission(own[0].submission)
     return None
 
 

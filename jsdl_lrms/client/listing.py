@@ -91,5 +91,7 @@ def _moment(since: datetime | timedelta | None) -> datetime | None:
     """In whole seconds, as the times of a status are."""
     if since is None:
         return None
+    if not isinstance(since, datetime | timedelta):
+        raise TypeError(f"since is a datetime or a timedelta, not {type(since).__name__}")
     moment = datetime.now(UTC) - since if isinstance(since, timedelta) else since.astimezone(UTC)
     return moment.replace(microsecond=0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+from rich.cells import cell_len
 
 from jsdl_lrms import Application, Client, Flow, Job, Sweep
 from jsdl_lrms.cli.main import jsdl as command
@@ -73,3 +74,17 @@ def test_an_outage_does_not_pass_for_an_empty_queue(jsdl, jsdl_fake):
     with jsdl_fake.outage():
         listed = jsdl("list", "--state=live")
     assert (listed.stdout, "state is unknown: 1" in listed.stderr) == ("", True)
+
+
+def test_part_of_a_sweep_does_not_pass_for_all_of_it(jsdl, jsdl_fake):
+    Client().submit(Sweep(JOB, range(3)))
+    jsdl_fake.job("1_0").finish()
+    assert "  1 finished of 3  " in jsdl("list", "--state=finished").stdout
+
+
+def test_list_keeps_its_columns_beside_wide_characters(jsdl):
+    for name in ("plain", "計算" * 30, "e\u0301te\u0301"):
+        Client().submit(replace(JOB, name=name))
+    rows = jsdl("list").stdout.splitlines()[1:]
+    assert len({cell_len(row.partition("pending")[0]) for row in rows}) == 1
+    assert max(map(cell_len, rows)) <= 80

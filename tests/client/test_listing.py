@@ -40,6 +40,8 @@ def test_filters_choose_by_state_name_and_time(jsdl_fake, client):
     assert ids(client.jobs(since=datetime.now(UTC) + timedelta(minutes=1))) == [running, waiting]
     with pytest.raises(Refused, match="no state 'done'"):
         client.jobs(state="done")
+    with pytest.raises(TypeError, match="since is a datetime or a timedelta, not str"):
+        client.jobs(since="2d")
 
 
 @pytest.mark.parametrize("newest_first", [False, True])
