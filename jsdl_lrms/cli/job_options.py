@@ -6,6 +6,7 @@ is all that it needs.
 
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
@@ -13,6 +14,7 @@ import click
 
 from ..formats.job_script.values import generic_resources, host_resource, mail_types
 from ..model.errors import refusal
+from ..model.host_lists import expand_hosts
 from ..model.job import Application, Job, Level, Parallel, Resources, Spmd
 from ..model.log_names import symbols
 from ..model.ranges import Range
@@ -33,6 +35,13 @@ def _slurm_memory(text: str) -> Range:
     if text.strip() == "0":
         raise ValueError("to sbatch, 0 is all of a node's memory: write that size, such as 180G")
     return at_least_size(f"{text.strip()}M" if text.strip().isdecimal() else text)
+
+
+def _slurm_time(text: str) -> int:
+    with suppress(ValueError):
+        if seconds := parse_slurm_time(text):
+            return seconds
+    raise ValueError(f"{text!r} is not a time limit: write minutes, H:MM:SS or DAYS-HOURS, or leave it out")
 
 
 def _gres(text: str) -> dict[str, object]:
@@ -123,15 +132,13 @@ OPTIONS = [
     _option(
         "-x --exclude",
         "excluded_hosts",
-        "HOST",
-        "A host that the job must not get; repeatable.",
+        Parsed("hosts", lambda text: [text] if "{" in text else expand_hosts(text)),
+        "Hosts that the job must not get: n1,n2 or n[1-4]; repeatable.",
         multiple=True,
     ),
     _option("--exclusive", "exclusive_execution", bool, "Share the nodes with no other job."),
     _option("--walltime", "wall_time", LONG_DURATION, "The time limit: 90m, 2h, 1:30:00."),
-    _option(
-        "-t --time", "time", Parsed("time", parse_slurm_time), "The time limit as sbatch reads it: 90, 1-12."
-    ),
+    _option("-t --time", "time", Parsed("time", _slurm_time), "The time limit as sbatch reads it: 90, 1-12."),
     _option("-p --queue --partition", "queue", "NAME", "The queue, or partition."),
     _option("-A --account", "account", "NAME", "The account to charge."),
     _option("--project", "project", "NAME", "The project, which PBS keeps beside the account."),
@@ -191,6 +198,7 @@ def make_job(command: Sequence[str], values: Mapping[str, Any]) -> Job:
     given = _stated(values)
     spmd, parallel = _launch(given)
     given["environment"] = dict(given.get("environment", ()))
+    given["excluded_hosts"] = [host for hosts in given.get("excluded_hosts", ()) for host in hosts]
     given |= {f"{log}_pattern": bool(symbols(given.get(log, ""))) for log in ("output", "error")}
     application = Application(
         executable=command[0], arguments=command[1:], spmd=spmd, parallel=parallel, **_of(Application, given)

@@ -1,5 +1,8 @@
 """jsdl run."""
 
+import fcntl
+import os
+import termios
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,7 +40,10 @@ def run(
     """
     job = swept(make_job(command, values), values)
     settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
-    is_one_file = values["output"] is not None and values["output"] == values["error"]
+    logs = [os.path.join(values["working_directory"] or "", values[log] or "") for log in ("output", "error")]
+    is_one_file = values["output"] is not None and len(set(map(os.path.abspath, logs))) == 1
+    if not (dry_run or detach or values["input"] or values["table"]) and _has_input():
+        tell("warning: the job does not get this standard input; save it in a file, and give that as --input")
     with Client(backend, site=site) as client:
         if dry_run:
             settings.pop("key", None)
@@ -58,6 +64,13 @@ def run(
         except BrokenPipeError:
             tell(f"jsdl: the output was closed; {_what_became_of(client, submission.id)}")
             raise
+
+
+def _has_input() -> bool:
+    """Whether a pipe or a file on standard input has bytes to read. None is taken, as a loop may want them."""
+    with suppress(OSError):
+        return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
 
 
 def _follow(client: Client, id: str, is_one_file: bool) -> int:

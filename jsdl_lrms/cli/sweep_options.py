@@ -14,6 +14,13 @@ from ..model.table import Table
 from .options import Parsed
 from .terminal import tell
 
+
+def _indices(text: str) -> range | list[int]:
+    if "%" in text:
+        raise ValueError("give the number after % as --max-running")
+    return array_indices(text)
+
+
 SWEEP_OPTIONS = [
     click.Option(
         ["--table"],
@@ -23,7 +30,7 @@ SWEEP_OPTIONS = [
     ),
     click.Option(
         ["-a", "--array"],
-        type=Parsed("indices", array_indices),
+        type=Parsed("indices", _indices),
         help="A member for each of these numbers, which is {index}: 1-100, 0-20:5 or 1,4,9.",
     ),
 ]

@@ -20,6 +20,9 @@ from .notes import Notes
 
 _SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _LOOKS_LIKE_A_VARIABLE = re.compile(r"\$\{?[A-Za-z_]\w*\}?|^~(?=/|$)")
+_SHELL, _RUNS_CODE = re.compile(r"(.*/)?(ba|da|k|z|t?c)?sh"), re.compile(r"-[a-z]*c[a-z]*")
+# Names for where a stream goes anyway. To the job script, they would be the scheduler's log.
+_USUAL_PLACE = {"Output": ("/dev/stdout", "/dev/fd/1"), "Error": ("/dev/stderr", "/dev/fd/2")}
 _MODULE = re.compile(r"[\w/][\w./+@:=,-]*")
 
 
@@ -31,7 +34,8 @@ def decide_command(
     texts = _texts(application)
     _note_texts(application, notes)
     if not application.script:
-        _warn_of_variables(texts, notes)
+        code = _place_of_shell_code(application)
+        _warn_of_variables([each for each in texts if each[:2] != ("Argument", code)], notes)
     elif ARRAY_INDEX in application.environment:
         detail = f"an array of the indices {application.script.array}"
         notes.add("Environment", Fate.SCHEDULER, detail, ARRAY_INDEX)
@@ -81,6 +85,8 @@ class _Log(NamedTuple):
 
 def _log(element: str, path: Text | None, is_pattern: bool, name: str, notes: Notes) -> _Log:
     """Fills in what is known of a pattern. One with nothing left to fill in is a plain path."""
+    if path in _USUAL_PLACE[element]:
+        return _Log(None)
     if path is None or not is_pattern:
         return _Log(path)
     try:
@@ -173,6 +179,14 @@ def _note_texts(application: Application, notes: Notes) -> None:
 
 def _normal(path: Text) -> Text:
     return posixpath.normpath(path) if isinstance(path, str) else path
+
+
+def _place_of_shell_code(application: Application) -> str | None:
+    """Which argument is the CODE of `bash -c CODE`, whose variables that shell does expand."""
+    if not _SHELL.fullmatch(str(application.executable)):
+        return None
+    places = (place for place, text in enumerate(application.arguments) if _RUNS_CODE.fullmatch(str(text)))
+    return next((str(place + 1) for place in places), None)
 
 
 def _warn_of_variables(texts: list[tuple[str, str | None, Text | None]], notes: Notes) -> None:

@@ -107,6 +107,7 @@ def test_new_can_state_every_one_of_our_elements():
         ("-N 2 -n 4 -c 3", "--nodes 2 --processes 4 --threads 3"),
         ("-p short -A p7 -J run", "--queue short --account p7 --name run"),
         ("-n 1 -c 3", "--threads 3"),
+        ("-x n[1-2],m1 -x k", "--exclude n1 --exclude n2 --exclude m1 --exclude k"),
         ("--mem 4000", "--memory 4000M"),
         ("--mem=4G", "--memory 4G"),
         ("--gres gpu", "--gpus 1"),
@@ -129,6 +130,9 @@ def test_new_takes_the_spellings_of_sbatch(sbatch, ours):
         ("--mem 1G --memory 2G", "--memory and --mem disagree"),
         ("--gpus 1 --gres gpu:2", "--gpus and --gres disagree"),
         ("--mem 0", "all of a node's memory"),
+        ("-t UNLIMITED", "write minutes"),
+        ("-t 0", "is not a time limit"),
+        ("-a 1-9%2", "as --max-running"),
         ("-N 0", "--nodes must be at least 1"),
     ],
 )

@@ -3,9 +3,12 @@
 import re
 import signal
 
+import pytest
+
 from ..support import User
 
 LOCAL = ("jsdl", "run", "--backend", "local")
+TALKER = ("bash", "-c", "echo a; echo oops >&2")
 
 
 def test_it_gives_the_jobs_output_and_the_resources_that_were_typed(user):
@@ -40,6 +43,20 @@ def test_detached_it_prints_the_id_and_takes_the_options_of_submit(home):
     assert len(user.jsdl("list", "--json").stdout.splitlines()) == 1
 
 
-def test_errors_that_share_the_outputs_file_come_once(home):
-    done = User(home, {}).run(*LOCAL, "-o", "both", "-e", "both", "--", "bash", "-c", "echo a; echo oops >&2")
+@pytest.mark.parametrize("error", ["both", "{home}/./both"])
+def test_errors_that_share_the_outputs_file_come_once(home, error):
+    done = User(home, {}).run(*LOCAL, "-o", "both", "-e", error.format(home=home), *TALKER)
     assert (done.stdout, "oops" in done.stderr) == ("a\noops\n", False)
+
+
+def test_streams_that_are_named_as_themselves_are_not_lost(home):
+    done = User(home, {}).run(*LOCAL, "-o", "/dev/stdout", "-e", "/dev/stderr", *TALKER)
+    assert (done.stdout, done.stderr.splitlines()[-1]) == ("a\n", "oops")
+
+
+def test_input_that_the_job_will_not_get_is_told_of_and_left_for_the_next_command(home):
+    (home / "list").write_text("a\n")
+    user, run = User(home, {}), " ".join(LOCAL)
+    done = user.run("bash", "-c", f"{{ {run} true; cat; }} <list")
+    assert (done.stdout, "--input" in done.stderr) == ("a\n", True)
+    assert "--input" not in user.run(*LOCAL, "true").stderr

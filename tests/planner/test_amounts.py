@@ -99,6 +99,16 @@ def test_what_is_probably_not_meant_is_a_warning(job, warning):
     assert warning in str(only)
 
 
+@pytest.mark.parametrize(
+    ("command", "literal"),
+    [("bash -c $A", []), ("/bin/sh -e -lc $A $B", ["$B"]), ("bash run.sh $A", ["$A"]), ("ssh -c $A", ["$A"])],
+)
+def test_the_variables_of_a_shells_code_are_not_said_to_stay_text(command, literal):
+    executable, *arguments = command.split()
+    report = Client("slurm").explain(Job(application=Application(executable=executable, arguments=arguments)))
+    assert [each.cause.split()[0] for each in report.warnings] == literal
+
+
 NODES = Cluster(
     hosts=tuple(
         Host(name=f"n{n}", cpus=16, free_cpus=16, memory=32 * GIB, gpus=2, free_gpus=2) for n in range(4)
