@@ -129,6 +129,8 @@ async def submit(request: Request, client: UsersClient, idempotency_key: Annotat
             if isinstance(part, str) or name not in ("document", "files"):
                 raise HTTPException(422, "send the files `document` and `files`")
             if name == "files":
+                if part.filename in files:
+                    raise HTTPException(422, f"two files are called {part.filename}")
                 files[part.filename or ""] = part.file
             elif len(document := await part.read(MAX_DOCUMENT_BYTES + 1)) > MAX_DOCUMENT_BYTES:
                 raise HTTPException(413)

@@ -63,7 +63,7 @@ class LocalTransport(Transport):
             if not Path(path).is_file():
                 return b"", 0
             with Path(path).open("rb") as file:
-                file.seek(offset)
+                file.seek(min(offset, os.fstat(file.fileno()).st_size))
                 return file.read(most), os.fstat(file.fileno()).st_size
 
     def write(self, path: str, data: bytes) -> None:

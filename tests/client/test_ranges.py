@@ -28,6 +28,7 @@ def test_a_log_is_read_on_from_an_offset(jsdl_fake):
     id = client.submit(JOB).id
     jsdl_fake.job(id).start(stdout="abc")
     assert [b"".join(client.logs(id, offset=offset)) for offset in (1, 3, 99)] == [b"bc", b"", b""]
+    assert [list(client.logs(id, offset=offset)) for offset in (2**60, 10**30)] == [[], []]
     jsdl_fake.job(id).finish(stdout="def")
     assert b"".join(client.logs(id, offset=3, follow=True)) == b"def"
     with pytest.raises(Refused, match="negative"):

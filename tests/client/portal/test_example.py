@@ -126,6 +126,8 @@ def test_on_the_fake_it_pages_follows_and_bills_and_shows_no_path(jsdl_fake, ser
         until((tmp_path / "bill.cursor").exists)
         ids = [upload(web, app(name="factor"), str(key), {"in/a": b"12"}) for key in range(3)]
         assert post(web, dumps(shell_job("true")), "x").status_code == 422
+        twice = [("document", ("job.jsdl", FACTOR)), ("files", ("a", b"1")), ("files", ("a", b"2"))]
+        assert web.post("/jobs", files=twice, headers={"Idempotency-Key": "y"}).status_code == 422
         assert [job.request["executable"] for job in jsdl_fake.jobs()] == ["/usr/bin/factor"] * 3
 
         first = web.get("/jobs", params={"limit": 2}).json()
