@@ -6,6 +6,7 @@ import termios
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -40,7 +41,7 @@ def run(
     """
     job = swept(make_job(command, values), values)
     settings = {each.name: values[each.name] for each in _OF_SUBMIT if each.name and values.get(each.name)}
-    logs = [os.path.join(values["working_directory"] or "", values[log] or "") for log in ("output", "error")]
+    logs = [Path(values["working_directory"] or "", values[log] or "") for log in ("output", "error")]
     is_one_file = values["output"] is not None and len(set(map(os.path.abspath, logs))) == 1
     if not (dry_run or detach or values["input"] or values["table"]) and _has_input():
         tell("warning: the job does not get this standard input; save it in a file, and give that as --input")
@@ -67,7 +68,7 @@ def run(
 
 
 def _has_input() -> bool:
-    """Whether a pipe or a file on standard input has bytes to read. None is taken, as a loop may want them."""
+    """Whether a pipe or a file on standard input has bytes. They stay there, as a loop may want them."""
     with suppress(OSError):
         return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
     return False
