@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from ..model.errors import Fault, Refused, Unreachable, refusal
-from ..model.status import WAITING, Reason, State
+from ..model.graph import Role
+from ..model.status import LIVE, WAITING, Reason, State
 from ..model.tracking import NativeId
 from ..store.journal import Journal
 from ..store.progress import Entry, Withdrawal
@@ -74,6 +75,9 @@ def _withdraw_unsent(tracker: Tracker, journal: Journal, jobs: Sequence[Task]) -
 
 def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
     """Even of a job that has ended, since someone may have put it back in the queue."""
+    # Between two attempts, a job may be live though only its failure handler is in the queue.
+    handled = [task for task in tasks if task.journal.record.serving(task.unit, Role.HANDLER)]
+    live = {status.id for status in tracker.statuses(handled) if status.state in LIVE}
     tracker.repairs.bar(task for task in tasks if not task.ending)
     # Ids come from a fresh look-up of the tag: a stored one may be another job's by now.
     looks = tracker.poller.look(tasks, time.monotonic())
@@ -81,6 +85,8 @@ def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
 
     def is_stopped(task: Task) -> bool:
         look = looks[task.id]
+        if task.id in live:
+            return True
         if task.ending or not look.answer.live:
             return (
                 not (task.ending or look.files.claim)

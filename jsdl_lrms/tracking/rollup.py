@@ -80,6 +80,8 @@ class _Graph:
         if by_user and not status.started and status.reason not in _TOO_LATE:
             return status if status.state in LIVE else _cancelled(status, Reason.USER, "it never started")
         if node.role is Role.MAIN and self._awaits_handler(node, status):
+            if by_user:
+                return _cancelled(status, Reason.USER, "its handlers did not run")
             message = f"{status.message}; a control job is to run its handlers"
             return replace(status, state=State.RUNNING, reason=None, ended=None, message=message)
         # A control job that is seen as deleted may have been removed for the same cause, by another process.

@@ -39,8 +39,10 @@ class Runner(User):
 
     def delete(self, id, key):
         """With the scheduler's own command, one job or control job of a flow."""
-        ids = dict(line.split("=") for line in (self.home / "store/jobs" / id / "ids").read_text().split())
-        self.run({"slurm": "scancel", "pbs": "qdel"}[self.backend], ids[key])
+        self.run({"slurm": "scancel", "pbs": "qdel"}[self.backend], self.native_ids(id)[key])
+
+    def native_ids(self, id):
+        return dict(line.split("=") for line in (self.home / "store/jobs" / id / "ids").read_text().split())
 
 
 def _place(link):

@@ -7,7 +7,7 @@ import pytest
 
 from jsdl_lrms import DataStaging
 
-from ...support import PROJECT
+from ...support import PROJECT, until
 from .support import endings, flow, has_started, on, ran, step
 
 FOR_EVER = "while :; do sleep 0.2; done"
@@ -58,3 +58,19 @@ def test_a_job_that_is_deleted_at_the_scheduler_does_not_continue(runner):
     runner.drains()
 
     assert (runner.wait(id)["state"], ran(runner)) == ("cancelled", ["long"])
+
+
+@pytest.mark.parametrize("runner", ["slurm"], indirect=True)
+@pytest.mark.parametrize("attempts", [2, 3])
+def test_a_job_is_cancelled_between_two_attempts(runner, attempts):
+    restart = on("time limit", "restart", conditions=[f"attempt < {attempts}"])
+    first = runner.submit(step("first", "until [ -e go ]; do sleep 0.1; done"))
+    id = runner.submit(step("long", FOR_EVER, restart, wall_time=2), "--after", first)
+    runner.run("scontrol", "hold", runner.native_ids(id)["e0i0"])
+    runner.write("go", "")
+    until(lambda: "a control job is to run" in runner.status(id)["message"], timeout=180, pause=0.5)
+
+    runner.jsdl("cancel", id)
+    runner.drains()
+
+    assert (endings(runner, id, 1), ran(runner)) == ({"long": "user"}, ["first", "long"])
