@@ -217,7 +217,7 @@ def test_a_worker_that_runs_out_of_time_queues_itself_again(user):
 def test_where_it_cannot_that_is_told_beforehand_and_afterwards(pbs_user):
     queue = pbs_user.run("qstat", "-Bf").stdout.partition("default_queue = ")[2].split()[0]
     options = short_queue(pbs_user, "pbs", queue)
-    assert "its time may run out" in pbs_user.jsdl("explain", *options, pbs_user.save(SLOW)).stdout
+    assert "its time may run out" in pbs_user.jsdl("explain", *options, pbs_user.save(SLOW)).stderr
 
     assert endings(pbs_user, pbs_user.submit(SLOW, *options)) == [FINISHED, ("failed", "time-limit")]
     assert numbers(pbs_user, "ran") == [0]
