@@ -26,7 +26,6 @@ PROFILE = {"script_resources": {"rmem": "MemoryPerCPU"}, "parallel_environments"
 CAUSES = {
     "an unfilled placeholder": "is a placeholder|does not expand",
     "a bad value or option": r"is not an? |is not some|no option|has no value",
-    "a quality of service, which PBS lacks": "no quality of service",
     "a type of GPU, which a PBS site's profile must name": "type of a GPU",
     "a command of the other scheduler's": "can run `",
     "an option or a resource of the other scheduler's": "has this, and|not a known resource",

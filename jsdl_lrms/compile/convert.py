@@ -109,7 +109,7 @@ def _uncarried(report: Report, job: Job, to: str) -> Iterator[Fault]:
     source, is_relative = job._source or Source(), isinstance(job.resources.start_time, int)
     for each in source.elements:
         needs_jsdl = each.name in _NEEDS_JSDL or (each.name == "StartTime" and is_relative and to == "pbs")
-        if needs_jsdl and not (each.unused or each.refused):
+        if each.is_left_out or (needs_jsdl and not (each.unused or each.refused)):
             cause, mend = "no directive says this", "submit it with jsdl, or remove it"
             yield Fault(
                 element=each.written or each.name, file=source.file, line=each.line, cause=cause, mend=mend

@@ -24,6 +24,7 @@ ScriptResource = Literal[
     "QoS",
     "Constraint",
     "HostResource",
+    "whole-nodes",
     "ignore",
 ]
 
@@ -225,7 +226,8 @@ class Site:
     """Names that stand for several hosts in CandidateHosts, as in `rack1 = ["n1", "n2"]`."""
     script_resources: Mapping[str, ScriptResource] = field(default_factory=dict)
     """The element that a resource of `-l` stands for, in a job script that was written for another
-    scheduler, as in `rmem = "MemoryPerCPU"`. With `ignore`, the resource is passed over.
+    scheduler, as in `rmem = "MemoryPerCPU"`. With `whole-nodes`, it counts nodes that are the job's alone.
+    With `ignore`, it is passed over.
     """
     parallel_environments: Mapping[str, str] = field(default_factory=dict)
     """Where the slots of a job script's `-pe NAME` lie: on `"one-node"`, on `"any"` nodes, or so many to a

@@ -19,6 +19,8 @@ class Element:
     refused: Fault | None = None
     # The element's own name, where it is a vendor's that was read as `name`.
     written: str | None = None
+    # Whether it is unused only because this scheduler cannot say it.
+    is_left_out: bool = False
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ class Draft:
         self.warnings: list[Fault] = []
         self.faults: list[Fault] = []
 
+    @property
+    def keeps_options(self) -> bool:
+        """Whether the options that only the script's own scheduler has can be passed on."""
+        return self.is_own or self.target.scheduler is None
+
     @contextmanager
     def reading(self, directive: Directive) -> Iterator[None]:
         """Turns an `Invalid` into a fault at the directive's line."""
@@ -128,7 +133,7 @@ class Draft:
     def pass_on(self, directive: Directive, *, harmless: str = "", mend: str = "") -> None:
         """For an option that the model lacks. Another scheduler does without it only if it is `harmless`."""
         name, value = directive.name, directive.value
-        if self.is_own or self.target.scheduler is None:
+        if self.keeps_options:
             separator = "=" if name.startswith("--") or " " in name else " "
             option = name if value is None else f"{name}{separator}{self.filled(directive)}"
             self.add(directive, "SchedulerOption", option)
@@ -151,6 +156,11 @@ class Draft:
         self.rows.append(Element(shown(directive.written), directive.line, shown(directive.text), unused=why))
         if warn:
             self.warn(directive, why)
+
+    def leave_out(self, directive: Directive, why: str) -> None:
+        """For what bears on when the job starts, and not on what it gets or does."""
+        self.unused(directive, why, warn=True)
+        self.rows[-1] = replace(self.rows[-1], is_left_out=True)
 
     def warn(self, directive: Directive, cause: str, mend: str = "") -> None:
         self.warnings.append(self._fault(directive, cause, mend))
@@ -198,6 +208,13 @@ def unused(why: str, *, warn: bool = False) -> Handler:
 
 def passed_on(*, harmless: str = "", mend: str = "") -> Handler:
     return lambda draft, directive: draft.pass_on(directive, harmless=harmless, mend=mend)
+
+
+def left_out_elsewhere(why: str) -> Handler:
+    return lambda draft, each: draft.pass_on(each) if draft.keeps_options else draft.leave_out(each, why)
+
+
+sets_priority = left_out_elsewhere("is left out, so the job waits with this site's usual priority")
 
 
 def refused(cause: str, mend: str = "remove it") -> Handler:

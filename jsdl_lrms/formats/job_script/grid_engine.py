@@ -8,7 +8,18 @@ from fnmatch import fnmatchcase
 from ...model.findings import Invalid, did_you_mean, shown
 from ...model.job import InFileSystem
 from .directives import Directive, Syntax, settings, stray
-from .draft import Draft, Handler, inherits_all, is_directory, passed_on, refused, sets, sets_path, unused
+from .draft import (
+    Draft,
+    Handler,
+    inherits_all,
+    is_directory,
+    passed_on,
+    refused,
+    sets,
+    sets_path,
+    sets_priority,
+    unused,
+)
 from .site_resources import read_resource, site_meaning, unknown_resource
 from .values import clock, count, date_time, items, mail_events, matched, size, yes_or_no
 
@@ -131,7 +142,7 @@ def _parallel_environment(draft: Draft, directive: Directive) -> None:
     known = {**draft.target.site.parallel_environments}
     known |= {pattern: rule for pattern, rule in _USUAL_ENVIRONMENTS.items() if pattern not in known}
     rule = next((rule for pattern, rule in known.items() if fnmatchcase(name.rstrip("*"), pattern)), None)
-    if rule is None and (draft.is_own or draft.target.scheduler is None):
+    if rule is None and draft.keeps_options:
         draft.pass_on(directive)
         return
     if rule is None:
@@ -225,6 +236,7 @@ _HANDLERS: dict[str, Handler] = {
     ),
     **dict.fromkeys(("-hold_jid", "-hold_jid_ad"), passed_on(mend="submit it with --after")),
     **dict.fromkeys(("-b", "-now", "-pty"), _harmless_if_no),
+    **dict.fromkeys(("-p", "-js"), sets_priority),
     "-R": passed_on(harmless="the scheduler keeps room for large jobs by its own rules"),
     "-notify": passed_on(harmless="the job is sent TERM before it is killed"),
     **dict.fromkeys(("-w", "-terse", "-shell", "-C"), unused("concerns only qsub itself")),

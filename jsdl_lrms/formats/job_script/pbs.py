@@ -11,10 +11,12 @@ from .draft import (
     Handler,
     inherits_all,
     is_directory,
+    left_out_elsewhere,
     passed_on,
     refused,
     sets,
     sets_path,
+    sets_priority,
     states,
     unused,
 )
@@ -113,6 +115,13 @@ def _elsewhere(handler: Handler) -> Handler:
     return lambda draft, directive: (passed_on() if draft.is_own else handler)(draft, directive)
 
 
+def _node_access(draft: Draft, directive: Directive) -> None:
+    if directive.text.lower() == "singlejob":
+        draft.state(directive, "ExclusiveExecution", True)
+    else:
+        draft.pass_on(directive, harmless="is the usual way" * (directive.text.lower() == "shared"))
+
+
 def _queue(draft: Draft, directive: Directive) -> None:
     queue, _, server = directive.text.partition("@")
     if server and not draft.is_own:
@@ -174,6 +183,13 @@ _HANDLERS: dict[str, Handler] = {
     "-l pvmem": _elsewhere(sets("VirtualMemoryLimit", size)),
     "-l file": _elsewhere(sets("FileSizeLimit", size)),
     **dict.fromkeys(("-l cput", "-l pcput"), _elsewhere(sets("CPUTimeLimit", clock))),
+    "-l advres": _elsewhere(sets("Reservation")),
+    "-l naccesspolicy": _elsewhere(_node_access),
+    **dict.fromkeys(("-p", "-l job_priority"), sets_priority),
+    **dict.fromkeys(
+        ("-l filesystems", "-l storage"),
+        left_out_elsewhere("is left out, so the job does not wait for these file systems to be up"),
+    ),
     "-W depend": passed_on(mend="submit it with --after"),
     "-c": lambda draft, each: draft.pass_on(each, harmless="asks for no checkpoint" * (each.text == "n")),
     **dict.fromkeys(("-f", "-z", "-C"), unused("concerns only qsub itself")),

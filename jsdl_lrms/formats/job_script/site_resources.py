@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ...model.findings import shown
 from .directives import Directive
 from .draft import Draft
 from .values import clock, count, size, yes_or_no
@@ -26,8 +27,9 @@ def site_meaning(draft: Draft, directive: Directive) -> str | None:
 
 def unknown_resource(directive: Directive) -> str:
     """How to mend a resource that nothing explains."""
-    name = resource_name(directive)
-    return f'say what it is under [script_resources] in the site profile, as in {name} = "MemoryPerCPU"'
+    name = shown(resource_name(directive))
+    entry = f'under [script_resources] in the site profile, give "{name}" the element that it stands for'
+    return f"{entry}, such as MemoryPerCPU, or give --ignore {name}"
 
 
 def read_resource(draft: Draft, directive: Directive, element: str) -> None:
@@ -36,6 +38,9 @@ def read_resource(draft: Draft, directive: Directive, element: str) -> None:
     text = "true" if is_flag else draft.filled(directive)
     if element == "ignore":
         draft.unused(directive, "the site profile says that it changes nothing here")
+    elif element == "whole-nodes":
+        draft.state(directive, "TotalResourceCount", count("1" if is_flag else text))
+        draft.state(directive, "ExclusiveExecution", True)
     elif element == "HostResource":
         draft.add(directive, element, f"{name}={text}")
     elif element == "Constraint":

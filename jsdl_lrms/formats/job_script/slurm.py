@@ -9,7 +9,7 @@ from ...model.findings import Invalid
 from ...model.units import parse_slurm_time
 from ...model.vocabulary import WARNING_SIGNALS
 from .directives import Directive, Syntax, Takes, getopt
-from .draft import Draft, Handler, inherits_all, passed_on, refused, sets, states, unused
+from .draft import Draft, Handler, inherits_all, passed_on, refused, sets, sets_priority, states, unused
 from .slurm_values import host_names, log_pattern, memory, node_counts, start_time
 from .values import count, generic_resources, host_resource, items, mail_types, matched
 
@@ -63,7 +63,7 @@ SYNTAX = Syntax(
 def read(draft: Draft, directives: Iterable[Directive], ignored: Collection[str]) -> None:
     given = draft.latest(directives, ignored, additive=["--mail-type"])
     # These depend on what the others ask for.
-    last = ("--nodelist", "--mem", "--cpus-per-gpu", "--ntasks-per-gpu")
+    last = ("--nodelist", "--mem", "--mem-per-cpu", "--cpus-per-gpu", "--ntasks-per-gpu")
     for each in sorted(given, key=lambda each: each.name in last):
         with draft.reading(each):
             _HANDLERS.get(each.name, passed_on())(draft, each)
@@ -92,6 +92,14 @@ def _time(draft: Draft, directive: Directive) -> None:
         draft.unused(directive, "asks for no limit, so the default of the site's profile holds", warn=True)
     else:
         draft.pass_on(directive, harmless="asks for no limit, so the queue's own holds")
+
+
+def _qos(draft: Draft, directive: Directive) -> None:
+    if draft.target.scheduler == "pbs":
+        why = "PBS has no quality of service, so the queue sets the job's priority, limits and price"
+        draft.leave_out(directive, why)
+    else:
+        draft.set(directive, "QoS")
 
 
 def _exclude(draft: Draft, directive: Directive) -> None:
@@ -239,7 +247,8 @@ _HANDLERS: dict[str, Handler] = {
     "--account": sets("JobProject"),
     "--wckey": sets("Project"),
     "--partition": sets("Queue"),
-    "--qos": sets("QoS"),
+    "--qos": _qos,
+    **dict.fromkeys(("--nice", "--priority"), sets_priority),
     "--reservation": sets("Reservation"),
     "--constraint": sets("Constraint"),
     "--nodelist": _nodelist,
@@ -279,6 +288,9 @@ _HANDLERS: dict[str, Handler] = {
     "--distribution": _harmless_if(r"(block|\*)(:\w+)*", "tasks fill one node after another anyway"),
     "--hint": _harmless_if("nomultithread|compute_bound", "a task gets what the site counts as a CPU"),
     "--ntasks-per-core": _harmless_if("1", "a task gets what the site counts as a CPU"),
+    "--prefer": passed_on(harmless="is only a wish"),
+    "--time-min": passed_on(harmless="the job gets its whole time"),
+    "--use-min-nodes": passed_on(harmless="the least number of nodes is asked for anyway"),
     "--oversubscribe": passed_on(harmless="the job only allows its nodes to be shared"),
     **dict.fromkeys(
         ("--acctg-freq", "--comment", "--kill-on-invalid-dep", "--wait-all-nodes"),

@@ -41,8 +41,8 @@ def grid_engine(*directives, **more):
     return script("#$", *directives, **more)
 
 
-def prepared(text, backend, site=None, ignore=(), **options):
-    job = read(text, "job.sh", strict=False, ignore=ignore)
+def prepared(text, backend, site=None, ignore=(), strict=False, **options):
+    job = read(text, "job.sh", strict=strict, ignore=ignore)
     return Client(backend, site=site).prepare(job, offline=True, **options)
 
 

@@ -24,6 +24,11 @@ def converted(text, to, expect=0):
     return result.stderr if expect else result.stdout
 
 
+def test_what_a_submission_would_leave_out_is_not_lost_from_a_file():
+    assert ":2: --qos: no directive says this" in converted(sbatch("--qos=high"), "pbs", expect=2)
+    assert "filesystems=home" in converted(pbs("-l filesystems=home"), "jsdl")
+
+
 def test_a_script_for_slurm_becomes_one_that_a_person_would_write_for_pbs():
     assert converted(TRAIN, "pbs") == (
         "#!/bin/bash\n"

@@ -206,7 +206,9 @@ def test_every_directive_has_a_row_with_its_line():
         (sbatch("-x n[1-99999]"), "slurm", "limit of 10,000"),
         (sbatch("-n 1", "hetjob"), "slurm", "3: #SBATCH: a heterogeneous job"),
         (sbatch("-L matlab"), "pbs", "2: -L: only Slurm has this"),
-        (sbatch("-q high"), "pbs", "2: -q: PBS has no quality of service"),
+        (sbatch("--gres=gpu:a100:1"), "pbs", "2: --gres: each PBS site has its own resource"),
+        (pbs("-l naccesspolicy=singleuser"), "slurm", "2: -l naccesspolicy: only PBS has this"),
+        (grid_engine("-l rt_G.small=1"), "slurm", 'give "rt_G.small" the element that it stands for'),
         (
             sbatch("-n 2", body="# sacct\nsrun a\nx=$(squeue)"),
             "pbs",
@@ -230,6 +232,37 @@ def test_every_directive_has_a_row_with_its_line():
 def test_what_cannot_run_as_written_is_refused_by_line(text, backend, message):
     assert message in (said := refusal(text, backend))
     assert said.startswith("job.sh:")
+
+
+@pytest.mark.parametrize(
+    ("written", "directive", "own", "other"),
+    [
+        (sbatch, "--qos=high", "slurm", "pbs"),
+        (sbatch, "--nice=5", "slurm", "pbs"),
+        (pbs, "-p 5", "pbs", "slurm"),
+        (pbs, "-l filesystems=home:eagle", "pbs", "slurm"),
+        (grid_engine, "-p -5", None, "slurm"),
+    ],
+)
+def test_what_bears_only_on_the_wait_is_left_out_elsewhere_with_a_warning(written, directive, own, other):
+    plain = "-J a" if written is sbatch else "-N a"
+    text = written(plain, directive)
+    assert asked(text, other) == asked(written(plain), other)
+    assert [each.line for each in report(text, other).warnings] == [3]
+    assert "job.sh:3: " in refusal(text, other, strict=True)
+    assert not own or directive in asked(text, own)
+
+
+def test_a_resource_with_an_equivalent_is_asked_for_by_that(tmp_path):
+    options = asked(pbs("-l naccesspolicy=singlejob,advres=course"), "slurm")
+    assert {"--exclusive", "--reservation=course"} <= options
+    (site := tmp_path / "site.toml").write_text('script_resources.rt_F = "whole-nodes"')
+    assert {"--exclusive", "--nodes=2"} <= asked(grid_engine("-l rt_F=2"), "slurm", site=site)
+
+
+def test_all_of_the_memory_goes_with_nodes_of_its_own_in_either_order():
+    for text in (sbatch("--mem-per-cpu=0 --exclusive"), sbatch("--exclusive --mem-per-cpu=0")):
+        assert asked(text, "pbs") == asked(sbatch("--exclusive"), "pbs")
 
 
 def test_the_call_fills_in_a_placeholder_and_passes_over_a_directive():
