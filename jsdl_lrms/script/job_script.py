@@ -1,5 +1,6 @@
 """The settings and the run-time's files for a job that runs a user's own job script."""
 
+import re
 from pathlib import Path
 
 from ..model.cluster import Capabilities
@@ -16,10 +17,12 @@ def script_files(plan: Plan, is_led: bool) -> dict[str, object]:
         return {}
     places_tasks = is_led or not plan.has_own_script
     commands = f"job_script/{script.scheduler}-commands"
+    expects_tmpdir = script.scheduler != "slurm" and re.search(r"\bTMPDIR\b|\$\{?TMP\b", script.text)
     return {
         "launch/hostfile": places_tasks,
         "job_script/run": True,
         "job_script/tasks": places_tasks,
+        "job_script/tmpdir": expects_tmpdir and not plan.has_own_script,
         f"job_script/{script.scheduler}": True,
         commands: not plan.has_own_script and (_RUNTIME / f"{commands}.sh").is_file(),
     }

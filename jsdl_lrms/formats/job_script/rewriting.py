@@ -60,6 +60,9 @@ def rewritten(script: Script, to: str, plan: Plan) -> Body:
     text = _without_slurm_commands(script, plan) if script.scheduler == "slurm" else script.text
     names = {name: group.split()[to == "pbs"] for group in _ALIKE for name in group.split()}
     known = _derived(plan, to) if is_shell(script.interpreter) else {}
+    if to == "slurm" and (ncpus := _ncpus(plan)) != plan.shape.cpus_per_process:
+        del names["NCPUS"]
+        known["NCPUS"] = str(ncpus)
     variables, faults = dict[str, str](), list[Fault]()
     mention = re.compile(rf"(\$\{{?\??)?\b({_OF_EACH[script.scheduler]})\b(?!=)")
     assigned = {first or second for first, second in re.findall(r"\b(\w+)=|\bsetenv +(\w+)", text)}
@@ -81,7 +84,15 @@ def rewritten(script: Script, to: str, plan: Plan) -> Body:
         return line if line.lstrip().startswith("#") else mention.sub(name_there, line)
 
     text = "\n".join(renamed(*each) for each in enumerate(text.split("\n"), 1))
+    # Slurm makes no folder for a job, and a script that sets TMPDIR before it reads it needs none.
+    if to == "slurm" and (first := re.search(r"(?m)^[^#\n]*?(\$\{?)?\bTMPDIR\b", text)) and first[1]:
+        variables["TMPDIR"] = '"`mktemp -d`"'
     return Body(text, variables, [*faults, *_calls_left(script, text)])
+
+
+def _ncpus(plan: Plan) -> int:
+    """PBS's NCPUS, which is `ompthreads` or else all the CPUs of a chunk, however many tasks share them."""
+    return (plan.tasks and (plan.tasks.threads or plan.tasks.cpus_per_node)) or 1
 
 
 def _without_slurm_commands(script: Script, plan: Plan) -> str:

@@ -3,6 +3,7 @@ jsdl_run_script() {
     jsdl_print_script >"$jsdl_folder/script" || jsdl_fail "cannot write in $jsdl_folder"
     jsdl_number_job
     jsdl_prepare_script
+    jsdl_make_tmpdir
     jsdl_set_command "${jsdl_interpreter[@]}" "$jsdl_folder/script" "$@"
     jsdl_run_attempts jsdl_exec_script
 }
@@ -10,8 +11,10 @@ jsdl_run_script() {
 # Replaced where the script is not on its own scheduler, or that starts no processes.
 jsdl_prepare_script() { :; }
 jsdl_lead_mpi() { :; }
+jsdl_make_tmpdir() { jsdl_tmpdir=''; }
 
 jsdl_exec_script() {
+    [[ -z $jsdl_tmpdir ]] || export TMPDIR=$jsdl_tmpdir
     jsdl_lead_mpi
     jsdl_imitate_scheduler
     jsdl_export_environment

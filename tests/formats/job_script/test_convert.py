@@ -1,5 +1,6 @@
 """jsdl convert."""
 
+import re
 import subprocess
 
 import pytest
@@ -27,6 +28,28 @@ def converted(text, to, expect=0):
 def test_what_a_submission_would_leave_out_is_not_lost_from_a_file():
     assert ":2: --qos: no directive says this" in converted(sbatch("--qos=high"), "pbs", expect=2)
     assert "filesystems=home" in converted(pbs("-l filesystems=home"), "jsdl")
+
+
+@pytest.mark.parametrize(
+    ("chunk", "ncpus"),
+    [
+        ("ncpus=4:mpiprocs=4", 4),
+        ("ncpus=4:mpiprocs=2", 4),
+        ("ncpus=4:mpiprocs=2:ompthreads=2", 2),
+        ("ncpus=3", 3),
+    ],
+)
+def test_ncpus_keeps_the_value_that_pbs_gives_it(chunk, ncpus):
+    text = converted(pbs(f"-l select=1:{chunk}", body="echo $NCPUS"), "slurm")
+    given = {"SLURM_CPUS_PER_TASK": re.search(r"--cpus-per-task=(\d+)|$", text)[1] or "1"}
+    assert subprocess.check_output(["/bin/bash", "-c", text], env=given, text=True) == f"{ncpus}\n"
+
+
+def test_a_script_that_expects_its_own_tmpdir_makes_one_on_slurm(tmp_path):
+    text = converted(grid_engine("-cwd", body="touch $TMPDIR/mine"), "slurm")
+    subprocess.run(["/bin/bash", "-c", text], env={"TMPDIR": tmp_path}, check=True)
+    assert len(list(tmp_path.glob("*/mine"))) == 1
+    assert "mktemp" not in converted(pbs("-N a", body="export TMPDIR=/scratch\ncd $TMPDIR"), "slurm")
 
 
 def test_a_script_for_slurm_becomes_one_that_a_person_would_write_for_pbs():

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -102,6 +103,17 @@ def test_a_script_for_grid_engine_finds_its_variables_on_slurm(user):
     statuses = run(user, grid_engine("-N ge -cwd -j y", "-pe mpi 20 -t 5-10:5", body=body))
     assert [each["output"] for each in statuses] == ["20 5 10 ge 20\n", "20 10 10 ge 20\n"]
     assert len(list(user.home.glob("ge.o*.10"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "array", "on"), [(grid_engine, "-t 1-2", ()), (pbs, "-J 1-2", (*LOCAL, "--workers", "1"))]
+)
+def test_each_job_gets_an_empty_tmpdir_that_is_removed_afterwards(user, written, array, on):
+    text = written(f"{array} -o {user.home}/", body='ls -A "$TMPDIR"; touch "$TMPDIR/mine"; echo "$TMPDIR"')
+    folders = [each["output"].splitlines() for each in run(user, text, on=on)]
+    (first,), (second,) = folders
+    assert first != second
+    assert not any(Path(each).exists() for each in (first, second))
 
 
 def test_the_mpirun_of_a_script_for_pbs_starts_every_task_on_slurm(user, hello):
