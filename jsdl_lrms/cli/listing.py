@@ -10,7 +10,7 @@ from ..client.client import Client
 from ..model.status import ENDED, LIVE, State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import by_submission, counted, print_statuses, state_of, submission_of, summed_up
+from .statuses import by_submission, counted, job_count, print_statuses, state_of, submission_of, summed_up
 from .tables import aligned, screen_width, shortened
 from .terminal import Command, plain, tell
 
@@ -80,7 +80,7 @@ def _row(own: Sequence[Status]) -> list[str]:
             # Or the members that a filter chose would pass for the whole.
             state += f" of {len(whole.jobs):,}"
         elif overall == State.FINISHED:
-            state = f"{len(own):,} jobs finished"
+            state = f"{job_count(len(own))} finished"
     starts = [(each.started, each.elapsed) for each in own if each.started and each.elapsed is not None]
     ends = (started + timedelta(seconds=elapsed) for started, elapsed in starts)
     elapsed = _rough(max(ends) - min(starts)[0], units=2) if starts else "-"

@@ -7,12 +7,12 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from ..client.client import Client
-from ..model.errors import JsdlError
+from ..model.errors import JsdlError, Refused
 from ..model.status import LIVE, WAITING, State
 from .job_options import COMMAND, OPTIONS, make_job
 from .statuses import exit_status, print_statuses, state_of
@@ -83,10 +83,10 @@ def _follow(client: Client, id: str, is_one_file: bool) -> int:
         if status.message not in told:
             tell(f"{id} is {status.state}: {status.message}")
             told.add(status.message)
-    errors = threading.Thread(target=_copy_errors, args=(client, id), daemon=True)
+    errors = threading.Thread(target=_copy, args=(client, id, "stderr"), daemon=True)
     if not is_one_file:
         errors.start()
-    write_output(client.logs(id, follow=True))
+    _copy(client, id, "stdout")
     if errors.is_alive():
         errors.join()
     statuses = client.wait(id)
@@ -97,11 +97,14 @@ def _follow(client: Client, id: str, is_one_file: bool) -> int:
     return exit_status(client, statuses)
 
 
-def _copy_errors(client: Client, id: str) -> None:
+def _copy(client: Client, id: str, stream: Literal["stdout", "stderr"]) -> None:
+    """A refusal must not end the command, whose exit status would then say that nothing was submitted."""
     try:
-        write_output(client.logs(id, stream="stderr", follow=True), err=True)
+        write_output(client.logs(id, stream=stream, follow=True), err=stream == "stderr")
     except JsdlError as error:
-        tell(f"jsdl: cannot read the job's standard error: {error}")
+        if stream == "stdout" and not isinstance(error, Refused):
+            raise
+        tell(f"jsdl: cannot read the job's {stream}: {error}")
 
 
 def _what_became_of(client: Client, id: str) -> str:

@@ -13,7 +13,7 @@ from ..client.details import Details
 from ..model.status import State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import counted, state_of, submission_of, summed_up
+from .statuses import counted, job_count, state_of, submission_of, summed_up
 from .tables import aligned
 from .terminal import UNKNOWN, Command
 
@@ -105,7 +105,7 @@ def _usage(jobs: Sequence[Details]) -> Rows:
         # Times are in whole seconds, so a short job can seem to have used more than it had.
         had = max(round(seconds), sum((each.cpus or 0) * (each.elapsed or 0) for each in timed))
         text = f"{seconds:.1f}s" if seconds < 60 else format_duration(round(seconds))
-        part = f", of {len(timed):,} jobs" if len(timed) < len(ended) else ""
+        part = f", of {job_count(len(timed))}" if len(timed) < len(ended) else ""
         yield "CPU time", _against(text, format_duration(had), min(seconds, had), had) + part
     else:
         yield "CPU time", "not known"

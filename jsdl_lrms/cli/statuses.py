@@ -132,7 +132,7 @@ def _row(status: Status) -> tuple[str, ...]:
 
 def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:
     (name, state), counts = summed_up(members, whole), Counter(status.state for status in members)
-    return members[0].submission, (name or "")[:40], "-", state, f"{len(members):,} jobs", counted(counts)
+    return members[0].submission, (name or "")[:40], "-", state, job_count(len(members)), counted(counts)
 
 
 def _has_finished(members: Sequence[Status]) -> bool:
@@ -142,6 +142,10 @@ def _has_finished(members: Sequence[Status]) -> bool:
         has_passed(each) or each.reason is Reason.NOT_NEEDED or each.replaced_by not in {None, *needless}
         for each in members
     )
+
+
+def job_count(count: int) -> str:
+    return "1 job" if count == 1 else f"{count:,} jobs"
 
 
 def counted(counts: Counter[State]) -> str:

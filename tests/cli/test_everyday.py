@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from jsdl_lrms import Application, Client, Flow, Job, Sweep
 from jsdl_lrms.cli.main import jsdl as command
+from jsdl_lrms.model.errors import refusal
 
 JOB = Job(application=Application(executable="solver", arguments=["{index}"]))
 
@@ -88,3 +89,19 @@ def test_list_keeps_its_columns_beside_wide_characters(jsdl):
     rows = jsdl("list").stdout.splitlines()[1:]
     assert len({cell_len(row.partition("pending")[0]) for row in rows}) == 1
     assert max(map(cell_len, rows)) <= 80
+
+
+def test_a_sweep_of_one_is_one_job(jsdl, jsdl_fake):
+    jsdl_fake.finish_next()
+    Client().submit(Sweep(JOB, range(1)))
+    assert "  1 job finished  " in jsdl("list").stdout
+
+
+def test_run_exits_as_its_job_did_where_the_output_cannot_be_read(jsdl, jsdl_fake, monkeypatch):
+    def refuse(*_, **__):
+        raise refusal("the files are not shared")
+
+    monkeypatch.setattr(Client, "logs", refuse)
+    jsdl_fake.finish_next()
+    done = jsdl("run", "solver")
+    assert (done.exit_code, "stdout: the files are not shared" in done.stderr) == (0, True)
