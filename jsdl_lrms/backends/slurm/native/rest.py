@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from ....model.cluster import Cluster, JobCounts
 from ....model.errors import NotAuthenticated, OutcomeUnknown, Unreachable, refusal
@@ -134,7 +135,7 @@ class RestSlurm(NativeSlurm):
         """slurmrestd does not tell which of accounting's limits a job broke, so the jobs are counted."""
         try:
             with _reading():
-                own = self._ask_database(f"associations?user={self.site.rest_user}")
+                own = self._ask_database("associations", user=self.site.rest_user)
                 limits = list(rest_replies.read_submit_limits(own, self._ask_database("qos")))
             queued = sum(state not in ENDED for state in self._states((), self._records()).values())
         except Unreachable:
@@ -143,9 +144,11 @@ class RestSlurm(NativeSlurm):
         size = len(next(arrays, None) or [0])
         return any(size <= limit < queued + size for limit in limits)
 
-    def _ask_database(self, path: str) -> Json:
+    def _ask_database(self, path: str, **query: object) -> Json:
         if not self.transport.api().has_accounting:
             raise Unreachable("slurmrestd does not serve the accounting database")
+        # slurmrestd cannot parse a query with a bare comma in it.
+        path += f"?{urlencode(query)}" if query else ""
         return self.transport.call("GET", path, None, self.site.command_timeout, service="slurmdb")
 
     def _submission(self, script: str, directives: Sequence[Directive], variables: dict[str, str]) -> Json:
@@ -171,7 +174,7 @@ class RestSlurm(NativeSlurm):
         try:
             for start in range(0, len(ids), _MAX_IDS):
                 reply = self._ask_database(
-                    f"jobs?skip_steps=true&step={','.join(ids[start : start + _MAX_IDS])}"
+                    "jobs", skip_steps="true", step=",".join(ids[start : start + _MAX_IDS])
                 )
                 with _reading():
                     rows += rest_replies.read_history(reply, self.site.rest_user)
@@ -185,7 +188,7 @@ class RestSlurm(NativeSlurm):
         steps = list[tuple[str, str, float]]()
         with suppress(Unreachable), _reading():
             for start in range(0, len(ids), _MAX_IDS):
-                reply = self._ask_database(f"jobs?step={','.join(ids[start : start + _MAX_IDS])}")
+                reply = self._ask_database("jobs", step=",".join(ids[start : start + _MAX_IDS]))
                 steps += rest_replies.read_steps(reply)
         return steps
 

@@ -146,13 +146,15 @@ def test_slurmrestd_tells_a_full_queue_from_a_job_that_is_too_large(paths):
             each.submit(waiting_job())
 
 
-def test_slurmrestd_asks_accounting_for_a_job_that_the_controller_has_forgotten(paths):
-    submission = paths.remote_client(file_lag=0).submit(shell_job("exit 3"))
+def test_slurmrestd_asks_accounting_for_jobs_that_the_controller_has_forgotten(paths):
+    client = paths.remote_client(file_lag=0)
+    for code in (3, 4):
+        client.submit(shell_job(f"exit {code}"))
     until(lambda: not paths.run("squeue", "--states=all", "--noheader"), timeout=120)
 
-    (status,) = submission.status()
+    endings = [(each.state, each.reason, each.exit_code) for each in client.jobs()]
 
-    assert (status.state, status.reason, status.exit_code) == ("failed", "exit-code", 3)
+    assert endings == [("failed", "exit-code", 3), ("failed", "exit-code", 4)]
 
 
 def test_a_jobs_own_record_tells_its_ending_while_accounting_is_down(sandbox, user):
