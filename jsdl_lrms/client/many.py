@@ -124,11 +124,13 @@ class _Call:
         batches = plan_batches(self._compiler, free)
         packed = {each.place for batch in batches for each in batch.members}
         alone = {place: self._prepared(request) for place, request in left.items() if place not in packed}
+        sound = dict[int, PreparedSubmission]()
         for place, prepared in alone.items():
             with faults.of(place):
                 if not prepared.is_repeat and (found := prepared.report().faults):
                     raise Refused(*found)
-        _refuse_shared_files(batches, {at: it for at, it in alone.items() if at in free}, faults)
+                sound |= {place: prepared} if place in free else {}
+        _refuse_shared_files(batches, sound, faults)
         # Before the scheduler is asked, so that its silence hides no fault.
         faults.raise_any()
         backend = self._compiler.backend

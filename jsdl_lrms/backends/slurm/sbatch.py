@@ -35,7 +35,8 @@ _FOR_NOW = re.compile(
     r"|Rate limit exceeded|System submissions disabled"
 )
 # Slurm's name for a limit on queued jobs, which it gives on a line of its own.
-_SUBMIT_LIMIT = re.compile(r"^sbatch: error: (Assoc|QOS)?(Max|Grp)Submit\w+$", re.MULTILINE)
+SUBMIT_LIMIT = r"(Assoc|QOS)?(Max|Grp)Submit\w+"
+_SUBMIT_LIMIT = re.compile(rf"^sbatch: error: {SUBMIT_LIMIT}$", re.MULTILINE)
 # Any other status is a wrapper's, or that of an sbatch that was killed.
 _OWN_FAILURES = (1, 255)
 

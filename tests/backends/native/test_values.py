@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
 from jsdl_lrms.backends.base import Directive
+from jsdl_lrms.backends.postponed import TooManyJobs
 from jsdl_lrms.backends.slurm import sbatch
 from jsdl_lrms.backends.slurm.native import fields
 from jsdl_lrms.backends.slurm.native.base import submission_error
@@ -46,7 +47,7 @@ def test_a_value_that_would_change_its_meaning_is_not_carried(option, value):
     ("number", "said", "kind"),
     [
         (2000, "Invalid partition name specified", Refused),
-        (2050, "Job violates accounting/QOS policy; QOSMaxSubmitJobPerUserLimit", TryLater),
+        (2050, "Job violates accounting/QOS policy; QOSMaxSubmitJobPerUserLimit", TooManyJobs),
         (11, "Resource temporarily unavailable", TryLater),
         (1800, "Unable to contact slurm controller (connect failure)", Unreachable),
         (1802, "Unable to contact slurm controller (receive failure)", OutcomeUnknown),

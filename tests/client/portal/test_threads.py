@@ -138,4 +138,4 @@ def test_it_prints_nothing_and_logs_to_those_who_listen(tmp_path):
     assert (quiet.stdout, quiet.stderr, logged.stdout) == ("", "", "")
     warning, news = logged.stderr.splitlines()
     assert warning.startswith("jsdl_lrms.compile.compiler WARNING")
-    assert news.startswith("jsdl_lrms.client.client INFO queued")
+    assert news.startswith("jsdl_lrms.client.prepared INFO queued")

@@ -116,7 +116,11 @@ def test_what_is_impossible_is_refused(explain, impossible, element, words):
         (job("true", on("hardware-faliure", "restart")), "MessageEvent", "did you mean hardware failure?"),
         (job("true", on("deadline", "terminate")), "MessageEvent", "has no Deadline"),
         (job("true", on("time limit", "extend time 9"), **MARKS), "EventHandler", "give a WallTime"),
-        (job("true", on("time limit", "restart"), wall_time=9), "EventHandler", "time limit"),
+        (
+            job("true", on("time limit", "restart", when=["attempt < 20"]), wall_time=9),
+            "Condition",
+            "at most 9",
+        ),
     ],
 )
 def test_what_is_doubtful_draws_a_warning(explain, doubtful, element, words):

@@ -12,6 +12,7 @@ from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import SubmitParams
 from ...base import Accepted, Directive, Request
+from ...postponed import TooManyJobs
 from .. import sbatch
 from ..backend import Slurm
 from .values import Field, Uncarried, render
@@ -86,6 +87,8 @@ def submission_error(numbers: Sequence[int], said: str) -> JsdlError:
         return Unreachable(f"Slurm cannot be reached: {said}")
     if not any(is_verdict(number) or number == _TRY_AGAIN for number in numbers):
         return OutcomeUnknown(f"Slurm gave no sure answer: {said}")
+    if re.search(rf"\b{sbatch.SUBMIT_LIMIT}", said):
+        return sbatch.for_now(said, TooManyJobs)
     if _FOR_NOW.intersection(numbers):
         return sbatch.for_now(said)
     return refusal(f"Slurm refused the job: {said}")
