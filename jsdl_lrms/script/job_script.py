@@ -17,7 +17,8 @@ def script_files(plan: Plan, is_led: bool) -> dict[str, object]:
         return {}
     places_tasks = is_led or not plan.has_own_script
     commands = f"job_script/{script.scheduler}-commands"
-    expects_tmpdir = script.scheduler != "slurm" and re.search(r"\bTMPDIR\b|\$\{?TMP\b", script.text)
+    names = "SLURM_TMPDIR" if script.scheduler == "slurm" else r"\bTMPDIR\b|\$\{?TMP\b|PBS_JOBFS"
+    expects_tmpdir = re.search(names, script.text)
     return {
         "launch/hostfile": places_tasks,
         "job_script/run": True,

@@ -51,8 +51,7 @@ def differences(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
 def _of_placement(plan: Plan, chunks: Sequence[Chunk]) -> Iterator[Note]:
     placement = plan.placement
     if placement.qos:
-        mend = "remove it, or give --ignore qos" if plan.tasks else f"use a Queue, or {_AS_AN_OPTION}"
-        yield Note("QoS", Fate.REFUSED, "PBS has no quality of service", mend)
+        yield Note("QoS", Fate.REFUSED, "PBS has no quality of service", f"use a Queue, or {_AS_AN_OPTION}")
     for element, name in (("Queue", placement.queue), ("Reservation", placement.reservation)):
         if name and not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
             cause = f"{name!r} is not the name of one {element.lower()} of this server"

@@ -122,6 +122,13 @@ def _node_access(draft: Draft, directive: Directive) -> None:
         draft.pass_on(directive, harmless="is the usual way" * (directive.text.lower() == "shared"))
 
 
+def _starts_here(draft: Draft, directive: Directive) -> None:
+    if yes_or_no(directive.value or "y"):
+        draft.state(directive, "WorkingDirectory", ".")
+    else:
+        draft.unused(directive, "is what happens anyway")
+
+
 def _queue(draft: Draft, directive: Directive) -> None:
     queue, _, server = directive.text.partition("@")
     if server and not draft.is_own:
@@ -183,6 +190,8 @@ _HANDLERS: dict[str, Handler] = {
     "-l pvmem": _elsewhere(sets("VirtualMemoryLimit", size)),
     "-l file": _elsewhere(sets("FileSizeLimit", size)),
     **dict.fromkeys(("-l cput", "-l pcput"), _elsewhere(sets("CPUTimeLimit", clock))),
+    "-l jobfs": _elsewhere(sets("TotalDiskSpace", size)),
+    "-l wd": lambda draft, each: (_resource if draft.is_own else _starts_here)(draft, each),
     "-l advres": _elsewhere(sets("Reservation")),
     "-l naccesspolicy": _elsewhere(_node_access),
     **dict.fromkeys(("-p", "-l job_priority"), sets_priority),

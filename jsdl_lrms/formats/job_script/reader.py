@@ -24,6 +24,7 @@ from . import grid_engine, pbs, slurm
 from .body import is_shell, scheduler_calls
 from .directives import MAX_DIRECTIVES, Directive, Line
 from .draft import Draft, Target
+from .variables import missing_variables
 
 DIALECTS = {"slurm": slurm, "pbs": pbs, "grid-engine": grid_engine}
 _UNREAD = re.compile(r"^#(BSUB|COBALT|OAR|MSUB|FLUX|flux:|PJM|MOAB|CCM)[ \t]+-", re.MULTILINE)
@@ -171,6 +172,8 @@ class _ScriptFile:
             if fault.element not in self.ignored:
                 call = Directive("", "", fault.line or 1, fault.element or "")
                 draft.refuse(call, fault.cause, fault.mend)
+        if not draft.keeps_options:
+            _check_variables(draft, script, self.ignored)
         draft.row(Directive("", " ".join(script.interpreter), 1, "#!"), "Script")
         if array and not draft.appends:
             _separate_logs(draft)
@@ -206,6 +209,15 @@ class _ScriptFile:
             application=application,
             resources=Resources(**fields(_RESOURCES)),
         )
+
+
+def _check_variables(draft: Draft, script: Script, ignored: Collection[str]) -> None:
+    """An empty variable changes a command, as in `rm -r $PBS_SCRATCH/*`. In a message it does no harm."""
+    known = [*ignored, *draft.environment, *draft.lists["InheritedVariable"]]
+    for name, line, is_printed in missing_variables(script, known):
+        mend = f"give it a default, as in ${{{shown(name)}:-VALUE}}, or give --ignore {shown(name)}"
+        say = draft.warn if is_printed else draft.refuse
+        say(Directive("", "", line, name), f"only {draft.title} sets this variable", mend)
 
 
 def _separate_logs(draft: Draft) -> None:

@@ -11,4 +11,5 @@ jsdl_imitate_scheduler() {
     export PBS_O_HOME=$HOME PBS_O_LOGNAME=$USER PBS_O_PATH=$PATH PBS_O_SHELL=$SHELL PBS_JOBDIR=$HOME PBS_ACCOUNT=$jsdl_account
     export PBS_ENVIRONMENT=PBS_BATCH ENVIRONMENT=BATCH PBS_NODEFILE=$jsdl_folder/hosts PBS_NODENUM=0 PBS_TASKNUM=1
     export {NCPUS,OMP_NUM_THREADS}="$jsdl_task_threads" TMPDIR=${TMPDIR:-/tmp}
+    [[ -z $jsdl_tmpdir ]] || export PBS_JOBFS=$jsdl_tmpdir
 }

@@ -18,6 +18,7 @@ jsdl_imitate_scheduler() {
     [[ -z $jsdl_gpus_on_node ]] || export SLURM_GPUS_ON_NODE=$jsdl_gpus_on_node
     [[ -z $jsdl_memory_per_node ]] || export SLURM_MEM_PER_NODE=$jsdl_memory_per_node
     [[ -z $jsdl_memory_per_cpu ]] || export SLURM_MEM_PER_CPU=$jsdl_memory_per_cpu
+    [[ -z $jsdl_tmpdir ]] || export SLURM_TMPDIR=$jsdl_tmpdir
     ((jsdl_attempt == 1)) || export SLURM_RESTART_COUNT=$((jsdl_attempt - 1))
     # An MPI must not take these variables for a sign of Slurm.
     export {OMPI,PRTE}_MCA_plm=^slurm {HYDRA,I_MPI_HYDRA}_RMK=user

@@ -207,6 +207,8 @@ def test_every_directive_has_a_row_with_its_line():
         (sbatch("-n 1", "hetjob"), "slurm", "3: #SBATCH: a heterogeneous job"),
         (sbatch("-L matlab"), "pbs", "2: -L: only Slurm has this"),
         (sbatch("--gres=gpu:a100:1"), "pbs", "2: --gres: each PBS site has its own resource"),
+        (pbs("-N a", body="rm -r $PBS_SCRATCH/*"), "slurm", "3: PBS_SCRATCH: only PBS sets this variable"),
+        (sbatch("-n 1", body="a -g ${SLURM_JOB_GPUS}"), "pbs", "3: SLURM_JOB_GPUS: only Slurm sets"),
         (pbs("-l naccesspolicy=singleuser"), "slurm", "2: -l naccesspolicy: only PBS has this"),
         (grid_engine("-l rt_G.small=1"), "slurm", 'give "rt_G.small" the element that it stands for'),
         (
@@ -256,6 +258,8 @@ def test_what_bears_only_on_the_wait_is_left_out_elsewhere_with_a_warning(writte
 def test_a_resource_with_an_equivalent_is_asked_for_by_that(tmp_path):
     options = asked(pbs("-l naccesspolicy=singlejob,advres=course"), "slurm")
     assert {"--exclusive", "--reservation=course"} <= options
+    assert "--tmp=2048M" in asked(pbs("-l jobfs=2gb"), "slurm")
+    assert "-l wd=true" in asked(pbs("-l wd"), "pbs")
     (site := tmp_path / "site.toml").write_text('script_resources.rt_F = "whole-nodes"')
     assert {"--exclusive", "--nodes=2"} <= asked(grid_engine("-l rt_F=2"), "slurm", site=site)
 
@@ -263,6 +267,16 @@ def test_a_resource_with_an_equivalent_is_asked_for_by_that(tmp_path):
 def test_all_of_the_memory_goes_with_nodes_of_its_own_in_either_order():
     for text in (sbatch("--mem-per-cpu=0 --exclusive"), sbatch("--exclusive --mem-per-cpu=0")):
         assert asked(text, "pbs") == asked(sbatch("--exclusive"), "pbs")
+
+
+def test_a_variable_that_is_missing_elsewhere_passes_where_it_does_no_harm():
+    body = """echo "on $SLURM_CLUSTER_NAME"
+        a ${SLURM_A:-1} $SLURM_B # $SLURM_C
+        SLURM_D=1; a $SLURM_D $SLURM_E
+        [ -z "$SLURM_F" ] || a $SLURM_F"""
+    found = report(sbatch("--export=ALL,SLURM_B=1", body=body), "pbs", ignore=["SLURM_E"])
+    assert (list(found.faults), [each.line for each in found.warnings]) == ([], [3])
+    assert asked(sbatch("-n 1", body="a $SLURM_JOB_GPUS"), "slurm") == {"--ntasks=1"}
 
 
 def test_the_call_fills_in_a_placeholder_and_passes_over_a_directive():

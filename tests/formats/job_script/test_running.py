@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from jsdl_lrms.formats.job_script.variables import given_variables
+
 from ...backends.pbs.live import ON_SITE
 from ...support import until
 from .support import TRAIN, grid_engine, pbs, sbatch
@@ -114,6 +116,26 @@ def test_each_job_gets_an_empty_tmpdir_that_is_removed_afterwards(user, written,
     (first,), (second,) = folders
     assert first != second
     assert not any(Path(each).exists() for each in (first, second))
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "written", "directives", "unasked"),
+    [
+        ("slurm", sbatch, "-a 1 --mem=50M", "GPUS_ON_NODE GPUS_PER_NODE MEM_PER_CPU RESTART_COUNT"),
+        ("pbs", pbs, "-t 1 -l wd", ""),
+        ("grid-engine", grid_engine, "-t 1 -cwd", ""),
+    ],
+)
+def test_a_script_gets_each_variable_that_it_may_use_elsewhere(
+    local_user, scheduler, written, directives, unasked
+):
+    names = given_variables(scheduler)
+    (folder := local_user.home / "run").mkdir()
+    folder.chmod(0o777)
+    local_user.write("run/job.sh", written(directives, body=f": {' '.join(names)}; compgen -e >names"))
+    local_user.jsdl("submit", "--wait", *LOCAL, "job.sh", cwd=folder)
+    missing = names - set((folder / "names").read_text().split())
+    assert missing == {f"SLURM_{name}" for name in unasked.split()}
 
 
 def test_the_mpirun_of_a_script_for_pbs_starts_every_task_on_slurm(user, hello):
