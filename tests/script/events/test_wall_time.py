@@ -64,10 +64,10 @@ def test_the_event_and_the_stage_out_come_if_slurm_is_first(client, home):
     """Imitated, since the sandbox's KILL comes too soon for a busy machine."""
     reason = 'squeue() { if [[ $* == *%r ]]; then echo TimeLimit; else command squeue "$@"; fi; }'
     (home / "early.toml").write_text(f"backend = 'slurm'\nprologue = '{reason}'")
-    (home / "result").write_text("half")
+    code = f"printf half >result; {FOR_EVER}"
     staging = [DataStaging(file_name="result", target=f"file://{home}/kept")]
     with Client(site=home / "early.toml") as early:
-        id = started(early, job(FOR_EVER, on("time limit", "complete"), staging=staging, wall_time=3000))
+        id = started(early, job(code, on("time limit", "complete"), staging=staging, wall_time=3000))
         subprocess.run(["scancel", "--batch", "--signal=TERM", early.status(id)[0].native_id], check=True)
         assert verdict(ending(early, id)) == ("cancelled", "event", "completed")
     assert (home / "kept").read_text() == "half"
