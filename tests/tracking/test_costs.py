@@ -133,6 +133,6 @@ def test_cancelling_a_sweep_takes_linear_work_and_one_argument_for_each_array(tm
         assert (program, sorted(arguments)) == ("scancel", sorted(f"{it}_[0-499]" for it in arrays))
         return pstats.Stats(profile).total_calls
 
-    (tmp_path / "site.toml").write_text('backend = "slurm"\nmax_array_size = 500\n')
+    (tmp_path / "site.toml").write_text('backend = "slurm"\nmax_array_size = 500\nmax_queued_jobs = 20000\n')
     client = Client(site=tmp_path / "site.toml")
     assert calls(10_000) <= 10 * calls(1000)
