@@ -60,9 +60,9 @@ def test_each_step_raises_its_event(client):
 
 @locally
 def test_what_was_left_at_the_worst_time_is_staged_out(client, home):
-    (home / "result").write_text("half")
+    code = f"printf half >result; {FOR_EVER}"
     staging = [DataStaging(file_name="result", target=f"file://{home}/kept")]
-    status = run(client, job(FOR_EVER, staging=staging, execution_times=times(1, 1, 1)))
+    status = run(client, job(code, staging=staging, execution_times=times(1, 1, 1)))
     assert (status.reason, (home / "kept").read_text()) == ("time-limit", "half")
 
 
