@@ -141,7 +141,8 @@ class PlannedSubmission:
             stage=place,
             behind=group.behind if group else 0,
             is_array=stage.has_members,
-            has_waiting_time=bool(stage.job.resources.waiting_time),
+            # A job that is alone keeps nobody waiting, and runs its handlers when its turn comes.
+            has_waiting_time=bool(stage.job.resources.waiting_time and (self.flow or self.follows_others)),
             sides=[each.side for each in group.plan.transfer_jobs] if group else (),
             may_continue=not any(unsupported(backend, None)),
         )

@@ -94,7 +94,7 @@ jsdl_measure_cpu() {
     { [[ -z $jsdl_application ]] || ! kill -0 "$jsdl_application"; } && read -r stat </proc/self/stat || return 0
     # After the name come the state and 12 more fields, and then the children's times in hundredths of a second.
     # shellcheck disable=SC2086 # they are numbers
-    set -- ${stat##*) }
+    builtin set -- ${stat##*) }
     ticks=$((${14} + ${15}))
     printf -v jsdl_cpu_seconds %d.%02d $((ticks / 100)) $((ticks % 100))
 } 2>/dev/null

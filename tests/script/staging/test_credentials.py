@@ -67,7 +67,7 @@ def test_sftp_logs_in_with_a_password(password, reason, base, server, far, tmp_p
 
 def test_a_directory_that_holds_the_job_folder_is_not_sent(web, far, tmp_path, run):
     everything = DataStaging(file_name=".", target=f"{web.url}/private", **ELEMENT)
-    status = run(job("true", everything, working_directory=str(tmp_path)))
+    status = run(job("true", everything, working_directory=str(tmp_path / "store/jobs")))
     assert (status.reason, contents(far)) == ("stage-out", {})
     assert "credentials" in status.message
 

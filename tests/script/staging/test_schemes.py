@@ -56,7 +56,10 @@ def test_directories_are_merged_into_those_that_are_there(base, far, work, run):
 def test_a_directory_goes_to_a_web_server_file_by_file(web, far, work, run):
     files = {name: text for name, text in TREE.items() if text is not None}
     fill(work, under("tree", files))
-    assert run(job("true", DataStaging(file_name="tree", target=f"{web.url}/back"))).state == "finished"
+    assert (
+        run(job("true", DataStaging(file_name="tree", target=f"{web.url}/back", allow_old=True))).state
+        == "finished"
+    )
     assert contents(far) == under("back", files)
 
 
