@@ -22,7 +22,9 @@ from ..support import shell_job
 def script_of(job, folder, directory):
     compiler = Compiler(Local(Site(grace=1), LocalTransport()))
     plan = compiler.plan(job, Overrides(), strict=False, offline=True).accepted()
-    return compiler.script(plan, SubmitParams(tag="t", folder=str(folder), directory=str(directory)))
+    return compiler.script(
+        plan, SubmitParams(tag="t", folder=str(folder), directory=str(directory), job_folders=str(directory))
+    )
 
 
 def files_in(folder):

@@ -80,7 +80,9 @@ def test_each_host_of_a_large_job_is_counted_once(node):
 
 
 def test_a_job_keeps_what_the_daemon_and_its_hooks_set_but_not_what_the_login_shell_did(node):
-    params = SubmitParams(tag="t", folder=str(node.folder), directory=str(node.folder))
+    params = SubmitParams(
+        tag="t", folder=str(node.folder), directory=str(node.folder), job_folders=str(node.folder)
+    )
     job = shell_job('echo "$KRB5CCNAME $SCRATCHDIR ${OF_THE_PROFILE-unset}"', output="seen")
     (node.folder / "environment").write_text("KRB5CCNAME=of-the-login-node\0")
 

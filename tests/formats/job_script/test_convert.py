@@ -41,7 +41,7 @@ def test_what_a_submission_would_leave_out_is_not_lost_from_a_file():
 )
 def test_ncpus_keeps_the_value_that_pbs_gives_it(chunk, ncpus):
     text = converted(pbs(f"-l select=1:{chunk}", body="echo $NCPUS"), "slurm")
-    given = {"SLURM_CPUS_PER_TASK": re.search(r"--cpus-per-task=(\d+)|$", text)[1] or "1"}
+    given = {"HOME": "/", "SLURM_CPUS_PER_TASK": re.search(r"--cpus-per-task=(\d+)|$", text)[1] or "1"}
     assert subprocess.check_output(["/bin/bash", "-c", text], env=given, text=True) == f"{ncpus}\n"
 
 
