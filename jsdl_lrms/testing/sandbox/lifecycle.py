@@ -166,6 +166,8 @@ class Sandbox:
             if slurmdbd.NAME in names:
                 slurmdbd.fill(configuration.clusters_in(self.folder), sacctmgr, self._for_commands)
         self._await(configuration.nodes_in(self.folder), self._is_idle)
+        controllers = map(configuration.controller_of, configuration.clusters_in(self.folder))
+        self._await(list(controllers), self._has_met_its_siblings)
 
     def _daemon(self, name: str) -> Daemon:
         known = {daemon.name: daemon for daemon in self._daemons}
@@ -186,15 +188,19 @@ class Sandbox:
                 raise SandboxError(f"{daemon.name} did not come up. Its log ends:\n{daemon.last_words()}")
 
     def _is_idle(self, node: Daemon) -> bool:
-        return "State=IDLE" in self._describe(node).split()
+        return "State=IDLE" in self._show(node, "node", node.name).split()
 
     def _has_registered(self, node: Daemon) -> bool:
-        return re.search(r"SlurmdStartTime=\d", self._describe(node)) is not None
+        return re.search(r"SlurmdStartTime=\d", self._show(node, "node", node.name)) is not None
 
-    def _describe(self, node: Daemon) -> str:
+    def _has_met_its_siblings(self, controller: Daemon) -> bool:
+        """In a federation, a job that is submitted before that may never reach the other cluster."""
+        return "Synced:No" not in self._show(controller, "federation")
+
+    def _show(self, daemon: Daemon, *what: str) -> str:
         reply = subprocess.run(
-            ["scontrol", "show", "node", node.name],
-            env=self._for_commands | {"SLURM_CONF": f"{node.conf_folder}/slurm.conf"},
+            ["scontrol", "show", *what],
+            env=self._for_commands | {"SLURM_CONF": f"{daemon.conf_folder}/slurm.conf"},
             capture_output=True,
             text=True,
         )
