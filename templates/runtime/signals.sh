@@ -20,6 +20,8 @@ jsdl_wake() {
 jsdl_idle() {
     {
         jsdl_waiter=$!
+        # Bash can overlook that a child has ended, and `tail` would wait for that zombie for ever.
+        kill -CHLD "$BASHPID"
         [[ $jsdl_woken ]] || read -r _
     } < <(PATH=/usr/bin:/bin:$PATH exec tail --pid="$jsdl_application" -s 0.1 -f /dev/null)
     [[ -z $jsdl_woken ]] || jsdl_wake
