@@ -35,7 +35,7 @@ lint: venv
 
 # Brings the generated parts of the reference up to date, and builds the site in build/site.
 docs: venv
-	.venv/bin/cog -I . -P -r --verbosity=1 docs/reference/*.md
+	.venv/bin/cog -I . -P -r --verbosity=1 docs/reference/*.md docs/guides/sandbox.md
 	.venv/bin/mkdocs build --strict
 
 # Needs no root and starts no daemon.

@@ -1,1 +1,1 @@
-"""Writes the parts of docs/reference/ that come from the code. `make docs` runs it through cog."""
+"""Writes the parts of the manual that come from the code. `make docs` runs it through cog."""

@@ -2,33 +2,41 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
 from .model.errors import Unreachable
 
+AnyPath = Path | str
 _MANY, _THREADS = 64, 16
 
 
-@contextmanager
-def reaching(what: object) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Unreachable(f"cannot use {error.filename or what}: {error.strerror}") from error
+class reaching:
+    """Turns an `OSError` in its block into `Unreachable`."""
+
+    def __init__(self, what: object) -> None:
+        self._what = what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, OSError):
+            raise Unreachable(f"cannot use {error.filename or self._what}: {error.strerror}") from error
 
 
-def make_private(folder: Path) -> None:
-    try:
-        folder.mkdir(mode=0o700, exist_ok=True)
-    except FileNotFoundError:
-        make_private(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+def make_private(folder: AnyPath) -> None:
+    with suppress(FileExistsError):
+        try:
+            os.mkdir(folder, 0o700)
+        except FileNotFoundError:
+            make_private(Path(folder).parent)
+            os.mkdir(folder, 0o700)
 
 
-def read(path: Path | str) -> bytes | None:
+def read(path: AnyPath) -> bytes | None:
     # A wait looks for thousands of files that are not there, so that case is kept cheap.
     try:
         with FileIO(path) as file:
@@ -40,38 +48,39 @@ def read(path: Path | str) -> bytes | None:
             raise
 
 
-def size(path: Path) -> int | None:
+def size(path: AnyPath) -> int | None:
     """None for a file that is not there. The file is opened, so that NFS asks its server."""
-    try:
-        with FileIO(path) as file:
-            return os.fstat(file.fileno()).st_size
-    except FileNotFoundError:
-        return None
-    except OSError:
-        with reaching(path):
-            raise
+    with reaching(path):
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+        except FileNotFoundError:
+            return None
+        try:
+            return os.fstat(descriptor).st_size
+        finally:
+            os.close(descriptor)
 
 
-def forget_absence(path: Path) -> None:
+def forget_absence(path: AnyPath) -> None:
     """Makes a file system that remembers missing files look for this one again."""
     with suppress(OSError):
         # NFS does when the folder is opened, and others when the name is to be made. A folder cannot be
         # linked, so nothing is made.
-        os.close(os.open(path.parent, os.O_RDONLY))
-        os.link(path.parent, path)
+        os.close(os.open(folder := os.path.dirname(path), os.O_RDONLY))
+        os.link(folder, path)
 
 
-def replace(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
+def replace(path: AnyPath, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
     with reaching(path):
         draft = _write_draft(path, data, mode)
         try:
-            os.replace(draft, path)  # noqa: PTH105
+            os.replace(draft, path)
         except BaseException:
-            draft.unlink(missing_ok=True)
+            unlink(draft)
             raise
 
 
-def append(path: Path, data: bytes) -> None:
+def append(path: AnyPath, data: bytes) -> None:
     """Adds to a file in one write. On NFS, only the processes of one machine may share such a file."""
     with reaching(path):
         _write(path, os.O_APPEND, 0o600, [data])
@@ -83,33 +92,33 @@ def listed(folder: Path) -> list[Path]:
         return list(folder.iterdir()) if folder.exists() else []
 
 
-def unlink(*paths: Path) -> None:
+def unlink(*paths: AnyPath) -> None:
     for path in paths:
-        with reaching(path):
-            path.unlink(missing_ok=True)
+        with reaching(path), suppress(FileNotFoundError):
+            os.unlink(path)
 
 
-def create(path: Path, data: bytes) -> bool:
+def create(path: AnyPath, data: bytes) -> bool:
     """Writes a file unless it exists. Of callers that race, exactly one is told True."""
     with reaching(path):
         draft = _write_draft(path, data)
         try:
             return link(draft, path)
         finally:
-            draft.unlink(missing_ok=True)
+            unlink(draft)
 
 
-def link(source: Path, path: Path) -> bool:
+def link(source: AnyPath, path: AnyPath) -> bool:
     """Gives a file another name, unless that is taken."""
     try:
         os.link(source, path)
     except FileExistsError:
         # NFS can report a link that it made as one that was there before.
-        return os.path.lexists(path) and path.samefile(source)
+        return os.path.lexists(path) and os.path.samefile(path, source)
     return True
 
 
-def flush(*paths: Path) -> None:
+def flush(*paths: AnyPath) -> None:
     """Returns once these files, and the lists of these folders, are on the disk."""
     for path in paths:
         with reaching(path):
@@ -156,24 +165,25 @@ def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:
         list(threads.map(remove_all, [entries[first::_THREADS] for first in range(_THREADS)]))
 
 
-def _write_draft(path: Path, data: bytes | Iterable[bytes], mode: int = 0o600) -> Path:
+def _write_draft(path: AnyPath, data: bytes | Iterable[bytes], mode: int = 0o600) -> str:
     """Returns a whole file beside `path`, for the caller to rename or to remove."""
-    draft = path.with_name(f".draft-{os.urandom(8).hex()}")
+    folder, slash, _ = os.fspath(path).rpartition("/")
+    draft = f"{folder}{slash}.draft-{os.urandom(8).hex()}"
     try:
         _write(draft, os.O_EXCL, mode, [data] if isinstance(data, bytes) else data)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        unlink(draft)
         raise
     return draft
 
 
-def _write(path: Path, flags: int, mode: int, pieces: Iterable[bytes]) -> None:
+def _write(path: AnyPath, flags: int, mode: int, pieces: Iterable[bytes]) -> None:
     """Makes the folder only when it is missed, since each look at it is a call to a file server."""
     flags |= os.O_WRONLY | os.O_CREAT
     try:
         descriptor = os.open(path, flags, mode)
     except FileNotFoundError:
-        make_private(path.parent)
+        make_private(os.fspath(path).rpartition("/")[0])
         descriptor = os.open(path, flags, mode)
     try:
         for piece in pieces:

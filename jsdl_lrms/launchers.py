@@ -1,7 +1,6 @@
 """The built-in launchers. They are registered in pyproject.toml, as any other package's would be."""
 
-from dataclasses import replace
-
+from .frozen import replace
 from .model.launcher import Launcher
 
 OPEN_MPI = Launcher(
@@ -21,15 +20,12 @@ OPEN_MPI = Launcher(
         # Slurm's own count of tasks on each node would outrank the hostfile.
         "OMPI_MCA_ras": "^slurm",
         "PRTE_MCA_ras": "^slurm",
+        # Without that count, it would have srun start its daemons on the wrong hosts.
+        "OMPI_MCA_plm": "^slurm",
+        "PRTE_MCA_plm": "^slurm",
         # mpiexec would bind all of a process's threads to one core.
         "OMPI_MCA_hwloc_base_binding_policy": "none",
         "PRTE_MCA_hwloc_default_binding_policy": "none",
-        # The scheduler knows a host only by the name that it gave, domain and all.
-        "OMPI_MCA_orte_keep_fqdn_hostnames": "1",
-        "PRTE_MCA_prte_keep_fqdn_hostnames": "1",
-        # The remote shell is sh, even where the user's login shell is tcsh.
-        "OMPI_MCA_plm_rsh_assume_same_shell": "0",
-        "PRTE_MCA_plm_ssh_assume_same_shell": "0",
     },
     libraries="libmpi.so.40|libopen-pal",
 )

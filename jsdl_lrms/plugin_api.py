@@ -8,6 +8,7 @@ from .backends.logs import last_words
 from .backends.options import directive_faults, explain_clash, split_options
 from .backends.postponed import Postponed, TooManyJobs
 from .cached import cached
+from .frozen import replace
 from .launchers import MPICH, OPEN_MPI
 from .model.cluster import Capabilities, Cluster, Host, Identity, JobCounts, QueueLimits
 from .model.counts import Counts, ceil_div
@@ -104,6 +105,7 @@ __all__ = [
     "plural",
     "quote",
     "refusal",
+    "replace",
     "split_options",
     "usable_hosts",
 ]

@@ -3,10 +3,10 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from ..frozen import Frozen, field, replace
 from ..model.cluster import Capabilities, Cluster, JobCounts
 from ..model.errors import refusal
 from ..model.plan import Note, Placement, Plan
@@ -21,8 +21,7 @@ from .doctor import SchedulerChecks
 Token = str | Callable[[], str]
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(Frozen):
     """One option of a scheduler request, and the elements that led to it."""
 
     option: str
@@ -35,8 +34,7 @@ class Directive:
         return f"{self.option}{'=' if self.option.startswith('--') else ' '}{self.value}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Frozen, kw_only=True):
     """What is asked of the scheduler. Its notes prevail over the planner's, and may refuse the job."""
 
     directives: tuple[Directive, ...]
@@ -45,15 +43,13 @@ class Request:
     context: Mapping[str, object] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Accepted:
+class Accepted(Frozen):
     native: NativeId
     # What the site's submit filters printed.
     notices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class SettingFault:
+class SettingFault(Frozen):
     """What is wrong with a setting that a site profile has. A table's entry is named as `table.entry`."""
 
     setting: str
@@ -61,8 +57,7 @@ class SettingFault:
     mend: str = ""
 
 
-@dataclass(frozen=True)
-class CallerDefault:
+class CallerDefault(Frozen):
     """A variable of the caller's that the scheduler's own command would read as an option."""
 
     variable: str
@@ -247,11 +242,11 @@ class Backend(ABC):
     def environment(self) -> dict[str, str]:
         """Return the user's variables, without the foreign ones and with the site's."""
         # On this machine the site holds the connection as it was at submission, whatever is set today.
-        connection = self.connection_variables
+        connection, variables = self.connection_variables, self.transport.environment()
         kept = {
-            name: value
-            for name, value in self.transport.environment().items()
-            if (bool(self.site.ssh) if name in connection else not name.startswith(self.foreign_prefixes))
+            name: variables[name]
+            for name in variables
+            if (self.site.ssh if name in connection else not name.startswith(self.foreign_prefixes))
         }
         return kept | dict(self.site.environment)
 

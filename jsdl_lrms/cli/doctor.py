@@ -6,12 +6,12 @@ import json
 import signal
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..frozen import replace
 from ..model.errors import refusal
 from ..model.overrides import Overrides
 from ..sites import finding as sites

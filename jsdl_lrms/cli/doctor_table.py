@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import click
 
 from ..doctor.node_checks import PREFIX
 from ..doctor.records import Baseline, has_changed
+from ..frozen import replace
 from ..model.host_lists import fold_hosts
 from ..plugin_api import Finding
 from .tables import aligned, wrapped
@@ -58,4 +58,7 @@ def _changes(findings: Sequence[Finding], baseline: Baseline) -> Iterator[str]:
     yield from aligned(rows)
     checked = {finding.check for finding in findings}
     if left_out := [name for name in baseline if name not in checked]:
-        yield wrapped(f"Not checked this time: {', '.join(left_out)}")
+        hosts = [name.removeprefix(PREFIX) for name in left_out if name.startswith(PREFIX)]
+        names = [PREFIX + fold_hosts(hosts)] if hosts else []
+        names += [name for name in left_out if not name.startswith(PREFIX)]
+        yield wrapped(f"Not checked this time: {', '.join(names)}")

@@ -22,7 +22,7 @@ def event(id: str, name: str, as_json: bool) -> None:
     """Raise the event NAME in a job. One that waits hears of it when it starts."""
     with Client() as client:
         client.event(id, name)
-        print_statuses(client.status(id), as_json)
+        print_statuses(client, client.status(id), as_json)
 
 
 def print_histories(statuses: Sequence[Status]) -> None:

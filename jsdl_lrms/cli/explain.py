@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from ..client.client import Client
+from ..frozen import replace
 from ..model.errors import Refused, refusal
 from ..model.report import Entry, Report
 from . import completion, options

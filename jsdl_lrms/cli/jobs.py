@@ -13,18 +13,20 @@ from ..model.status import State, Status
 from . import completion, options
 from .events import print_histories
 from .spreadsheet import print_csv
-from .statuses import exit_status, followed, parameters_of, print_statuses
+from .statuses import exit_status, parameters_of, print_statuses, sampled, waited_for
 from .terminal import UNKNOWN, Command, decoded, tell, write_output
 
 
-def _show(statuses: Sequence[Status], as_json: bool, histories: bool = False, as_csv: bool = False) -> None:
+def _show(
+    client: Client, ids: Sequence[str], as_json: bool, histories: bool = False, as_csv: bool = False
+) -> None:
+    statuses = client.lazy_status(*ids)
     if as_csv:
         print_csv(statuses)
-    else:
-        print_statuses(statuses, as_json)
+    sample = sampled(statuses) if as_csv else print_statuses(client, statuses, as_json)
     if histories and not (as_json or as_csv):
-        print_histories(statuses)
-    if any(status.state is State.UNKNOWN for status in statuses):
+        print_histories(list(sample))
+    if any(status.state is State.UNKNOWN for status in sample):
         raise click.exceptions.Exit(UNKNOWN)
 
 
@@ -37,7 +39,7 @@ def status(ids: Sequence[str], as_json: bool, as_csv: bool) -> None:
     if as_csv and as_json:
         raise click.UsageError("give either --csv or --json")
     with Client() as client:
-        _show(client.status(*ids), as_json, histories=True, as_csv=as_csv)
+        _show(client, ids, as_json, histories=True, as_csv=as_csv)
 
 
 @click.command(cls=Command)
@@ -47,9 +49,8 @@ def status(ids: Sequence[str], as_json: bool, as_csv: bool) -> None:
 def wait(ids: Sequence[str], timeout: int | None, as_json: bool) -> None:
     """Wait for jobs to end; exit 0 only if all finished."""
     with Client() as client:
-        jobs, latest = client.job_ids(*ids), followed(client.watch(*ids, timeout=timeout))
-        statuses = [latest[id] for id in jobs]
-        print_statuses(statuses, as_json)
+        statuses = waited_for(client, ids, timeout)
+        print_statuses(client, statuses, as_json)
         raise click.exceptions.Exit(exit_status(client, statuses, timeout))
 
 
@@ -66,7 +67,7 @@ def cancel(ids: Sequence[str], is_all: bool, as_json: bool) -> None:
             ids = client.cancel_all()
         else:
             client.cancel(*ids)
-        _show(client.status(*ids), as_json)
+        _show(client, ids, as_json)
 
 
 @click.command(cls=Command)
@@ -76,7 +77,7 @@ def hold(ids: Sequence[str], as_json: bool) -> None:
     """Keep waiting jobs from starting."""
     with Client() as client:
         client.hold(*ids)
-        _show(client.status(*ids), as_json)
+        _show(client, ids, as_json)
 
 
 @click.command(cls=Command)
@@ -86,7 +87,7 @@ def release(ids: Sequence[str], as_json: bool) -> None:
     """Let held jobs start."""
     with Client() as client:
         client.release(*ids)
-        _show(client.status(*ids), as_json)
+        _show(client, ids, as_json)
 
 
 @click.command(cls=Command)
@@ -105,7 +106,7 @@ def resize(id: str, nodes: int | None, processes: int | None, notice: int, as_js
     """Resize a job. A waiting one takes any size in its range; a running malleable one can shrink."""
     with Client() as client:
         client.resize(id, nodes=nodes, processes=processes, notice=notice)
-        _show(client.status(id), as_json)
+        _show(client, [id], as_json)
 
 
 @click.command(cls=Command)
@@ -176,5 +177,6 @@ def clean(ids: Sequence[str], older_than: timedelta | None, force: bool) -> None
     With no ids and no --older-than, it takes all but those that hold the only copy of some output.
     """
     with Client() as client:
-        for id in client.clean(*ids, older_than=older_than, force=force):
-            click.echo(id)
+        click.echo(
+            "".join(f"{id}\n" for id in client.clean(*ids, older_than=older_than, force=force)), nl=False
+        )

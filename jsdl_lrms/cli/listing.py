@@ -1,8 +1,10 @@
 """jsdl list."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import click
 
@@ -10,7 +12,16 @@ from ..client.client import Client
 from ..model.status import ENDED, LIVE, State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import by_submission, counted, job_count, print_statuses, state_of, submission_of, summed_up
+from .statuses import (
+    by_state,
+    counted,
+    job_count,
+    print_statuses,
+    sampled,
+    state_of,
+    submission_of,
+    summed_up,
+)
 from .tables import aligned, screen_width, shortened
 from .terminal import Command, plain, tell
 
@@ -50,47 +61,53 @@ def list_jobs(
     wanted = [state for each in states for state in _GROUPS.get(each, [each])] or None
     with Client() as client:
         since = _RECENT if is_brief else since
-        statuses = client.jobs(
+        statuses = client.lazy_jobs(
             state=wanted, since=since, name=name, limit=limit if as_json else None, newest_first=True
         )
         if as_json:
-            print_statuses(statuses[::-1], as_json)
+            print_statuses(client, statuses[::-1], as_json)
             return
-        groups = list(by_submission(statuses).values())[:limit]
-        over = [own[0].submission for own in groups if all(each.state in ENDED for each in own)]
+        groups = list(islice(statuses.by_submission(), limit))
+        over = [own for own in groups if all(each.state in ENDED for each in own.shared())]
         hidden = set(over[_MAX_RECENT:] if is_brief else ())
-        shown = [own[::-1] for own in groups[::-1] if own[0].submission not in hidden]
-        for line in _table([_row(own) for own in shown]) if shown else ():
+        shown = [own[::-1] for own in groups[::-1] if own not in hidden]
+        for line in _table([_row(client, own) for own in shown]) if shown else ():
             click.echo(line)
-        for message in {each.message: None for each in statuses if each.state is State.UNKNOWN}:
+        for message in {each.message: None for each in statuses.shared() if each.state is State.UNKNOWN}:
             tell(f"unknown: {message}")
         oldest = client.jobs(limit=1) if is_brief else []
         if hidden or (oldest and oldest[0].submission not in {own[0].submission for own in shown}):
             tell("older jobs are left out; `jsdl list --all` shows them")
 
 
-def _row(own: Sequence[Status]) -> list[str]:
+def _row(client: Client, own: Sequence[Status]) -> list[str]:
     first = own[0]
     name, native, state = first.name, (first.native_id or "-").partition(".")[0], state_of(first)
     if first.id != first.submission:
-        whole = submission_of(own)
-        name, overall = summed_up(own, whole)
-        native, state = "-", _counts(own, overall)
+        whole, sample = submission_of(client, first.id), sampled(own)
+        name, overall = summed_up(sample, whole)
+        native, state = "-", _counts(by_state(sample), overall)
         if whole and len(own) < len(whole.jobs):
             # Or the members that a filter chose would pass for the whole.
             state += f" of {len(whole.jobs):,}"
-        elif overall == State.FINISHED:
+        elif all(status.state is State.FINISHED for status in sample):
             state = f"{job_count(len(own))} finished"
-    starts = [(each.started, each.elapsed) for each in own if each.started and each.elapsed is not None]
-    ends = (started + timedelta(seconds=elapsed) for started, elapsed in starts)
-    elapsed = _rough(max(ends) - min(starts)[0], units=2) if starts else "-"
     age = _rough(datetime.now(UTC) - first.submitted, units=1)
-    return [first.submission, plain(name or ""), native, state, age, elapsed]
+    return [first.submission, plain(name or ""), native, state, age, _elapsed(own)]
 
 
-def _counts(own: Sequence[Status], overall: str) -> str:
+def _elapsed(own: Sequence[Status]) -> str:
+    """From the first start to the last end."""
+    first, last = math.inf, -math.inf
+    for status in own:
+        if status.started and (elapsed := status.elapsed) is not None:
+            start = status.started.timestamp()
+            first, last = min(first, start), max(last, start + elapsed)
+    return _rough(timedelta(seconds=last - first), units=2) if first <= last else "-"
+
+
+def _counts(counts: Counter[State], overall: str) -> str:
     """Of many states, only the one that matters most, and the failures."""
-    counts = Counter(each.state for each in own)
     if len(text := counted(counts)) <= _LONGEST_COUNTS:
         return text
     return counted(Counter({state: counts[state] for state in (State(overall), State.FAILED)})) + ", ..."

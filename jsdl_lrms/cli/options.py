@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import click
 
+from ..frozen import replace
 from ..model.errors import Refused
 from ..model.flow import Flow
 from ..model.job import Job

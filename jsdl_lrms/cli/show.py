@@ -13,7 +13,7 @@ from ..client.details import Details
 from ..model.status import State, Status
 from ..model.units import format_duration
 from . import options
-from .statuses import counted, job_count, state_of, submission_of, summed_up
+from .statuses import counted, job_count, parameters_of, sampled, state_of, submission_of, summed_up
 from .tables import aligned
 from .terminal import UNKNOWN, Command
 
@@ -39,16 +39,16 @@ def show(ids: Sequence[str], as_json: bool) -> None:
     if as_json:
         click.echo("\n".join(json.dumps(job.as_dict()) for job in jobs))
     else:
-        tables = ([row for row in _rows(own) if row[1]] for own in submissions.values())
+        tables = ([row for row in _rows(client, own) if row[1]] for own in submissions.values())
         click.echo("\n\n".join("\n".join(aligned(rows)) for rows in tables))
     if any(job.status.state is State.UNKNOWN for job in jobs):
         raise click.exceptions.Exit(UNKNOWN)
 
 
-def _rows(jobs: Sequence[Details]) -> Rows:
+def _rows(client: Client, jobs: Sequence[Details]) -> Rows:
     """Rows with an empty value are left out."""
     first, statuses = jobs[0], [job.status for job in jobs]
-    yield from _of_one(first) if len(jobs) == 1 else _of_many(statuses)
+    yield from _of_one(first) if len(jobs) == 1 else _of_many(client, statuses)
     commands = list(dict.fromkeys(job.command for job in jobs if job.command))
     yield from (("Command", shlex.join(command)) for command in commands[:_MAX_COMMANDS])
     yield "", f"... and {len(commands) - _MAX_COMMANDS:,} more" if len(commands) > _MAX_COMMANDS else ""
@@ -66,6 +66,7 @@ def _rows(jobs: Sequence[Details]) -> Rows:
 def _of_one(job: Details) -> Rows:
     status = job.status
     yield "Job", f"{status.id} ({status.name})"
+    yield "Parameters", parameters_of(status)
     yield "State", f"{state_of(status)}: {status.message}" if status.message else state_of(status)
     yield "Exit code", "" if status.exit_code is None else str(status.exit_code)
     yield "Native id", status.native_id
@@ -80,8 +81,8 @@ def _of_one(job: Details) -> Rows:
     yield "Job folder", job.folder
 
 
-def _of_many(statuses: Sequence[Status]) -> Rows:
-    name, state = summed_up(statuses, submission_of(statuses))
+def _of_many(client: Client, statuses: Sequence[Status]) -> Rows:
+    name, state = summed_up(sampled(statuses), submission_of(client, statuses[0].id))
     yield "Submission", f"{statuses[0].submission} ({name})"
     yield "State", f"{state} ({counted(Counter(each.state for each in statuses))})"
     yield (

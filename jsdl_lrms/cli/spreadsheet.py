@@ -3,6 +3,8 @@
 import csv
 import re
 from collections.abc import Sequence
+from datetime import datetime
+from operator import attrgetter
 
 import click
 
@@ -13,6 +15,7 @@ _FIELDS = (
     *("state", "reason", "exit_code", "elapsed", "started", "ended", "nodes", "processes", "threads"),
     *("cpu_seconds", "peak_memory", "name", "native_id", "message"),
 )
+_fields_of = attrgetter(*_FIELDS)
 _NUMBER = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Where a spreadsheet would start a formula. Some split cells at semicolons, whatever is quoted.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+@-])""")
@@ -26,11 +29,12 @@ def print_csv(statuses: Sequence[Status]) -> None:
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_cell, ["id", *headings, *_FIELDS]))
     for status in statuses:
-        own = map(status.as_dict().get, _FIELDS)
+        own = _fields_of(status)
         writer.writerow(map(_cell, [status.id, *map(status.parameters.get, names), *own]))
     stream.flush()
 
 
-def _cell(value: object) -> str:
-    text = "" if value is None else str(value)
-    return text if text.isalnum() or _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", plain(text))
+def _cell(value: object) -> object:
+    if not (value and isinstance(value, str)):
+        return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+    return value if value.isalnum() or _NUMBER.fullmatch(value) else _FORMULA.sub(r"\1'", plain(value))

@@ -4,8 +4,10 @@ import json
 import shlex
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, lru_cache, partial
+from itertools import islice
 
 import click
 
@@ -16,6 +18,7 @@ from ..model.errors import Refused
 from ..model.findings import shown
 from ..model.flow_order import flow_name
 from ..model.status import LIVE, Reason, State, Status
+from ..store.task import Statuses
 from ..tracking.rollup import has_passed
 from .tables import aligned
 from .terminal import NOT_FINISHED, UNKNOWN, tell
@@ -23,15 +26,41 @@ from .terminal import NOT_FINISHED, UNKNOWN, tell
 _HEADINGS = ("ID", "NAME", "NATIVE", "STATE", "SIZE", "MESSAGE")
 _MAX_LIVE_ROWS = _MAX_MEMBER_ROWS = 20
 _MAX_BRANCHES = 200
+_LINES_A_WRITE = 500
+_AMISS = (State.FAILED, State.UNKNOWN)
 # A sweep is shown in the first of these that any member is in.
 _BY_WEIGHT = ("running", "suspended", "pending", "held", "unknown", "failed", "cancelled", "finished")
 
+# Some statuses, in their order, each with the number of jobs that it stands for.
+Sample = Counter[Status]
 
-def print_statuses(statuses: Sequence[Status], as_json: bool, err: bool = False) -> None:
+
+def print_statuses(client: Client, statuses: Sequence[Status], as_json: bool, err: bool = False) -> Sample:
     """A sweep is one row of counts in a table, followed by a few of its members."""
-    lines = [json.dumps(status.as_dict()) for status in statuses] if as_json else _table(statuses)
-    for line in lines if statuses else ():
-        click.echo(line, err=err)
+    sample = sampled(statuses)
+    if as_json:
+        lines: Iterator[str] = (json.dumps(status.as_dict()) for status in statuses)
+    else:
+        lines = iter(_table(sample, partial(submission_of, client)) if statuses else ())
+    while some := list(islice(lines, _LINES_A_WRITE)):
+        click.echo("\n".join(some), err=err)
+    return sample
+
+
+def sampled(statuses: Sequence[Status]) -> Sample:
+    """Returns the first statuses of each kind, which are all that a table could show."""
+    kinds = defaultdict[object, list[int]](list)
+    for place, it in enumerate(statuses.shared() if isinstance(statuses, Statuses) else statuses):
+        stage = place if it.id == it.submission else it.id.rpartition(".")[0]
+        needless = it.reason is Reason.NOT_NEEDED and it.name
+        kinds[stage, it.state, it.reason, it.outcome, it.replaced_by, needless, bool(it.history)].append(
+            place
+        )
+    counts = dict[int, int]()
+    for places in kinds.values():
+        *first, last = places[:_MAX_BRANCHES]
+        counts |= dict.fromkeys(first, 1) | {last: len(places) - len(first)}
+    return Counter({statuses[place]: counts[place] for place in sorted(counts)})
 
 
 def exit_status(client: Client, statuses: Sequence[Status], timeout: int | None = None) -> int:
@@ -44,30 +73,32 @@ def exit_status(client: Client, statuses: Sequence[Status], timeout: int | None 
     )
 
 
-def followed(changes: Iterator[Status]) -> dict[str, Status]:
+def waited_for(client: Client, ids: Sequence[str], timeout: int | None = None) -> list[Status]:
     """Shows the changes on stderr, and returns each job's last status."""
-    return _live(changes) if sys.stderr.isatty() else _line_by_line(changes)
+    order, changes = client.job_ids(*ids), client.watch(*ids, timeout=timeout)
+    latest = _live(client, changes) if sys.stderr.isatty() else _line_by_line(changes)
+    return [latest[id] for id in order]
 
 
 def state_of(status: Status) -> str:
     return f"{status.state} ({status.reason})" if status.reason else status.state
 
 
-def by_submission(statuses: Iterable[Status]) -> dict[str, list[Status]]:
-    submissions = defaultdict(list)
-    for status in statuses:
-        submissions[status.submission].append(status)
-    return submissions
-
-
-def summed_up(members: Sequence[Status], whole: Submission | None) -> tuple[str | None, str]:
+def summed_up(members: Sample, whole: Submission | None) -> tuple[str | None, str]:
     """The name and the state of a sweep or, if `whole` is one, of a flow."""
     states = {status.state for status in members}
     state = next(state for state in _BY_WEIGHT if state in states)
     if not (whole and whole.flow):
-        return members[0].name, state
-    has_finished = len(members) == len(whole.jobs) and _has_finished(members)
+        return next(iter(members)).name, state
+    has_finished = members.total() == len(whole.jobs) and _has_finished(members)
     return whole.flow.name or "flow", "finished" if has_finished else state
+
+
+def submission_of(client: Client, id: str) -> Submission | None:
+    """The submission of a job, if it is still in the store."""
+    with suppress(Refused):
+        return client.submission(id)
+    return None
 
 
 def parameters_of(status: Status) -> str:
@@ -84,42 +115,45 @@ def _in_the_end(client: Client, status: Status, timeout: int | None) -> Status:
     return status if fallback.reason is Reason.NOT_NEEDED else fallback
 
 
-def _table(statuses: Iterable[Status], members: bool = True) -> list[str]:
+def _table(sample: Sample, find: Callable[[str], Submission | None], members: bool = True) -> list[str]:
     rows, unlisted = [], 0
-    for own in by_submission(statuses).values():
-        whole = submission_of(own) if len(own) > 1 else None
-        rows.append(_summary(own, whole) if len(own) > 1 else _row(own[0]))
-        if members and len(own) > 1 and (branches := _branches(own, whole)):
+    for own in _grouped(sample, lambda status: status.submission).values():
+        first, *others = own
+        is_sweep = first.parameters and first.id.rpartition(".")[0] == first.submission
+        whole = find(first.id) if others and not is_sweep else None
+        rows.append(_summary(own, whole) if others else _row(first))
+        if members and others and (branches := _branches(own, whole)):
             rows += branches
-        elif members and len(own) > 1:
-            amiss = [status for status in own if status.state in (State.FAILED, State.UNKNOWN)]
+        elif members and others:
+            amiss = [status for status in own if status.state in _AMISS]
             rows += map(_row, own if len(own) <= _MAX_MEMBER_ROWS else amiss[:_MAX_MEMBER_ROWS])
-            unlisted += len(amiss[_MAX_MEMBER_ROWS:])
+            unlisted += sum(own[status] for status in amiss[_MAX_MEMBER_ROWS:])
     more = f"... and {unlisted:,} more that failed or are unknown; --json lists every job"
     return aligned([_HEADINGS, *rows]) + [more] * bool(unlisted)
 
 
-def submission_of(own: Sequence[Status]) -> Submission | None:
-    """The submission of these jobs, if it is still in the store."""
-    with suppress(Refused), Client() as client:
-        return client.submission(own[0].submission)
-    return None
+def _grouped(sample: Sample, key: Callable[[Status], str]) -> dict[str, Sample]:
+    groups = defaultdict[str, Sample](Counter)
+    for status, count in sample.items():
+        groups[key(status)][status] = count
+    return groups
 
 
-def _branches(own: Sequence[Status], whole: Submission | None) -> list[tuple[str, ...]]:
+def _branches(own: Sample, whole: Submission | None) -> list[tuple[str, ...]]:
     """A flow as a tree. Empty for a sweep, for part of a flow, and for one that would not fit on screens."""
-    if not (whole and whole.flow and len(own) == len(whole.jobs) and len(whole.flow.names) <= _MAX_BRANCHES):
+    if not (
+        whole and whole.flow and own.total() == len(whole.jobs) and len(whole.flow.names) <= _MAX_BRANCHES
+    ):
         return []
-    stages = defaultdict(list)
-    for status in own:
-        stages[".".join(status.id.split(".")[:2])].append(status)
+    stages = _grouped(own, lambda status: ".".join(status.id.split(".")[:2]))
 
     def row(text: str, id: str) -> tuple[str, ...]:
-        return id, text, *(_row(stages[id][0]) if stages[id][0].id == id else _summary(stages[id], None))[2:]
+        first = next(iter(stages[id]))
+        return id, text, *(_row(first) if first.id == id else _summary(stages[id], None))[2:]
 
     lines = tree(whole.flow)
     ids = [f"{whole.id}.{number}" for number in whole.flow.numbers or range(len(whole.flow.names))]
-    amiss = [it for it in own if it.id not in stages and it.state in (State.FAILED, State.UNKNOWN)]
+    amiss = [it for it in own if it.id not in stages and it.state in _AMISS]
     rows = [("", text, "", "", "", "") if at is None else row(text, ids[at]) for text, at in lines]
     return [*rows, *map(_row, amiss[:_MAX_MEMBER_ROWS])]
 
@@ -130,12 +164,12 @@ def _row(status: Status) -> tuple[str, ...]:
     return status.id, name, native, state_of(status), _size(status), message
 
 
-def _summary(members: Sequence[Status], whole: Submission | None) -> tuple[str, ...]:
-    (name, state), counts = summed_up(members, whole), Counter(status.state for status in members)
-    return members[0].submission, (name or "")[:40], "-", state, job_count(len(members)), counted(counts)
+def _summary(members: Sample, whole: Submission | None) -> tuple[str, ...]:
+    id, (name, state) = next(iter(members)).submission, summed_up(members, whole)
+    return id, (name or "")[:40], "-", state, job_count(members.total()), counted(by_state(members))
 
 
-def _has_finished(members: Sequence[Status]) -> bool:
+def _has_finished(members: Sample) -> bool:
     """Of a whole flow, in which a job that ran in another's place speaks for itself."""
     needless = {flow_name(each.name or "") for each in members if each.reason is Reason.NOT_NEEDED}
     return all(
@@ -146,6 +180,13 @@ def _has_finished(members: Sequence[Status]) -> bool:
 
 def job_count(count: int) -> str:
     return "1 job" if count == 1 else f"{count:,} jobs"
+
+
+def by_state(sample: Sample) -> Counter[State]:
+    counts = Counter[State]()
+    for status, count in sample.items():
+        counts[status.state] += count
+    return counts
 
 
 def counted(counts: Counter[State]) -> str:
@@ -170,7 +211,7 @@ def _line_by_line(changes: Iterator[Status]) -> dict[str, Status]:
     return latest
 
 
-def _live(changes: Iterator[Status]) -> dict[str, Status]:
+def _live(client: Client, changes: Iterator[Status]) -> dict[str, Status]:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.progress_bar import ProgressBar
@@ -180,18 +221,26 @@ def _live(changes: Iterator[Status]) -> dict[str, Status]:
     latest: dict[str, Status] = {}
     spinner = Spinner("dots", "waiting; Ctrl-C leaves the jobs running")
 
-    def picture() -> Group:
-        statuses = list(latest.values())
-        lines = _table(statuses, members=False) if statuses else []
+    find, changed = cache(partial(submission_of, client)), 0
+
+    # Drawn anew only after a change, since it takes a pass over all the jobs.
+    @lru_cache(1)
+    def picture(_: int) -> Group:
+        sample = sampled(list(latest.values()))
+        lines = _table(sample, find, members=False) if sample else []
         if rest := lines[_MAX_LIVE_ROWS + 1 :]:
             lines[_MAX_LIVE_ROWS + 1 :] = [f"... and {len(rest):,} more"]
-        if len(statuses) < 2:
+        if (total := sample.total()) < 2:
             return Group(*map(Text, lines), spinner)
-        ended = sum(status.state not in LIVE for status in statuses)
-        bar = ProgressBar(total=len(statuses), completed=ended, width=40)
-        return Group(*map(Text, lines), bar, Text(f" {ended:,} of {len(statuses):,} ended"), spinner)
+        ended = sum(count for status, count in sample.items() if status.state not in LIVE)
+        bar = ProgressBar(total=total, completed=ended, width=40)
+        return Group(*map(Text, lines), bar, Text(f" {ended:,} of {total:,} ended"), spinner)
 
-    with Live(get_renderable=picture, console=Console(stderr=True), transient=True, redirect_stdout=False):
+    console = Console(stderr=True)
+    with Live(
+        get_renderable=lambda: picture(changed), console=console, transient=True, redirect_stdout=False
+    ):
         for status in changes:
             latest[status.id] = status
+            changed += 1
     return latest

@@ -1,16 +1,17 @@
 """jsdl submit, which is also jsdl-submit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..client.client import Client
+from ..frozen import replace
 from ..model.errors import Fault, JsdlError, OutcomeUnknown, Refused, Unreachable, refusal
+from ..model.status import Status
 from . import completion, options
 from .arguments import WithArguments, files_and_arguments
-from .statuses import exit_status, followed, print_statuses
+from .statuses import exit_status, print_statuses, waited_for
 from .terminal import tell, warn
 
 if TYPE_CHECKING:
@@ -96,9 +97,8 @@ def submit(
 
 def wait_for(client: Client, ids: Sequence[str], as_json: bool) -> None:
     """Exits as `wait` does."""
-    order, latest = client.job_ids(*ids), followed(client.watch(*ids))
-    statuses = [latest[id] for id in order]
-    print_statuses(statuses, as_json, err=not as_json)
+    statuses = waited_for(client, ids)
+    print_statuses(client, statuses, as_json, err=not as_json)
     raise click.exceptions.Exit(exit_status(client, statuses))
 
 
@@ -150,8 +150,8 @@ def announce(client: Client, id: str | None, as_json: bool, wait: bool) -> None:
         tell(f"submitted {id}")
     elif id:
         try:
-            statuses = client.status(id)
+            statuses: Sequence[Status] = client.lazy_status(id)
         except Unreachable as error:
             # The id must be printed even if the scheduler answers no query.
             statuses = [replace(each, message=str(error)) for each in client.stored_status(id)]
-        print_statuses(statuses, as_json)
+        print_statuses(client, statuses, as_json)

@@ -17,9 +17,9 @@ INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def plain(text: object) -> str:
     """With nothing in it that a terminal would act on."""
-    return "".join(
-        each if each.isprintable() else each.encode("unicode_escape").decode() for each in str(text)
-    )
+    if (text := str(text)).isprintable():
+        return text
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
 def tell(text: object) -> None:

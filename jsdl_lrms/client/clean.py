@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from ..model.errors import Fault, Refused, refusal
 from ..model.status import ENDED, LIVE, Reason, State, Status
+from ..store.alike import Alike
 from ..store.journal import Journal
 from ..store.lease import new_lease
 from ..store.progress import Entry
@@ -22,13 +23,19 @@ def clean(
     context: Context, jobs: Sequence[Task], *, named: bool, older_than: timedelta | None, force: bool
 ) -> list[str]:
     """Returns the ids of those removed. A job that cannot be is passed over, unless the caller `named` it."""
-    statuses = context.statuses(jobs, may_be_unknown=True)
+    shared = context.shared_statuses(jobs, may_be_unknown=True)
     removable = ENDED | {State.UNKNOWN} if force else ENDED
-    if named and (kept := [status for status in statuses if status.state not in removable]):
-        raise Refused(*map(_not_ended, kept))
-    chosen = {status.id for status in statuses if status.state in removable and _is_older(status, older_than)}
+    # One speaks for the members that stand as it does.
+    if named and (kept := {it: job for job, it in shared.items() if it.status.state not in removable}):
+        raise Refused(*(_not_ended(job.status(it)) for it, job in kept.items()))
+    chosen = {
+        job.id
+        for job, it in shared.items()
+        if it.status.state in removable and _is_older(job, it, older_than)
+    }
     if not force:
-        failed = {it.id: it.reason for it in statuses if it.state is State.FAILED and it.id in chosen}
+        ends = ((job.id, it.status) for job, it in shared.items() if job.id in chosen)
+        failed = {id: status.reason for id, status in ends if status.state is State.FAILED}
         chosen -= _unsent(context, [job for job in jobs if job.id in failed], failed, named=named)
     if not (named or force) and older_than is None:
         chosen -= _unread(context, [job for job in jobs if job.id in chosen])
@@ -36,7 +43,7 @@ def clean(
         if not _remove(context, journal, taken, named=named):
             chosen -= {job.id for job in taken}
     context.store.remove_old_endings()
-    return [status.id for status in statuses if status.id in chosen]
+    return [job.id for job in jobs if job.id in chosen]
 
 
 def _unsent(
@@ -83,10 +90,13 @@ def _remove(context: Context, journal: Journal, jobs: Sequence[Task], *, named: 
     if not is_whole and record.outline:
         return _declined(named, "the jobs of a flow are cleaned together", f"clean {record.id}")
     # Their statuses cancel those that must not run, while the records still say so.
-    followers = context.statuses(followers_of(context.store, [journal]), may_be_unknown=True)
-    waiting = [status for status in followers if status.state in LIVE]
-    # A follower's script takes a submission that is wholly gone for one that finished.
-    if waiting and not (is_whole and all(job.ending for job in jobs)):
+    followers = followers_of(context.store, [journal])
+    statuses = context.statuses(followers, may_be_unknown=True)
+    waiting = [job for job, status in zip(followers, statuses, strict=True) if status.state in LIVE]
+    # A follower's script takes a submission that is wholly gone for one that finished, but not for a sender.
+    if is_whole and all(job.stored for job in jobs):
+        waiting = [job for job in waiting if job.unit.overwrites]
+    if waiting:
         cause = f"{waiting[0].id} follows {record.id}, and may yet read its records"
         return _declined(named, cause, "wait for that job, or cancel it")
     if is_whole:
@@ -117,8 +127,8 @@ def _declined(named: bool, cause: str, mend: str) -> bool:
     return False
 
 
-def _is_older(status: Status, age: timedelta | None) -> bool:
-    return age is None or datetime.now(UTC) - (status.ended or status.submitted) >= age
+def _is_older(job: Task, shared: Alike, age: timedelta | None) -> bool:
+    return age is None or datetime.now(UTC) - (shared.ended(job.id) or shared.status.submitted) >= age
 
 
 def _not_ended(status: Status) -> Fault:

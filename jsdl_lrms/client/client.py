@@ -10,14 +10,14 @@ from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from ..backends.base import Backend
 from ..model.errors import Fault, Unreachable, refusal
 from ..model.report import Report
 from ..model.status import ENDED, State, Status
 from ..store.journal import Journal
-from ..store.task import Task, jobs_named
+from ..store.task import Statuses, Task, jobs_named
 from ..submit.job_folders import job_folders
 from ..tracking.verdict import unasked
 from ..tracking.waiting import watch
@@ -187,6 +187,10 @@ class Client:
 
     def status(self, *ids: str) -> list[Status]:
         """Returns a status for each job. If the scheduler does not answer, raises `Unreachable`."""
+        return list(self.lazy_status(*ids))
+
+    def lazy_status(self, *ids: str) -> Statuses:
+        """As `status`, but a sequence that makes each status as it is read, which suits a large sweep."""
         jobs = self.context.find(ids)
         statuses = self.context.statuses(jobs)
         self.context.remove_late_arrivals(near=jobs)
@@ -228,7 +232,7 @@ class Client:
 
         If a scheduler does not answer, it raises `Unreachable` once the jobs of the others are cancelled.
         """
-        jobs = [job for job in self.context.everything(ended_before=float("inf")) if not job.ending]
+        jobs = [job for job in self.context.everything(ended_before=float("inf")) if not job.stored]
         cancelled, errors = [], []
         for own in self.context.by_tracker(jobs).values():
             try:
@@ -241,6 +245,11 @@ class Client:
             errors[0].add_note(f"{len(cancelled):,} of the other jobs were cancelled")
             raise errors[0]
         return cancelled
+
+    def is_stuck(self, id: str) -> bool:
+        """Returns whether the scheduler says of all these jobs that they can never start as things stand."""
+        jobs = self.context.find([id])
+        return control.is_stuck(self.context.tracker_of(jobs[0]), jobs)
 
     def hold(self, *ids: str) -> None:
         """Keeps waiting jobs from starting."""
@@ -301,18 +310,18 @@ class Client:
     ) -> list[Status]:
         """Returns the jobs in the store, oldest first. Those of a silent scheduler are `unknown`.
 
-        `state` is one state or several. `since`, a time or an age, leaves out jobs that had ended by then.
+        `state` is one state or several. `since`, a datetime or timedelta, leaves out jobs that ended before.
         `name` is a pattern such as `run-*`. For the next page, give the id of a page's last job as `after`.
         """
-        statuses = list_jobs(
-            self.context,
-            state=state,
-            since=since,
-            name=name,
-            limit=limit,
-            after=after,
-            newest_first=newest_first,
+        return list(
+            self.lazy_jobs(
+                state=state, since=since, name=name, limit=limit, after=after, newest_first=newest_first
+            )
         )
+
+    def lazy_jobs(self, /, **choices: Any) -> Statuses:
+        """As `jobs`, but a sequence like that of `lazy_status`."""
+        statuses = list_jobs(self.context, **choices)
         self.context.remove_late_arrivals()
         return statuses
 
@@ -326,10 +335,12 @@ class Client:
     def clean(self, *ids: str, older_than: timedelta | None = None, force: bool = False) -> list[str]:
         """Forgets ended jobs, by default all, and removes their folders. Returns their ids.
 
-        Files that a document named stay. With neither ids nor `older_than`, so does each job whose folder has
-        the only copy of its output. `force` takes those too, and jobs whose state is unknown, and results
-        whose stage-out failed.
+        Files that a document named stay. With neither ids nor `older_than`, a timedelta, so does each job
+        whose folder has the only copy of its output. `force` takes those too, and jobs whose state is
+        unknown, and results whose stage-out failed.
         """
+        if not isinstance(older_than, timedelta | None):
+            raise TypeError(f"older_than is a timedelta, not {type(older_than).__name__}")
         jobs = self.context.find(ids) if ids else self.context.everything()
         self.context.remove_late_arrivals(near=jobs if ids else None)
         return clean(self.context, jobs, named=bool(ids), older_than=older_than, force=force)

@@ -9,23 +9,26 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..backends.base import Backend, Token
+from ..frozen import replace
 from ..model.errors import Fault, NotAuthenticated, NotFound, Refused, Unreachable, refusal
 from ..model.site import Site
 from ..model.status import State, Status
 from ..model.tracking import NativeId
 from ..sites import connection
 from ..sites.finding import SiteName, chosen, is_path
+from ..store.alike import Alike
 from ..store.index import Listed
 from ..store.journal import Journal
 from ..store.record import ID_PATTERN
 from ..store.scope import EVERYTHING
 from ..store.store import Store
-from ..store.task import Task, by_journal, jobs_named
+from ..store.task import Statuses, Task, by_journal, jobs_named
 from ..tracking.tracker import Tracker
 from ..tracking.verdict import unasked
 from .lookup import look_up
@@ -149,21 +152,23 @@ class Context:
             groups[self.schedulers.tracker_for(journal.record)] += own
         return groups
 
-    def statuses(self, jobs: Sequence[Task], *, may_be_unknown: bool = False) -> list[Status]:
+    def statuses(self, jobs: Sequence[Task], *, may_be_unknown: bool = False) -> Statuses:
         """With `may_be_unknown`, a scheduler that does not answer is no error, and its jobs are `unknown`."""
-        groups = self.by_tracker(jobs).items()
-        return in_order(
-            (it for tracker, own in groups for it in self._ask(tracker, own, may_be_unknown)), jobs
-        )
+        shared = self.shared_statuses(jobs, may_be_unknown=may_be_unknown)
+        return Statuses(jobs, [shared[job] for job in jobs])
 
-    def glance(self, jobs: Sequence[Task]) -> list[Status]:
-        """As `statuses` with `may_be_unknown`, but it does not wait long for any scheduler."""
-        groups = self.by_tracker(job for job in jobs if not job.ending).values()
-        hurried = ((self.schedulers.hurried_tracker_for(own[0].journal.record), own) for own in groups)
-        latest = {
-            it.id: it for tracker, own in hurried for it in self._ask(tracker, own, may_be_unknown=True)
-        }
-        return [job.ending or latest[job.id] for job in jobs]
+    def shared_statuses(self, jobs: Sequence[Task], *, may_be_unknown: bool = False) -> dict[Task, Alike]:
+        """As `statuses`, but members that stand alike have one and the same."""
+        groups = self.by_tracker(jobs).items()
+        return dict(chain.from_iterable(self._ask(tracker, own, may_be_unknown) for tracker, own in groups))
+
+    def glance(self, jobs: Sequence[Task]) -> list[Alike]:
+        """As `shared_statuses` with `may_be_unknown`, but it does not wait long for any scheduler."""
+        latest = dict[Task, Alike]()
+        for own in self.by_tracker(job for job in jobs if not job.stored).values():
+            hurried = self.schedulers.hurried_tracker_for(own[0].journal.record)
+            latest.update(self._ask(hurried, own, may_be_unknown=True))
+        return [job.stored or latest[job] for job in jobs]
 
     def remove_late_arrivals(self, near: Iterable[Task] | None = None) -> None:
         """Takes late copies of withdrawn submissions from the queue; with `near`, at those jobs' sites."""
@@ -174,18 +179,21 @@ class Context:
             if is_due and self.scope.sees(journal.record.scope):
                 self.schedulers.tracker_for(journal.record).repairs.remove_late_arrivals(journal, age)
 
-    def _ask(self, tracker: Tracker, jobs: Sequence[Task], may_be_unknown: bool) -> list[Status]:
-        is_asked, access = not all(job.ending for job in jobs), jobs[0].journal.record.access
+    def _ask(
+        self, tracker: Tracker, jobs: Sequence[Task], may_be_unknown: bool
+    ) -> Iterable[tuple[Task, Alike]]:
+        is_asked, access = not all(job.stored for job in jobs), jobs[0].journal.record.access
         try:
-            statuses = tracker.statuses(jobs, _LEAST_QUERY_INTERVAL)
+            statuses = tracker.shared_statuses(jobs, _LEAST_QUERY_INTERVAL)
         except Unreachable as error:
             if isinstance(error, NotAuthenticated) or not may_be_unknown:
                 raise
             self.store.note_silence(access, is_silent=True)
-            return [job.ending or unasked(job, self._receipt(job), State.UNKNOWN, str(error)) for job in jobs]
+            unknown = partial(unasked, state=State.UNKNOWN, message=str(error))
+            return [(job, job.stored or Alike(unknown(job, self._receipt(job)))) for job in jobs]
         if is_asked:
             self.store.note_silence(access, is_silent=False)
-        return statuses
+        return zip(jobs, statuses, strict=True)
 
     def _receipt(self, job: Task) -> NativeId | None:
         return self.tracker_of(job).poller.receipt(job)

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import groupby
 
 from ..model.errors import Fault, Refused, Unreachable, refusal
 from ..model.graph import Role
 from ..model.status import LIVE, WAITING, Reason, State
-from ..model.tracking import NativeId
+from ..model.tracking import NativeId, WaitReason
 from ..store.journal import Journal
 from ..store.progress import Entry, Withdrawal
 from ..store.store import Store
@@ -22,17 +23,20 @@ def cancel(tracker: Tracker, store: Store, jobs: Sequence[Task]) -> None:
     journals = by_journal(jobs)
     for journal, own in journals.items():
         _withdraw_unsent(tracker, journal, own)
-    # Last to first, or a job could be seen as stopped by the one before it, and not by the user.
-    places = {(journal, unit.key): at for journal in journals for at, unit in enumerate(journal.record.units)}
+    # Only a stored ending tells a member that had crashed, or lost its worker, from one that is stopped now.
+    with suppress(Unreachable):
+        tracker.shared_statuses([job for job in jobs if job.unit.workers], max_age=1)
+    # Last to first, or the end of one job could start the next, or be taken for what stopped it.
+    latest = sorted(journals, key=lambda it: it.record.created, reverse=True)
+    places = {unit.tag: at for at, unit in enumerate(it for own in latest for it in own.record.units[::-1])}
     queued = (job for job in jobs if job.unit.key not in job.journal.progress.withdrawn)
-    ordered = sorted(queued, key=lambda job: -places[job.journal, job.unit.key])
+    ordered = sorted(queued, key=lambda job: places[job.unit.tag])
     tasks = [task for job in ordered for task in job.with_transfers()]
     try:
-        _cancel_copies(tracker, [task for task in tasks if not task.unit.workers])
-        for members in by_unit(task for task in tasks if task.unit.workers):
-            _cancel_in_workers(tracker, members)
+        for in_workers, together in groupby(tasks, lambda task: task.unit.workers and task.unit.tag):
+            (_cancel_in_workers if in_workers else _cancel_copies)(tracker, list(together))
     except Unreachable:
-        if not all(job.ending for job in jobs):
+        if not all(job.stored for job in jobs):
             raise
     linked = [
         job for job in jobs if job.journal.record.is_linked or job.journal.progress.may_arrive(job.unit)
@@ -50,6 +54,13 @@ def release(tracker: Tracker, jobs: Sequence[Task]) -> None:
     if natives := _waiting(tracker, jobs, State.HELD, "released"):
         tracker.backend.release(natives)
     tracker.poller.expire(task for job in jobs for task in job.with_transfers())
+
+
+def is_stuck(tracker: Tracker, jobs: Sequence[Task]) -> bool:
+    """Not for the sake of a job that they follow, whose ending is yet to decide theirs."""
+    answers = tracker.poller.ask(jobs, time.monotonic() - 1)
+    reasons = {each.wait_reason for answer in answers for each in answer.live}
+    return reasons == {WaitReason.NEVER} and not any(job.unit.parents or job.stored for job in jobs)
 
 
 def followers_of(store: Store, journals: Collection[Journal]) -> list[Task]:
@@ -78,7 +89,7 @@ def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
     # Between two attempts, a job may be live though only its failure handler is in the queue.
     handled = [task for task in tasks if task.journal.record.serving(task.unit, Role.HANDLER)]
     live = {status.id for status in tracker.statuses(handled) if status.state in LIVE}
-    tracker.repairs.bar(task for task in tasks if not task.ending)
+    tracker.repairs.bar(task for task in tasks if not task.stored)
     # Ids come from a fresh look-up of the tag: a stored one may be another job's by now.
     looks = tracker.poller.look(tasks, time.monotonic())
     is_barred = not tracker.backend.site.remote_home
@@ -87,9 +98,9 @@ def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
         look = looks[task.id]
         if task.id in live:
             return True
-        if task.ending or not look.answer.live:
+        if task.stored or not look.answer.live:
             return (
-                not (task.ending or look.files.claim)
+                not (task.stored or look.files.claim)
                 and is_barred
                 and task.journal.progress.may_arrive(task.unit)
             )
@@ -112,16 +123,16 @@ def _cancel_copies(tracker: Tracker, tasks: Sequence[Task]) -> None:
         raise
     finally:
         tracker.poller.expire(tasks)
-        tracker.poller.forget(task.id for task in tasks if task.ending)
+        tracker.poller.forget(task.id for task in tasks if task.stored)
 
 
 def _cancel_in_workers(tracker: Tracker, members: Sequence[Task]) -> None:
     """The workers stop these members of their unit, and are themselves cancelled once they have no others."""
     first = members[0]
-    if indices := [task.index or 0 for task in members if not task.ending]:
+    if indices := [task.index or 0 for task in members if not task.stored]:
         tracker.poller.logs(first).cancel(indices)
     cancelled = tracker.poller.logs(first).cancelled
-    if all(task.index in cancelled or task.ending for task in tasks_of(first.journal, [first.unit])):
+    if all(task.index in cancelled or task.stored for task in tasks_of(first.journal, [first.unit])):
         tracker.repairs.cancel([first])
 
 
@@ -141,5 +152,5 @@ def _waiting(tracker: Tracker, jobs: Sequence[Task], state: State, verb: str) ->
         raise Refused(
             *(Fault(cause=f"{s.id} is {s.state}, and only a waiting job can be {verb}") for s in others)
         )
-    tasks = [task for job in jobs if not job.ending for task in job.with_transfers() if not task.ending]
+    tasks = [task for job in jobs if not job.stored for task in job.with_transfers() if not task.stored]
     return [each.native for it in tracker.poller.ask(tasks, since) for each in it.live if each.state is state]

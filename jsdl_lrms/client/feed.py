@@ -14,6 +14,7 @@ import msgspec
 
 from ..model.errors import NotAuthenticated, Refused, Unreachable, refusal
 from ..model.status import ENDED, State, Status
+from ..store.alike import Alike
 from ..store.index import Position
 from ..store.journal import Journal
 from ..store.task import Task, jobs_named
@@ -68,29 +69,29 @@ def changes(context: Context, cursor: str | None) -> Changes:
             still_open[id] = made, letters
         elif journal and context.scope.sees(journal.record.scope):
             jobs[id] = jobs_named(journal, id, with_cleaned=True)
-    latest = _ask(context, [job for own in jobs.values() for job in own if not (job.ending or _is_gone(job))])
-    changed = []
+    latest = _ask(context, [job for own in jobs.values() for job in own if not (job.stored or _is_gone(job))])
+    changed = list[Status]()
     for id, own in jobs.items():
         made, letters = watched[id]
         now = list(letters or _UNSEEN * len(own))
         for place, job in enumerate(own):
-            status = job.ending or latest.get(job.id)
-            if status and now[place] not in (_OVER, _LETTERS[status.state]):
-                changed.append(status)
-                now[place] = _LETTERS[status.state]
+            shared = job.stored or latest.get(job)
+            if shared and now[place] not in (_OVER, letter := _LETTERS[shared.status.state]):
+                changed += [] if cursor is None else [job.status(shared)]
+                now[place] = letter
             elif _is_gone(job):
                 now[place] = _OVER
         if set(now) != {_OVER}:
             still_open[id] = made, "".join(now)
-    return Changes([] if cursor is None else changed, _encoded(_Cursor(scope, position, still_open)))
+    return Changes(changed, _encoded(_Cursor(scope, position, still_open)))
 
 
-def _ask(context: Context, jobs: list[Task]) -> dict[str, Status]:
-    """The statuses by id, less those of a scheduler that does not answer, since those have not changed."""
-    latest = dict[str, Status]()
+def _ask(context: Context, jobs: list[Task]) -> dict[Task, Alike]:
+    """The statuses, less those of a scheduler that does not answer, since those have not changed."""
+    latest = dict[Task, Alike]()
     for own in context.by_tracker(job for job in jobs if not _may_yet_be_refused(job.journal)).values():
         try:
-            latest |= {status.id: status for status in context.statuses(own)}
+            latest |= context.shared_statuses(own)
         except NotAuthenticated:
             raise
         except Unreachable as error:

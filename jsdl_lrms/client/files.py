@@ -7,10 +7,9 @@ from pathlib import PurePosixPath
 
 from ..compile.workspace import checked_name, workspace_in
 from ..model.errors import Fault, NotFound, Unreachable, refusal
-from ..transports.base import Transport
+from ..transports.base import PIECE_SIZE, Transport
 
-# Each piece is one request, which must fit in memory and in the time-out.
-_PIECE, _TIMEOUT = 2**21, 300
+_TIMEOUT = 300
 _ABSENT, _MAX_SIZE = 66, 2**62
 
 # Once the shell is in a folder, no link that is made later can lead it elsewhere.
@@ -46,7 +45,7 @@ def read_file(
     end = _MAX_SIZE if length is None else offset + length
 
     def piece(start: int) -> bytes:
-        count = min(_PIECE, end - start)
+        count = min(PIECE_SIZE, end - start)
         data = _bash(transport, _READ, folder, str(path.parent), f"./{path.name}", str(start), str(count))
         if data is None:
             raise NotFound(
@@ -58,7 +57,7 @@ def read_file(
         while data:
             yield data
             start += len(data)
-            data = piece(start) if len(data) == _PIECE and start < end else b""
+            data = piece(start) if len(data) == PIECE_SIZE and start < end else b""
 
     return pieces(offset, piece(offset))
 

@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from ..model.errors import refusal
-from ..model.status import ENDED, LIVE, State, Status
+from ..model.status import ENDED, LIVE, State
+from ..store.alike import Alike
 from ..store.index import Listed
-from ..store.task import Task, jobs_named
+from ..store.task import Statuses, Task, jobs_named
 from .context import Context
 
 _log = logging.getLogger(__name__)
@@ -23,37 +24,38 @@ _LEAST_BATCH = 200
 def list_jobs(
     context: Context,
     *,
-    state: States | None,
-    since: datetime | timedelta | None,
-    name: str | None,
-    limit: int | None,
-    after: str | None,
-    newest_first: bool,
-) -> list[Status]:
+    state: States | None = None,
+    since: datetime | timedelta | None = None,
+    name: str | None = None,
+    limit: int | None = None,
+    after: str | None = None,
+    newest_first: bool = False,
+) -> Statuses:
     if limit is not None and limit < 1:
         raise refusal(f"the limit {limit} is less than 1")
     states, start = _states(state), _moment(since)
 
-    def is_wanted(status: Status) -> bool:
-        is_old = start and status.state in ENDED and (status.ended or status.submitted) < start
+    def is_wanted(job: Task, shared: Alike) -> bool:
+        status = shared.status
+        is_old = start and status.state in ENDED and (shared.ended(job.id) or status.submitted) < start
         return status.state in states and not is_old
 
     ended_before = float("inf") if states.isdisjoint(ENDED) else start.timestamp() if start else None
     jobs = (
         job
         for job in _jobs_after(context, after, ended_before, newest_first)
-        if (not job.ending or is_wanted(job.ending))
+        if (not (stored := job.stored) or is_wanted(job, stored))
         and (name is None or any(fnmatchcase(each, name) for each in job.names))
     )
-    found, size, doubtful = list[Status](), limit, 0
+    found, size, doubtful = dict[Task, Alike](), limit, 0
     while (limit is None or len(found) < limit) and (batch := list(islice(jobs, size))):
-        statuses = context.glance(batch)
-        found += filter(is_wanted, statuses)
-        doubtful += sum(each.state is State.UNKNOWN for each in statuses)
+        latest = dict(zip(batch, context.glance(batch), strict=True))
+        found |= {job: shared for job, shared in latest.items() if is_wanted(job, shared)}
+        doubtful += sum(each.status.state is State.UNKNOWN for each in latest.values())
         size = size and max(size, _LEAST_BATCH)
     if doubtful and State.UNKNOWN not in states and states & LIVE:
         _log.warning("jobs that are left out since their state is unknown: %d", doubtful)
-    return found[:limit]
+    return Statuses(list(found), list(found.values()))[:limit]
 
 
 def _jobs_after(

@@ -29,19 +29,31 @@ def _matches(text: str, journal: Journal, receipt: Receipt) -> Iterator[list[Tas
     if is_prefix and (jobs := jobs_named(journal, record.id + dot + rest)):
         yield jobs
         return
+    if all(unit.workers for unit in record.mains) and not any(text in it for it in _words(journal) if it):
+        return
     jobs = [job for job in jobs_named(journal, record.id) if _is_called(job, text, receipt)]
     # To their caller, the members of a batch are so many submissions.
     yield from ([job] for job in jobs) if record.is_batch else filter(None, [jobs])
 
 
+def _words(journal: Journal) -> Iterator[str | None]:
+    """Texts that hold every name and native id of the members of workers, and cost little to search."""
+    record, progress = journal.record, journal.progress
+    yield record.outline.name if record.outline else None
+    yield from (native.id for native in progress.receipts.values() if native)
+    for unit in record.mains:
+        yield from unit.names or [unit.name]
+    for ending in set(progress.endings.values()):
+        yield from (ending.status.native_id, *ending.figures.values())
+
+
 def _is_called(job: Task, text: str, receipt: Receipt) -> bool:
-    natives = (receipt(job), job.journal.progress.receipts.get(job.unit.key))
-    ids = [
-        *(each.id for each in natives if each),
-        *filter(None, [job.ending.native_id if job.ending else None]),
-    ]
+    natives = filter(None, (receipt(job), job.journal.progress.receipts.get(job.unit.key)))
+    ids = [each.id for each in natives]
+    if stored := job.stored:
+        ids.append(stored.own_fields(job.id).get("native_id", stored.status.native_id) or "")
     # A scheduler may add its server's name after a dot.
-    return text in job.names or any(text in (id, id.partition(".")[0]) for id in ids)
+    return text in job.names or any(text in (id, id.partition(".")[0]) for id in ids if id)
 
 
 def _described(jobs: list[Task]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..compile.file_uses import clashes
 from ..compile.request import SubmitRequest
 from ..compile.submission import plan_submission
 from ..compile.workspace import rereadable
+from ..frozen import replace
 from ..model.errors import (
     MAX_FAULTS,
     Fault,

@@ -29,6 +29,7 @@ from .submission import Submission
 _log = logging.getLogger(__name__)
 
 _MAX_TRIES = 10
+_OPTIONS = (*SubmitOptions.__annotations__, "key")
 
 # Makes what a caller is given for an id of a stored submission, with these warnings.
 Describe = Callable[[Journal, str, tuple[Fault, ...]], Submission]
@@ -115,7 +116,7 @@ def make_request(
     if not isinstance(key, str | None):
         raise TypeError(f"a key is a str, not {type(key).__name__}")
     site = context.compiler().backend.site
-    stated = overrides_from(overrides, SubmitOptions.__annotations__.keys() | {"key"})
+    stated = overrides_from(overrides, _OPTIONS)
     request = SubmitRequest(
         job=checked(for_target(job, site.backend, site, stated)),
         overrides=stated,

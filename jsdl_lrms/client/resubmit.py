@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
+from ..compile.followed import deliveries_before, deliveries_of, spared_in
 from ..compile.request import SubmitRequest
 from ..compile.selection import selected
 from ..compile.submitted import submitted_request
+from ..frozen import replace
 from ..model.errors import NotFound, refusal
 from ..model.flow import Flow
 from ..model.flow_order import flow_name
@@ -16,7 +17,7 @@ from ..model.status import ENDED, LIVE, Reason, Status
 from ..model.sweep import Sweep
 from ..sites.access import access_of
 from ..store.record import Record
-from ..store.task import Task
+from ..store.task import Task, tasks_of
 from ..tracking.rollup import has_passed
 from .context import Context
 from .options import Submittable
@@ -35,15 +36,15 @@ def request_again(
     if len({job.submission for job in jobs}) != 1:
         raise refusal("resubmit takes one submission, or some of its jobs", "give each a call of its own")
     id, record = jobs[0].submission, jobs[0].journal.record
-    if not record.submitted:
+    if not (submitted := context.store.submitted(record.id)):
         raise refusal(f"{id} was submitted by a release that kept no documents", "submit its document again")
-    earlier = submitted_request(record.submitted[_member(jobs[0]) if record.is_batch else 0])
+    earlier = submitted_request(submitted[_member(jobs[0]) if record.is_batch else 0])
     if document is not None:
         earlier = replace(earlier, job=_like(document, record))
     elif earlier.job is None:
         cause = f"the document of {id} has credentials, and so the store did not keep it"
         raise refusal(cause, "give it with --document")
-    chosen = _chosen(jobs, context.statuses(jobs), failed)
+    chosen = _chosen(jobs, list(context.statuses(jobs).shared()), failed)
     if not record.is_batch and (len(chosen) < record.size or document is not None):
         earlier = selected(earlier, _by_stage(chosen))
         if earlier.workspace and record.outline and len(chosen) < record.size:
@@ -51,6 +52,7 @@ def request_again(
             raise refusal(cause, "resubmit the whole flow")
     if earlier.workspace and earlier.workspace.files and options.get("files") is None:
         raise refusal(f"{id} came with files, which the store does not keep", "give files= again")
+    spared = _spared(context, chosen)
 
     # A scoped client keeps to its own site, which may be all that its owner is allowed.
     if is_unnamed := not (context.has_named_site or context.is_view):
@@ -65,6 +67,8 @@ def request_again(
     # It must not run ahead of what it followed, nor after that has failed, unless the caller names others.
     if not (stated.get("after") or stated.get("after_any")):
         stated |= {"after": _stored(context, earlier.after), "after_any": _stored(context, earlier.after_any)}
+        if cleaned := [each for each in earlier.after if each not in stated["after"]]:
+            _refuse_unless_it_ran(context, id, cleaned[0])
     flags: dict[str, Any] = {
         "strict": earlier.strict,
         "inherit_env": earlier.inherit_env,
@@ -72,7 +76,21 @@ def request_again(
     }
     request = make_request(context, earlier.job, **vars(earlier.overrides) | flags | stated)
     directory = earlier.directory if is_same_host and not request.workspace else None
-    return context, replace(request, selection=earlier.selection, directory=directory)
+    return context, replace(request, selection=earlier.selection, directory=directory, spared=spared)
+
+
+def _spared(context: Context, chosen: Sequence[Task]) -> bytes:
+    """What the other jobs have delivered, in that run and in those before it, unless these follow them."""
+    journal, again = chosen[0].journal, {(job.unit.key, job.index) for job in chosen}
+    record = journal.record
+    if record.is_batch or not any(unit.overwrites for unit in record.units):
+        return b""
+    units = {job.unit.key: job.unit for job in chosen}.values()
+    followed = {path for unit in units for path in deliveries_before(record, unit, lambda _: None)}
+    others = tasks_of(journal, (it for it in record.units if deliveries_of(it) not in followed))
+    paths = [deliveries_of(it.unit, it.index) for it in others if (it.unit.main, it.index) not in again]
+    transport = context.tracker_of(chosen[0]).backend.transport
+    return b"".join(filter(None, transport.read([spared_in(record), *paths])))
 
 
 def _stored(context: Context, ids: Sequence[str]) -> list[str]:
@@ -83,6 +101,23 @@ def _stored(context: Context, ids: Sequence[str]) -> list[str]:
             context.find([id])
             found.append(id)
     return found
+
+
+def _refuse_unless_it_ran(context: Context, id: str, cleaned: str) -> None:
+    """Only a job that got to run shows that a predecessor, of which nothing else is left, had finished."""
+    statuses = list(context.statuses(context.find([id])).shared())
+    if any(each.started and each.reason is not Reason.DEPENDENCY for each in statuses):
+        return
+    has_failed = any(each.reason is Reason.DEPENDENCY for each in statuses)
+    how = (
+        "what it followed did not finish"
+        if has_failed
+        else "it never ran, so nothing shows that that finished"
+    )
+    raise refusal(
+        f"{id} followed {cleaned}, which has been cleaned, and {how}",
+        "name what it is to follow with --after, or submit its document anew",
+    )
 
 
 def _chosen(jobs: Sequence[Task], statuses: Sequence[Status], failed: bool) -> list[Task]:

@@ -1,7 +1,6 @@
 """What an `untrusted` site asks of a request as a whole. Each job is checked as it is planned."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..model.errors import Refused, refusal
 from ..model.flow import Flow
 from ..model.job import Job

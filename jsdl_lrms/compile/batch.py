@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 
+from ..frozen import Frozen, replace
 from ..model.checks import checked
 from ..model.errors import Fault, Refused, by_line
 from ..model.job import Job
@@ -22,8 +22,7 @@ from .sweeps.masking import traits
 from .sweeps.packing import common_job, is_packable, likeness
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Frozen):
     # Its place among the documents of the call.
     place: int
     request: SubmitRequest
@@ -32,8 +31,7 @@ class Member:
     warnings: tuple[Fault, ...] = ()
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Frozen):
     """Like jobs. The plan has placeholders for the values in which they differ."""
 
     compiler: Compiler

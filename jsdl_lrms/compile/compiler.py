@@ -4,11 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from .. import plugins
 from ..backends.base import Backend, Request
+from ..frozen import Frozen, replace
 from ..model.checks import checked
 from ..model.cluster import Cluster, Identity
 from ..model.errors import Refused, Unreachable, refusal
@@ -38,8 +38,7 @@ _log = logging.getLogger(__name__)
 _OFFLINE_TIMEOUT = 10
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(Frozen):
     job: Job
     plan: Plan | None
     report: Report
@@ -76,6 +75,8 @@ class Compiler:
         planned = self._plan(
             job, caps.with_time_limit(site), overrides, dropped, strict=strict, offline=offline
         )
+        if not entries:
+            return planned
         return replace(planned, report=replace(planned.report, entries=(*planned.report.entries, *entries)))
 
     def idle_plan(self, served: Plan, queue: str | None, seconds: int | None, *, offline: bool) -> Plan:
@@ -121,7 +122,7 @@ class Compiler:
         setting = Setting(
             site=site,
             capabilities=can,
-            launchers=SiteLaunchers(self._launchers, cache(partial(self._pmi_for, offline=offline))),
+            launchers=SiteLaunchers(self._launchers, partial(self._pmi_for, offline=offline)),
             identity=self._identity(offline) if application.user_name or application.group_name else None,
             cluster=self._cluster(offline or bool(source.faults))
             if depends_on_cluster(job, can, site)
@@ -233,7 +234,7 @@ def _joined(planned: Sequence[Note], requested: Sequence[Note]) -> list[Note]:
         else note
         for note in planned
     )
-    return [*extended, *requested]
+    return [*(extended if additions else planned), *requested]
 
 
 def _options(request: Request) -> Mapping[str, list[str]]:

@@ -1,46 +1,26 @@
 """Turns a document or a job script into a file of another kind, with nothing of ours in it."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import replace
-from datetime import datetime
 from operator import itemgetter
 
 from .. import plugins
-from ..backends.base import Directive
+from ..formats.job_script.plain_options import matters, spelled, uncarried
 from ..formats.job_script.reader import as_array
 from ..formats.job_script.rewriting import without_directives
 from ..formats.job_script.writer import with_logs_as_asked, write_script
 from ..formats.jsdl.writer import dumps
-from ..model import vocabulary
+from ..frozen import replace
 from ..model.checks import checked
 from ..model.errors import Fault, Refused, by_line
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.overrides import Overrides
-from ..model.plan import Plan
-from ..model.report import Fate, Report
 from ..model.script import ARRAY_INDEX, array_indices
 from ..model.site import Site
 from ..model.source import Source
 from ..model.sweep import Sweep
-from ..model.units import format_size
 from ..transports.local import LocalTransport
 from .compiler import Compiler
 from .job_scripts import for_target
-
-# What only our own job script can do.
-_NEEDS_JSDL = {
-    *("FileName", "MessageEvent", "FileSystem", "ResizeSignal", "Binding", "UserName", "GroupName"),
-    *vocabulary.TIMES,
-    *vocabulary.EXECUTION_TIMES,
-    *vocabulary.EXECUTION_STEPS,
-}
-# What a back end always says, and a person only if it matters.
-_USUAL = re.compile(r"--threads-per-core=1|--no-requeue|-r n")
-_ONE_CPU = re.compile(
-    r"--(nodes|ntasks|ntasks-per-node|cpus-per-task)=1|-l select=1:ncpus=1:mpiprocs=1:ompthreads=1"
-)
 
 
 def convert(given: Job | Sweep | Flow, to: str, site: Site, overrides: Overrides) -> tuple[str, list[Fault]]:
@@ -54,12 +34,11 @@ def convert(given: Job | Sweep | Flow, to: str, site: Site, overrides: Overrides
     job = with_logs_as_asked(_one_job(for_target(given, to, site, overrides)))
     backend = plugins.backends()[to](replace(site, backend=to, ssh=None, directives=()), LocalTransport())
     planned = Compiler(backend).plan_unasked(job, overrides)
-    if faults := [*planned.report.faults, *_uncarried(planned.report, job, to)]:
+    if faults := [*planned.report.faults, *uncarried(planned.report, job, to)]:
         raise Refused(*by_line(faults))
     plan = planned.accepted()
-    options = [
-        _spelled(each, plan) for each in backend.request(plan, None).directives if _matters(each, plan)
-    ]
+    directives = backend.request(plan, None).directives
+    options = [spelled(str(each), plan) for each in directives if matters(str(each), each.because, plan)]
     warnings = [each for each in planned.report.warnings if each.cause != "is passed on unchecked"]
     return write_script(planned.job, plan, options, to), warnings
 
@@ -103,43 +82,3 @@ def _is_script_array(sweep: Sweep) -> bool:
     return [each.application.environment.get(ARRAY_INDEX) for each in (sweep[0], sweep[-1])] == [
         str(index) for index in itemgetter(0, -1)(array_indices(script.array))
     ]
-
-
-def _uncarried(report: Report, job: Job, to: str) -> Iterator[Fault]:
-    source, is_relative = job._source or Source(), isinstance(job.resources.start_time, int)
-    for each in source.elements:
-        needs_jsdl = each.name in _NEEDS_JSDL or (each.name == "StartTime" and is_relative and to == "pbs")
-        if each.is_left_out or (needs_jsdl and not (each.unused or each.refused)):
-            cause, mend = "no directive says this", "submit it with jsdl, or remove it"
-            yield Fault(
-                element=each.written or each.name, file=source.file, line=each.line, cause=cause, mend=mend
-            )
-    for entry in report.entries:
-        if (
-            entry.element == "LevelDescription"
-            and "malleable" in entry.value
-            and entry.fate is not Fate.REFUSED
-        ):
-            yield Fault(
-                element=entry.element, file=source.file, line=entry.line, cause="only jsdl resizes a job"
-            )
-
-
-def _matters(directive: Directive, plan: Plan) -> bool:
-    if str(directive) == "-l place=scatter" and not plan.has_own_script:
-        return plan.requested_shape.nodes is None or plan.requested_shape.nodes.least > 1
-    text = str(directive)
-    is_usual = _USUAL.fullmatch(text) or (plan.shape.total_cpus == 1 and _ONE_CPU.fullmatch(text))
-    return bool(directive.because) and not (is_usual and plan.elements.isdisjoint(directive.because))
-
-
-def _spelled(directive: Directive, plan: Plan) -> str:
-    """In the largest unit, and with a date in place of seconds since 1970."""
-    text, start = str(directive), plan.placement.start
-    if directive.option == "--begin" and isinstance(start, datetime):
-        return f"--begin={start.astimezone():%Y-%m-%dT%H:%M:%S}"
-    text = re.sub(r"^--time=0-", "--time=", text)
-    text = re.sub(
-        r"^(--mem\S*=|--tmp=)(\d+)M$", lambda found: found[1] + format_size(int(found[2]) << 20), text
-    )
-    return re.sub(r"\bmem=(\d+)mb", lambda found: f"mem={format_size(int(found[1]) << 20).lower()}b", text)

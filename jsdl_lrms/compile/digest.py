@@ -7,26 +7,27 @@ to the model's names or values needs a new version here.
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from ..formats.jsdl.writer import dumps
+from ..frozen import replace
 from ..model.errors import Refused
 from ..model.flow import Flow
 from ..model.job import Job
 from ..model.ranges import spell
 from ..model.staging import DataStaging
 from ..model.sweep import Sweep
-from ..store.encoding import changed_fields
+from .changed_fields import changed_fields
 
 VERSION = 2
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
 def digest_of(job: Job | Sweep | Flow, options: object, files: str, version: int) -> str:
     try:
-        text = _as_xml(job) if version == 1 else json.dumps(_form(job), sort_keys=True)
+        text = _as_xml(job) if version == 1 else _SORTED.encode(_form(job))
     except Refused:
         # No key of version 1 is for a job that XML cannot hold.
         text = ""
@@ -35,27 +36,21 @@ def digest_of(job: Job | Sweep | Flow, options: object, files: str, version: int
 
 def _form(value: Any) -> object:
     """Plain data, with the fields that have their defaults left out."""
-    if value is None or isinstance(value, str | bool):
+    if value is None or isinstance(value, (str, bool)):
         return value
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return spell(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return list(map(_form, value))
     if is_dataclass(value):
         public = value.without_credentials() if isinstance(value, DataStaging) else value
-        own = changed_fields(public, _defaults(value.__class__))
-        return {name: _form(each) for name, each in own.items() if each != {}}
+        return {name: _form(each) for name, each in changed_fields(public).items() if each != {}}
     if isinstance(value, Sweep):
         return [_form(value[0]), value._rules()]
     if isinstance(value, Mapping):
         return {name: _form(each) for name, each in value.items()}
     moment: datetime = value
     return moment.timestamp()
-
-
-@cache
-def _defaults(kind: Any) -> list[tuple[str, object]]:
-    return [(each.name, each.default) for each in fields(kind) if each.compare]
 
 
 def _as_xml(job: Job | Sweep | Flow) -> str:

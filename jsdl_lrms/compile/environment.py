@@ -3,11 +3,11 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from fnmatch import translate
 from typing import Any
 
 from ..backends.base import Backend, CallerDefault
+from ..frozen import replace
 from ..model.errors import Unreachable
 from ..model.job import Job
 from ..model.overrides import Overrides
@@ -17,7 +17,7 @@ from ..model.site import Site
 
 
 def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)) or "(?!)")
+    return re.compile("|".join(map(translate, patterns)))
 
 
 _log = logging.getLogger(__name__)
@@ -46,7 +46,8 @@ def job_environment(backend: Backend, *, inherit_all: bool, patterns: Sequence[s
     if inherit_all:
         return variables
     kept = {*_ALWAYS, *backend.connection_variables, *site.environment}
-    kept.update(filter(_any_of([*site.inherit, *patterns]).match, variables))
+    if site.inherit or patterns:
+        kept.update(filter(_any_of([*site.inherit, *patterns]).match, variables))
     # A profile that sets PATH has parted it from all that the caller's shell has loaded.
     if "PATH" not in site.environment:
         kept.update(_loaded(backend, variables))

@@ -8,37 +8,33 @@ from dataclasses import dataclass
 
 from ..model.errors import Fault
 from ..model.graph import Node, Role
-from ..model.job import InFileSystem, Text
 from ..model.placeholders import restored
-from ..model.plan import Plan, Transfer
 from ..planner.staging_jobs import ORDERS_JOBS
 from .graph import reachable
-from .paths import streams_of, targets_of, whole_path
+from .paths import targets_of, whole_path
+from .sharing_rule import may_share, named_files, sharing_of, target_sharing
 from .stage import Stage
 from .sweeps.sharing import is_inside
-from .uploads import digest_of
-
-# Jobs take turns to append to a Target, and of those that must not replace it only one succeeds.
-_TARGET_SHARING = {"append": "send by appending", "dontOverwrite": "send if absent"}
+from .uploads import UploadDigests
 
 
 @dataclass(frozen=True)
 class FileUse:
     path: str
-    # Jobs may share the file only if this is the same for both, and not empty.
     sharing: str
     stage: int = 0
     member: int | None = None
 
-    def clashes(self, sharing: str) -> bool:
-        return not sharing or sharing != self.sharing
 
-
-def file_uses(stages: Sequence[Stage], start: Callable[[], str]) -> Iterator[FileUse]:
+def file_uses(stages: Sequence[Stage], start: Callable[[], str], uploads: UploadDigests) -> Iterator[FileUse]:
     """Of each job. A sweep keeps its own members apart, so its first stands for it."""
     for place, stage in enumerate(stages):
         for group in stage.groups[:1]:
-            named = [it for it in _named(group.plan) if not (stage.in_subfolders and is_inside(it[0]))]
+            named = [
+                (it.path, sharing_of(it, group.plan, uploads))
+                for it in named_files(group.plan)
+                if not (it.is_pattern or (stage.in_subfolders and is_inside(it.path)))
+            ]
             # Only its server knows which file a query stands for.
             targets = [it for it in targets_of(group.plan) if not it.query]
             # The scheduler may be told of an order that is not known here.
@@ -52,7 +48,7 @@ def file_uses(stages: Sequence[Stage], start: Callable[[], str]) -> Iterator[Fil
                     (whole_path(group.plan, path, directory, values), restored(sharing, values))
                     for path, sharing in named
                 ]
-                uses += ((it.place(values), _TARGET_SHARING.get(it.flag, "")) for it in targets)
+                uses += ((it.place(values), target_sharing(it)) for it in targets)
                 own = dict[str, str]()
                 for whole, sharing in uses:
                     own[whole] = sharing if own.get(whole, sharing) == sharing else ""
@@ -64,7 +60,7 @@ def clashes(uses: Iterable[tuple[int, FileUse]]) -> Iterator[tuple[int, int, str
     first = dict[str, tuple[int, str]]()
     for job, use in uses:
         other, sharing = first.setdefault(use.path, (job, use.sharing))
-        if other != job and use.clashes(sharing):
+        if other != job and not may_share(use.sharing, sharing):
             yield job, other, use.path
 
 
@@ -85,7 +81,7 @@ def clashes_in_flow(
         return {by_key[key].stage for key in keys if by_key[key].role is Role.MAIN}
 
     for use in sorted((it for it in uses if it.stage not in called), key=lambda it: places[it.stage]):
-        rivals = [it for it in latest.setdefault(use.path, []) if use.clashes(it.sharing)]
+        rivals = [it for it in latest.setdefault(use.path, []) if not may_share(use.sharing, it.sharing)]
         earlier = stages_before(use.stage) if rivals else set()
         if rival := next((it for it in rivals if it.stage not in earlier), None):
             names = " and ".join(repr(stages[it.stage].name) for it in (rival, use))
@@ -93,20 +89,3 @@ def clashes_in_flow(
             yield Fault(element="JobsFlow", cause=cause, mend="order them, or give each a name of its own")
         # Whatever follows this job follows those before it too.
         latest[use.path] = [*(it for it in latest[use.path] if it not in rivals), use]
-
-
-def _named(plan: Plan) -> Iterator[tuple[Text, str]]:
-    yield from ((path, "") for _, path, is_pattern in streams_of(plan) if not is_pattern)
-    for each in plan.transfers:
-        if each.source or each.target or each.delete:
-            path = InFileSystem(each.file_system, each.name) if each.file_system else each.name
-            yield path, _sharing(plan, each)
-
-
-def _sharing(plan: Plan, transfer: Transfer) -> str:
-    if transfer.target or not transfer.source:
-        return ""
-    if transfer.flag == "append":
-        return "append"
-    upload = next((it for it in plan.uploads if it.name == transfer.source.address), None)
-    return f"fetch {digest_of(upload) if upload else transfer.source.address}"

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import Any, TypeVar
 
+from ..cached import cached
+from ..frozen import Frozen, replace
 from ..model.cluster import Capabilities
 from ..model.flow_order import Stages, parse_order, stages
 from ..model.graph import Call, Node, Role
@@ -23,11 +23,11 @@ _EDGES_A_JOIN = 16
 _LAST_EVENTS = {*FATAL, "finished", "process failure", "time limit", "waiting time"}
 _LAST_EVENTS |= {"stage in failure", "stage out failure"}
 
+T = TypeVar("T")
 Keys = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Frozen, dict=True):
     """A job or one array of a sweep: as much of it as the graph depends on."""
 
     name: str
@@ -42,19 +42,19 @@ class Part:
     # Whether the site can run control jobs, without which no job takes over at the time limit.
     may_continue: bool = True
 
-    @cached_property
+    @cached
     def late_rules(self) -> list[Rule]:
         """Those that others should not have to wait for until the job gets its turn."""
         is_timed = self.has_waiting_time and not self.is_array
         rules = (rule for rule in self.rules if is_timed and "waiting time" in rule.events)
         return [rule for rule in rules if any(each.job or each.verb == "complete" for each in rule.handlers)]
 
-    @cached_property
+    @cached
     def fatal_rules(self) -> list[Rule]:
         """Those for events that the job's script does not outlive."""
         return [rule for rule in self.rules if not set(rule.events).isdisjoint(FATAL)]
 
-    @cached_property
+    @cached
     def continuations(self) -> int:
         """How often it asks to be restarted at its time limit."""
         rules = (rule for rule in self.rules if self.may_continue and "time limit" in rule.events)
@@ -81,8 +81,7 @@ class Part:
         )
 
 
-@dataclass(frozen=True)
-class Waits:
+class Waits(Frozen):
     """What must come before a job."""
 
     needs: Keys = ()
@@ -112,6 +111,8 @@ def make_graph(order: str, parts: Sequence[Part], can: Capabilities, outside: Wa
 
     Raises `graphlib.CycleError`, with the places of the stages, where handlers start one another.
     """
+    if len(parts) == 1 and not (order or parts[0].rules or parts[0].sides) and outside == NOTHING:
+        return [Node(key=main_key(0), role=Role.MAIN, main=main_key(0))]
     lone = (parts[0].name,)
     nodes = _Builder(parts, can).build(
         stages(parse_order(order)) if order else Stages((), lone, lone), outside
@@ -294,7 +295,7 @@ class _Builder:
         return node.key
 
 
-def reachable(starts: Iterable[str], parents: Callable[[str], Iterable[str]]) -> list[str]:
+def reachable(starts: Iterable[T], parents: Callable[[T], Iterable[T]]) -> list[T]:
     """Returns the starts, and all that comes before them."""
     found = list(dict.fromkeys(starts))
     seen = set(found)

@@ -1,8 +1,8 @@
 """What a control job or a transfer job asks for: the least that its site takes from any job. Pure."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.cluster import Cluster
 from ..model.counts import ceil_div
 from ..model.job import Resources

@@ -1,13 +1,14 @@
 """What compiling adds for job scripts: each is read for its target, and none hides in an Executable."""
 
+import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from io import FileIO
 
 from ..backends.base import Backend
 from ..formats.job_script.reader import first_directive, foreign_calls, script_text
+from ..frozen import replace
 from ..model.errors import Unreachable
 from ..model.flow import Flow
 from ..model.job import Job
@@ -61,8 +62,8 @@ def _of_executable(plan: Plan, backend: Backend, offline: bool) -> Iterator[Note
     path, head = posixpath.join(directory, name), b""
     if not site.ssh:
         with suppress(OSError, ValueError):
-            if (program := Path(path)).is_file():
-                with program.open("rb", buffering=0) as file:
+            if os.path.isfile(path):  # noqa: PTH113
+                with FileIO(path) as file:
                     head = file.read(_HEAD)
     elif not offline and name.endswith(_SUFFIXES):
         with suppress(Unreachable, NoReply):

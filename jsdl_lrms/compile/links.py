@@ -16,12 +16,13 @@ class Link:
     key: str
     folder: str
     members: int | None = None
+    # The folder of its unit, if its members run in workers, whose logs have their records.
+    workers_in: str | None = None
     # The rest is of an earlier submission, as `Predecessor` has it.
     ids: tuple[str, ...] = ()
     cleaned: tuple[int, ...] = ()
     cleaned_with: str | None = None
     has_duplicates: bool = False
-    in_workers: bool = False
     index: int | None = None
 
 
@@ -33,6 +34,8 @@ class Links:
     follows: Sequence[Link] = ()
     # Those of which a copy that the scheduler did not wait for may be the one that runs.
     doubtful: Sequence[Link] = ()
+    # Those of all these that run in workers, which may have queued successors.
+    in_workers: Sequence[Link] = ()
     # The folder of the failure handler that says which jobs are in this attempt, unless it is the first.
     restarted_by: str | None = None
     # Whether a retry can take over at the time limit.
@@ -53,7 +56,10 @@ class Links:
 
 def link_to(key: str, other: Unit | Predecessor) -> Link:
     if isinstance(other, Unit):
-        return Link(key=key, folder=other.folder, members=len(other.members) if other.members else None)
+        members = len(other.members) if other.members else None
+        return Link(
+            key=key, folder=other.folder, members=members, workers_in=other.folder if other.workers else None
+        )
     return Link(
         key=key,
         folder=other.folder,
@@ -62,6 +68,6 @@ def link_to(key: str, other: Unit | Predecessor) -> Link:
         cleaned=other.cleaned,
         cleaned_with=other.cleaned_with,
         has_duplicates=other.has_duplicates,
-        in_workers=other.in_workers,
+        workers_in=other.cleaned_with if other.in_workers else None,
         index=other.outside.index,
     )

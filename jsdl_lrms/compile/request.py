@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from ..cached import cached
+from ..frozen import Frozen
 from ..model.flow import Flow
 from ..model.job import Job
-from ..model.overrides import Overrides
+from ..model.overrides import NO_OVERRIDES, Overrides
 from ..model.sweep import Sweep
 from ..store.scope import EVERYTHING, Scope
 from .digest import VERSION, digest_of
@@ -27,10 +28,9 @@ class Selection:
         return self.members[stage] if self.members else ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class SubmitRequest:
+class SubmitRequest(Frozen, kw_only=True, dict=True):
     job: Job | Sweep | Flow
-    overrides: Overrides = Overrides()  # noqa: RUF009 (it is frozen)
+    overrides: Overrides = NO_OVERRIDES
     key: str | None = None
     strict: bool = False
     inherit_env: bool = False
@@ -41,6 +41,8 @@ class SubmitRequest:
     after: tuple[str, ...] = ()
     after_any: tuple[str, ...] = ()
     selection: Selection = Selection()
+    # What the jobs that do not run again have delivered, as the lines that their scripts wrote.
+    spared: bytes = b""
     # Where the jobs count as submitted from, if not the workspace or the caller's directory.
     directory: str | None = None
     # The profile that the caller named, by its name or its absolute path.

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..cached import cached
+from ..frozen import replace
 from ..model.errors import Fault, JsdlError, Refused
 from ..model.flow_order import flow_name
 from ..model.graph import TRANSFERS, Role
@@ -16,6 +16,7 @@ from ..model.tracking import Dependency, NativeId, SubmitParams
 from ..model.vocabulary import MAX_SECONDS
 from ..model.workers import shared_folder
 from ..store.record import Record, Unit
+from .followed import Records, deliveries_before, spared_in
 from .graph import Part
 from .links import Link, Links, link_to
 from .submission import PlannedSubmission
@@ -37,11 +38,13 @@ class UnitScripts:
         record: Record,
         outside: Mapping[str, Predecessor],
         directory: str | None = None,
+        earlier: Records = lambda _: None,
     ) -> None:
         """`directory` is where the jobs count as submitted from, if not the workspace or the caller's."""
         self._planned, self._record, self._outside, self._given = planned, record, outside, directory
         self._compiler = planned.compiler.asking_once() if record.is_linked else planned.compiler
         self.backend, self.workspace = self._compiler.backend, planned.request.workspace
+        self._earlier = earlier
         self._plans: dict[str, Plan] = {}
         self._idle_plans: dict[object, Plan] = {}
 
@@ -55,7 +58,9 @@ class UnitScripts:
         return worker_plan(self.plan(unit), unit.workers) if unit.workers else self.plan(unit)
 
     def files(self, unit: Unit) -> Iterator[tuple[str, bytes]]:
-        """Yields the path and the content of what the unit's workers read, if it has any."""
+        """Yields the path and the content of what the unit's script reads, if anything."""
+        if unit is self._record.units[0] and (spared := self._planned.request.spared):
+            yield spared_in(self._record), spared
         if unit.workers:
             folder = shared_folder(unit.folder)
             for number, rows in enumerate(row_files(self._rows(unit, unit.members or ()))):
@@ -74,11 +79,15 @@ class UnitScripts:
             if other := self._outside.get(key):
                 kind = kind if other.is_exact else "afterany"
                 return [Dependency(kind, native, other.cleaned_with) for native in other.natives]
-            return [Dependency(kind, it, self._record.by_key[key].folder) for it in [natives[key]] if it]
+            parent = self._record.by_key[key]
+            # How workers end says nothing of their members, so the script tells how those did.
+            kind = "afterany" if parent.workers else kind
+            return [Dependency(kind, it, parent.folder) for it in [natives[key]] if it]
 
         edges = [("afterany" if unit.always_starts else "afterok", key) for key in unit.needs]
         edges += [("afterany", key) for key in unit.follows]
         edges += [("after", unit.starts_with)] if unit.starts_with else []
+        sends = any(each.target for each in self.plan(unit).transfers)
         return SubmitParams(
             tag=unit.tag,
             folder=unit.folder,
@@ -87,6 +96,8 @@ class UnitScripts:
             job_id=self._main(unit).job,
             job_folders=self._record.folder.rpartition("/")[0],
             fresh_since=self._record.follows_since,
+            first_script=f"{self._record.units[0].folder}/job.sh",
+            followed=deliveries_before(self._record, unit, self._earlier) if sends else (),
             members=unit.workers.count if unit.workers else len(unit.members) if unit.members else None,
             cpus=self.asked(unit).shape.total_cpus,
             max_running=unit.max_running,
@@ -207,7 +218,7 @@ class UnitScripts:
         else:
             subfolder = self._main(unit).job if stage.in_subfolders else None
             plan, array = array_context(stage.sweep, rows, plan, members, subfolder)
-        return plan, replace(array, workers=unit.workers, shares_a_target_folder=stage.shares_a_target_folder)
+        return plan, replace(array, workers=unit.workers)
 
     def _links(self, unit: Unit) -> Links:
         record = self._record
@@ -221,6 +232,7 @@ class UnitScripts:
             needs=() if unit.role is Role.RETRY else tuple(map(self._link, unit.needs)),
             follows=tuple(map(self._link, unit.follows)) if timed and timed.timing.waiting else (),
             doubtful=tuple(it for it in map(self._link, unit.parents) if it.has_duplicates),
+            in_workers=tuple(it for it in map(self._link, unit.parents) if it.workers_in),
             restarted_by=restarter and record.by_key[restarter].folder,
             continues=bool(handler and handler.continues and retry),
         )

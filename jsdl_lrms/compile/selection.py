@@ -1,9 +1,9 @@
 """The part of a sweep or a flow that is to run again."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
+from ..frozen import replace
 from ..model.errors import refusal
 from ..model.flow import Flow
 from ..model.flow_order import Mark, Named, Serial, Step, flow_name, names_in, parse_order

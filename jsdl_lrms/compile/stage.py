@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 
 from ..cached import cached
+from ..frozen import Frozen, field, replace
 from ..model.job import Job
 from ..model.placeholders import restored
 from ..model.plan import Plan
@@ -15,8 +15,7 @@ from .sweeps.context import in_arrays
 from .sweeps.grouping import Values
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Frozen):
     """A job, or the members that one script serves. Their plan has placeholders for their values."""
 
     plan: Plan
@@ -27,8 +26,7 @@ class Group:
     workers: Workers | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stage:
+class Stage(Frozen, kw_only=True, dict=True):
     """One with faults in its report may lack groups."""
 
     # The job or, as an example of them all, the first member.
@@ -42,7 +40,6 @@ class Stage:
     values: Values = field(default_factory=Values)
     names: Sequence[str] = ()
     in_subfolders: bool = False
-    shares_a_target_folder: bool = False
 
     @property
     def has_members(self) -> bool:

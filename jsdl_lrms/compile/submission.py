@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from graphlib import CycleError
 
 from ..cached import cached
+from ..frozen import Frozen, replace
 from ..model.checks import checked
 from ..model.errors import Refused, by_line
 from ..model.flow import Flow
@@ -32,10 +32,11 @@ from .queue_limit import with_workers
 from .request import SubmitRequest
 from .stage import Group, Stage
 from .throttle import throttled
+from .uploads import UploadDigests
+from .workers import queued_jobs
 
 
-@dataclass(frozen=True)
-class PlannedSubmission:
+class PlannedSubmission(Frozen, dict=True):
     compiler: Compiler
     # One; for a batch, one for each member.
     requests: Sequence[SubmitRequest]
@@ -99,7 +100,7 @@ class PlannedSubmission:
             except CycleError as error:
                 faults.append(circle(stages, error.args[1]))
         if self.flow and nodes:
-            faults += clashes_in_flow(stages, nodes, file_uses(stages, lambda: "."))
+            faults += clashes_in_flow(stages, nodes, file_uses(stages, lambda: ".", self.uploads))
         if is_linked or any(node.is_control for node in nodes):
             faults += unsupported(backend, source.file)
         if any(node.watches for node in nodes) and (cluster := self.compiler.known_cluster()):
@@ -121,12 +122,28 @@ class PlannedSubmission:
             faults=by_line(faults or own.faults),
         )
 
+    def count_extra_jobs(self) -> int:
+        """Returns how many control jobs, retries and transfer jobs it queues beside its stages."""
+        order, can = self.flow.order if self.flow else "", self.compiler.backend.capabilities
+        try:
+            extras = [node for node in make_graph(order, self.parts, can) if node.role is not Role.MAIN]
+        except CycleError:
+            # The report tells of it.
+            return 0
+        return sum(1 if node.is_control else queued_jobs(self.stages[node.stage]) for node in extras)
+
+    @cached
+    def uploads(self) -> UploadDigests:
+        """Only a key needs the digest of them all."""
+        plans = (group.plan for stage in self.stages for group in stage.groups)
+        return UploadDigests(plans if self.request.key else ())
+
     @cached
     def file_uses(self) -> list[FileUse]:
         """The files that its jobs may have in common with those of other submissions."""
         request, transport = self.request, self.compiler.backend.transport
         given = request.directory or (FRESH_DIRECTORY if request.workspace else None)
-        return list(file_uses(self.stages, lambda: given or transport.directory()))
+        return list(file_uses(self.stages, lambda: given or transport.directory(), self.uploads))
 
     @cached
     def parts(self) -> list[Part]:
@@ -163,16 +180,22 @@ def plan_submission(compiler: Compiler, request: SubmitRequest, *, offline: bool
     if not isinstance(given, Flow):
         stage = _stage(compiler, given, overrides, request, offline)
         stage = stage.with_only(request.selection.members_of(0))
-        stages = with_workers([stage], compiler, request, offline=offline)
-        return PlannedSubmission(compiler, [request], stages, offline=offline)
+        return _with_workers(PlannedSubmission(compiler, [request], [stage], offline=offline))
     flow, compiler = checked(given), compiler.asking_once()
     offline = offline or bool(flow._source and flow._source.faults)
     stages = [
         _stage(compiler, job, _with_account(overrides, job, flow), request, offline) for job in flow.jobs
     ]
     stages = [stage.with_only(request.selection.members_of(place)) for place, stage in enumerate(stages)]
-    stages = with_workers(stages, compiler, request, offline=offline)
-    return PlannedSubmission(compiler, [request], stages, flow, offline)
+    return _with_workers(PlannedSubmission(compiler, [request], stages, flow, offline))
+
+
+def _with_workers(it: PlannedSubmission) -> PlannedSubmission:
+    if not any(stage.has_members for stage in it.stages):
+        return it
+    return replace(
+        it, stages=with_workers(it.stages, it.compiler, it.request, it.count_extra_jobs, offline=it.offline)
+    )
 
 
 def _stage(

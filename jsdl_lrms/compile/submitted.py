@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from datetime import datetime
-from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import fields
 
 from ..formats.jsdl.document import read_any
 from ..formats.jsdl.sweep import DocumentSweep
@@ -19,7 +20,7 @@ from ..model.overrides import Overrides
 from ..model.source import Source
 from ..model.sweep import Sweep
 from ..model.table import Table
-from ..store.encoding import changed_fields
+from .changed_fields import changed_fields
 from .request import Selection, SubmitRequest
 from .submission import PlannedSubmission
 from .workspace import Workspace
@@ -31,6 +32,12 @@ _CLASSES: dict[str, Any] = {
     for name, kind in vars(module).items()
     if is_dataclass(kind)
 } | {kind.__name__: kind for kind in (Flow, Overrides, Selection)}
+# The parts of a request that are kept as they are, unless they have these defaults.
+_AS_GIVEN = {
+    each.name: each.default
+    for each in fields(SubmitRequest)
+    if each.name in ("overrides", "selection", "after", "after_any", "strict", "inherit_env", "site")
+}
 _SECRET = re.compile(r"<(?:[\w.-]+:)?(?:credential|password)\b", re.IGNORECASE)
 
 
@@ -46,19 +53,10 @@ def submitted_texts(planned: PlannedSubmission) -> Iterator[str]:
     is_secret = any(each.secret for each in uploads) or any(_hides_secret(it.sweep) for it in planned.stages)
     here = planned.compiler.backend.transport.directory()
     for request in planned.requests:
-        parts = {
-            "job": None if is_secret else request.job,
-            "overrides": request.overrides,
-            "selection": request.selection,
-            "after": request.after,
-            "after_any": request.after_any,
-            "strict": request.strict,
-            "inherit_env": request.inherit_env,
-            "directory": request.directory or here,
-            "site": request.site,
-            "files": request.workspace and list(request.workspace.files),
-        }
-        yield json.dumps(parts, default=_plain)
+        parts = {name: it for name, usual in _AS_GIVEN.items() if (it := getattr(request, name)) is not usual}
+        parts["job"], parts["directory"] = None if is_secret else request.job, request.directory or here
+        parts["files"] = request.workspace and list(request.workspace.files)
+        yield _ENCODER.encode(parts)
 
 
 def submitted_request(text: str) -> SubmitRequest:
@@ -80,7 +78,7 @@ def _hides_secret(sweep: Sweep | None) -> bool:
 
 def _plain(value: Any) -> object:
     if is_dataclass(value) and not isinstance(value, Table):
-        own = changed_fields(value, _defaults(value.__class__))
+        own = changed_fields(value)
         if isinstance(value, Job) and value.data_staging:
             # Files are uploaded from beside the document.
             own["folder"] = (value._source and value._source.folder) or str(Path.cwd())
@@ -102,9 +100,7 @@ def _plain(value: Any) -> object:
     return float(value) if isinstance(value, Real) else str(value)
 
 
-@cache
-def _defaults(kind: Any) -> list[tuple[str, object]]:
-    return [(each.name, each.default) for each in fields(kind) if each.init]
+_ENCODER = json.JSONEncoder(default=_plain, check_circular=False)
 
 
 def _model(data: Any) -> Any:

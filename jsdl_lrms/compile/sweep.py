@@ -1,27 +1,27 @@
 """From a sweep to a plan for each group of its members, and one report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
+from pathlib import PurePosixPath
 
 from ..backends.base import Backend
+from ..frozen import replace
 from ..model.errors import MAX_FAULTS, Fault, JsdlError, Refused, by_line
 from ..model.overrides import Overrides
 from ..model.placeholders import restored
 from ..model.report import Entry, Fate, Report
 from ..model.sweep import Sweep
-from ..transports.base import Transport
 from .compiler import Compiler, Planned
 from .paths import FRESH_DIRECTORY, whole_path
 from .request import SubmitRequest
+from .sharing_rule import NamedFile
 from .stage import Group, Stage
-from .sweeps.clashes import Written, share_a_target, share_a_target_folder, shared_file
+from .sweeps.clashes import share_a_target, shared_file
 from .sweeps.context import template_files
 from .sweeps.grouping import Values, extremes, group_members, sweep_fault
 from .sweeps.sharing import paths_in_arguments, unfilled_templates
 
-# Each look at a file may take a call over ssh.
-_GROUPS_LOOKED_AT = 10
+_THOSE_THAT_EXIST = 'while IFS= read -r path; do [ ! -e "$path" ] || printf "%s\\n" "$path"; done'
 # Fewer are all planned in a moment, and so all their faults are told at once.
 _MANY_GROUPS = 100
 _NAME_THE_COPY = "for the member's copy write just {}, with no filesystemName"
@@ -95,7 +95,6 @@ def plan_sweep(
         groups=groups,
         values=values,
         in_subfolders=in_subfolders,
-        shares_a_target_folder=share_a_target_folder(values, plans),
     )
 
 
@@ -117,7 +116,7 @@ def _not_as_data(found: Fault, values: Sequence[str]) -> Fault:
     return replace(found, cause=f"cannot be swept as it stands: {restored(found.cause, values)}")
 
 
-def _refusals(compiler: Compiler, sweep: Sweep, outside: Written | None, target: bool) -> Iterator[Fault]:
+def _refusals(compiler: Compiler, sweep: Sweep, outside: NamedFile | None, target: bool) -> Iterator[Fault]:
     if not compiler.backend.capabilities.array_size:
         yield sweep_fault(sweep, "this back end has no arrays", "submit the members one by one")
     if outside:
@@ -128,7 +127,7 @@ def _refusals(compiler: Compiler, sweep: Sweep, outside: Written | None, target:
         yield sweep_fault(sweep, cause, "sweep a part of the URI, or use the CreationFlag append")
 
 
-def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: Written | None) -> Iterator[Fault]:
+def _subfolder_remarks(sweep: Sweep, groups: Sequence[Group], shared: NamedFile | None) -> Iterator[Fault]:
     what, templates = shared.path if shared else "a template file", template_files(sweep)
     cause = f"members would share {what}, so each runs in a subfolder named by its id"
     yield sweep_fault(sweep, cause, "a relative path in an Argument starts from there")
@@ -155,27 +154,28 @@ def _missed_inputs(
     backend: Backend,
     start: str,
 ) -> Iterator[Fault]:
-    """For the files in the working directory that an Argument names, and that a subfolder would hide."""
-    workspace, transport = request.workspace, backend.transport
-    for group in groups[:_GROUPS_LOOKED_AT]:
+    """For what an Argument names in the working directory, and a subfolder would hide."""
+    workspace, words = request.workspace, dict[str, str]()
+    for group in groups:
         own = values[(group.members or [0])[0]]
         for word in paths_in_arguments(group.plan, own, template_files(sweep)):
-            path = whole_path(group.plan, word, FRESH_DIRECTORY if workspace else start, own)
-            if workspace and path.startswith(FRESH_DIRECTORY):
-                is_there = path.removeprefix(f"{FRESH_DIRECTORY}/") in workspace.files
-            else:
-                is_there = "/$" not in path and _is_a_file(transport, path)
-            if is_there:
-                cause = f"each member runs in a subfolder, where its Argument would not find {word}"
-                mend = f"write ../{word} or its whole path, stage it in, or sweep the files' names"
-                yield sweep_fault(sweep, cause, mend)
+            words.setdefault(whole_path(group.plan, word, FRESH_DIRECTORY if workspace else start, own), word)
+    there = _existing(backend, [path for path in words if "/$" not in path])
+    for name in workspace.files if workspace else ():
+        uploaded = PurePosixPath(FRESH_DIRECTORY, name)
+        there.update(map(str, (uploaded, *uploaded.parents)))
+    for word in (word for path, word in words.items() if path in there):
+        cause = f"each member runs in a subfolder, where its Argument would not find {word}"
+        mend = f"write ../{word} or its whole path, stage it in, or sweep the files' names"
+        yield sweep_fault(sweep, cause, mend)
 
 
-def _is_a_file(transport: Transport, path: str) -> bool:
+def _existing(backend: Backend, paths: Sequence[str]) -> set[str]:
     try:
-        return transport.read_part(path, 0, 0)[1] > 0
+        reply = paths and backend.run("sh", "-c", _THOSE_THAT_EXIST, stdin="\n".join(paths) + "\n")
     except JsdlError:
-        return False
+        return set()
+    return set(reply.stdout.split("\n") if reply else ())
 
 
 def _with_own(

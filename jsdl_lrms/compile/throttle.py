@@ -1,8 +1,8 @@
 """Keeps a sweep within its `max_running`, though a scheduler throttles each array only by itself."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from ..frozen import replace
 from .stage import Group
 
 

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
+from msgspec.structs import asdict
+
+from ..frozen import replace
 from ..model.asked import Asked
 from ..model.cluster import Capabilities
 from ..model.errors import refusal
@@ -22,7 +24,6 @@ from .graph import Waits, main_key
 from .stage import Group, Stage
 from .submission import PlannedSubmission
 from .submitted import submitted_texts
-from .uploads import uploads_digest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,11 +93,6 @@ def make_record(
     )
 
 
-def uploads_of(planned: PlannedSubmission) -> str:
-    """Returns the digest of the files that the documents upload."""
-    return uploads_digest(group.plan for stage in planned.stages for group in stage.groups)
-
-
 class _Layout:
     def __init__(
         self, planned: PlannedSubmission, id: str, folder: str, groups: list[Group], limit: int
@@ -121,13 +117,13 @@ class _Layout:
     def unit(self, node: Node, folders: Mapping[str, str]) -> Unit:
         tag, folder = self.place(node)
         if node.is_control:
-            return Unit(**vars(node), tag=tag, folder=folder, name="a control job")
+            return Unit(**asdict(node), tag=tag, folder=folder, name="a control job")
         stage, group = self._planned.stages[node.stage], self._groups[node.main or ""]
         plan, members = group.plan, None if group.members is None else tuple(group.members)
         names = [stage.name_of(plan, member) for member in members] if members else [plan.name]
         uploads = next((it.uploads for it in plan.transfer_jobs if it.side == node.role), plan.uploads)
         unit = Unit(
-            **vars(node),
+            **asdict(node),
             tag=tag,
             folder=folder,
             name=names[0],
@@ -136,6 +132,7 @@ class _Layout:
             max_running=group.max_running,
             workers=group.workers,
             has_credentials=any(upload.secret for upload in uploads),
+            overwrites=any(each.target and each.flag == "overwrite" for each in plan.transfers),
         )
         if node.role is not Role.MAIN:
             return unit
@@ -174,19 +171,18 @@ def _origin(planned: PlannedSubmission) -> Origin:
     source, directory = None if planned.is_batch else planned.request.job._source, None
     # It may have been removed.
     with suppress(OSError):
-        directory = str(Path.cwd())
-    file = f"{source.folder}/{Path(source.file).name}" if source and source.file and source.folder else None
-    return Origin(host=os.uname().nodename, directory=directory, file=file)
+        directory = os.getcwd()  # noqa: PTH109
+    file = source and source.file and source.folder and f"{source.folder}/{source.file.rpartition('/')[2]}"
+    return Origin(host=os.uname().nodename, directory=directory, file=file or None)
 
 
 def _keys(planned: PlannedSubmission, id: str) -> tuple[Key, ...]:
-    uploads = uploads_of(planned) if planned.request.key else ""
     return tuple(
         Key(
             name=request.key,
             id=f"{id}.{number}" if planned.is_batch else id,
             digest=request.digest,
-            uploads=uploads,
+            uploads=planned.uploads.whole,
             version=VERSION,
         )
         for number, request in enumerate(planned.requests)

@@ -3,15 +3,14 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from ..cached import cached
 from ..model.errors import refusal
 from ..model.plan import Note, Plan, Upload
 from ..model.report import Fate
-
-_PIECE = 2**21
+from ..transports.base import PIECE_SIZE
 
 
 def contents(upload: Upload, folder: str) -> tuple[str, Iterator[bytes]]:
@@ -20,25 +19,39 @@ def contents(upload: Upload, folder: str) -> tuple[str, Iterator[bytes]]:
     return (place, iter([upload.content])) if upload.path is None else (f"{place}/0", _readable(upload))
 
 
-def uploads_digest(plans: Iterable[Plan]) -> str:
-    """Of the files that these plans upload. Empty if there are none, or one cannot be read."""
-    paths = {upload.path: upload for plan in plans for upload in plan.uploads if upload.path}
+class UploadDigests:
+    """The digests of what one submission uploads. Each file is read once for all of them."""
+
+    def __init__(self, plans: Iterable[Plan] = ()) -> None:
+        """`plans` are those that `whole` covers, if it will be asked for."""
+        self._paths = {upload.path: None for plan in plans for upload in plan.uploads if upload.path}
+        self._by_path: dict[str, str] = {}
+
+    @cached
+    def whole(self) -> str:
+        """Of all the files, as keys store it. Empty if there are none, or one cannot be read."""
+        whole = hashlib.sha256()
+        self._by_path |= {path: _digest(path, whole.update) for path in self._paths}
+        return whole.hexdigest() if self._paths and all(map(self._by_path.get, self._paths)) else ""
+
+    def of(self, upload: Upload) -> str:
+        """Of its bytes. Empty for a file that cannot be read, which is refused when it is sent."""
+        if not upload.path:
+            return hashlib.sha256(upload.content).hexdigest()
+        if not (upload.path in self._by_path or (upload.path in self._paths and self.whole)):
+            self._by_path[upload.path] = _digest(upload.path)
+        return self._by_path[upload.path]
+
+
+def _digest(path: str, also: Callable[[bytes], object] = len) -> str:
+    """`also` is given each piece too."""
     digest = hashlib.sha256()
     try:
-        for path in paths:
-            for piece in _archive(Path(path), with_modes=False):
-                digest.update(piece)
+        for piece in _archive(Path(path), with_modes=False):
+            digest.update(piece)
+            also(piece)
     except OSError:
         return ""
-    return digest.hexdigest() if paths else ""
-
-
-def digest_of(upload: Upload) -> str:
-    """Of its bytes. One that cannot be read is refused when it is sent."""
-    digest = hashlib.sha256(upload.content or b"")
-    with suppress(OSError):
-        for piece in _archive(Path(upload.path), with_modes=False) if upload.path else ():
-            digest.update(piece)
     return digest.hexdigest()
 
 
@@ -94,7 +107,7 @@ def _archive(top: Path, *, with_modes: bool = True) -> Iterator[bytes]:
             left = os.fstat(file.fileno()).st_size
             yield os.fsencode(f"file {mode & 0o777 | 0o600:o} {left} {name}\0")
             while left:
-                if not (data := file.read(min(left, _PIECE))):
+                if not (data := file.read(min(left, PIECE_SIZE))):
                     raise OSError(None, "it shrank while it was read", str(path))
                 left -= len(data)
                 yield data

@@ -1,9 +1,10 @@
 """Puts the members of a sweep or a batch inside workers, and works out what those ask for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from ..backends.base import Backend
+from ..frozen import replace
 from ..model.cluster import Cluster
 from ..model.counts import Counts, ceil_div
 from ..model.errors import Fault
@@ -19,24 +20,21 @@ from .stage import Group, Stage
 _MARGIN = 60
 # A worker that can queue itself again asks for no more, unless one member needs it.
 _LONGEST_TURN = 86400
-_LINKED = "a sweep in a flow, or one that follows other jobs"
 
 
-def in_workers(
-    stage: Stage, compiler: Compiler, most: int, slots: int | None, *, is_linked: bool = False
-) -> Stage:
+def in_workers(stage: Stage, compiler: Compiler, most: int, slots: int | None) -> Stage:
     """Returns the stage with its members in at most `most` workers, or with the faults that prevent it."""
     backend, groups, slots = compiler.backend, stage.groups, slots or 1
     if limit := min(filter(None, (each.plan.placement.max_running for each in groups)), default=None):
         slots = min(slots, limit)
         most = min(most, limit // slots)
-    causes = [f"workers cannot run {what}" for what in _obstacles(stage, backend, is_linked)]
+    causes = obstacles(stage, backend)
     if most < len(groups):
         causes.append("there are too few workers: members that differ in more than text cannot share one")
     cluster = None if causes else compiler.known_cluster()
     causes += (cause for each in groups if slots > 1 for cause in _slot_faults(each.plan, slots, cluster))
     if causes:
-        return _with_findings(stage, faults=[Fault(cause=cause) for cause in dict.fromkeys(causes)])
+        return with_findings(stage, faults=[Fault(cause=cause) for cause in dict.fromkeys(causes)])
     counts = shares([ceil_div(len(each.members or ()), slots) for each in groups], most)
     array_size = backend.site.max_array_size or backend.capabilities.array_size
     groups = [
@@ -44,7 +42,7 @@ def in_workers(
         for each, count in zip(groups, counts, strict=True)
     ]
     warnings = dict.fromkeys(warning for each in groups for warning in _warnings(each, backend))
-    return _with_findings(replace(stage, groups=groups), warnings=list(warnings))
+    return with_findings(replace(stage, groups=groups), warnings=list(warnings))
 
 
 def queued_jobs(stage: Stage) -> int:
@@ -54,8 +52,10 @@ def queued_jobs(stage: Stage) -> int:
 
 def shares(sizes: Sequence[int], total: int) -> list[int]:
     """Divides `total` in proportion to the sizes. Each gets at least one, and at most its size."""
-    spare, whole = max(0, total - len(sizes)), sum(sizes)
-    return [min(size, 1 + spare * size // whole) for size in sizes] if total < whole else list(sizes)
+    if total >= sum(sizes):
+        return list(sizes)
+    spare, wanted = max(0, total - len(sizes)), [*accumulate((size - 1 for size in sizes), initial=0)]
+    return [1 + high - low for low, high in pairwise(spare * each // max(1, wanted[-1]) for each in wanted)]
 
 
 def worker_plan(member: Plan, workers: Workers) -> Plan:
@@ -76,20 +76,19 @@ def worker_plan(member: Plan, workers: Workers) -> Plan:
     )
 
 
-def _obstacles(stage: Stage, backend: Backend, is_linked: bool) -> Iterator[str]:
+def obstacles(stage: Stage, backend: Backend) -> list[str]:
+    """Returns why no number of workers could run the stage's members."""
     site, plans = backend.site, [each.plan for each in stage.groups]
-    for applies, what in (
+    checks = (
         (not backend.capabilities.workers, "on this back end"),
         (site.untrusted, "at a site that takes untrusted documents"),
         (site.remote_home, "at a site with remote_home"),
-        (is_linked, _LINKED),
         (stage.job.events or any(it.supervised for it in plans), "members that have times or events"),
         (any(it.transfer_jobs for it in plans), "members whose files are moved by transfer jobs"),
         (any(it.shape.moldable for it in plans), "members whose number of nodes is a range"),
         (any(it.warning for it in plans), "members that ask for a signal before their time limit"),
-    ):
-        if applies:
-            yield what
+    )
+    return [f"workers cannot run {what}" for applies, what in checks if applies]
 
 
 def _slot_faults(plan: Plan, slots: int, cluster: Cluster | None) -> Iterator[str]:
@@ -130,8 +129,10 @@ def _warnings(group: Group, backend: Backend) -> Iterator[Fault]:
     if workers and can.kills_scripts and not can.requeues_workers:
         turns = ceil_div(len(group.members or ()), workers.count * workers.slots)
         if turns > 1 and (workers.wall_time or 0) <= turns * ((plan.wall_time or 0) + plan.site.grace):
-            cause = "here a worker cannot queue itself again, so its time may run out before a member's turn"
-            yield Fault(cause=cause, mend="`jsdl resubmit --failed` then runs the rest")
+            cause = (
+                "a worker's time may run out early, and here it has a successor only if jobs may submit jobs"
+            )
+            yield Fault(cause=cause, mend="if they may not, `jsdl resubmit --failed` runs the rest")
     if plan.placement.rerunnable:
         yield Fault(cause="a member of a worker runs at most once, although it is Rerunnable")
     if plan.command.script:
@@ -139,7 +140,8 @@ def _warnings(group: Group, backend: Backend) -> Iterator[Fault]:
         yield Fault(cause=cause, mend="the script must name its files by the array's index")
 
 
-def _with_findings(stage: Stage, faults: Sequence[Fault] = (), warnings: Sequence[Fault] = ()) -> Stage:
+def with_findings(stage: Stage, faults: Sequence[Fault] = (), warnings: Sequence[Fault] = ()) -> Stage:
+    """Returns the stage with these in its report, whose summary tells of its workers."""
     report, summary = stage.report, stage.report.summary.partition("; inside ")[0]
     if stage.groups and (workers := stage.groups[0].workers):
         summary += f"; inside {plural(queued_jobs(stage), 'worker')} of {plural(workers.slots, 'slot')}"

@@ -16,10 +16,10 @@ from typing import IO, Any
 
 from ..cached import cached
 from ..model.errors import refusal
+from ..transports.base import PIECE_SIZE
 
 Content = bytes | os.PathLike[str] | IO[bytes]
 
-_PIECE = 2**21
 _LONGEST_PART, _LONGEST_NAME = 255, 1024
 
 
@@ -62,7 +62,7 @@ class Workspace:
 
     def pieces(self, name: str) -> Iterator[bytes]:
         with _opened(self.files[name]) as file:
-            yield from iter(partial(file.read, _PIECE), b"")
+            yield from iter(partial(file.read, PIECE_SIZE), b"")
 
     def is_program(self, name: str) -> bool:
         content = self.files[name]

@@ -30,11 +30,13 @@ def run_check(name: str, check: Callable[[], Finding], mend: str) -> Finding:
     return replace(finding, check=name, mend=finding.mend or usual, seconds=time.monotonic() - began)
 
 
-def from_refusal(refused: Refused) -> Finding:
+def from_refusal(refused: Refused, mend: str = "") -> Finding:
+    """`mend` is for a refusal that brings none of its own."""
     causes = (str(replace(fault, mend="")) for fault in refused.faults)
     mends = dict.fromkeys(fault.mend for fault in refused.faults if fault.mend)
-    return Finding.failed("; ".join(causes), "; ".join(mends))
+    return Finding.failed("; ".join(causes), "; ".join(mends) or mend)
 
 
-def not_checked(cause: str, check: str = "") -> Finding:
-    return Finding(Outcome.SKIPPED, f"not checked, since `{cause}` failed", check=check)
+def not_checked(cause: str, check: str = "", outcome: Outcome = Outcome.FAILED) -> Finding:
+    """Return the finding of a check that is left out because of the `outcome` of the check `cause`."""
+    return Finding(Outcome.SKIPPED, f"not checked, since `{cause}` {outcome.replace('-', ' ')}", check=check)

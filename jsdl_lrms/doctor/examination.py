@@ -1,6 +1,6 @@
 """One run of the doctor, from the first question to the last file removed."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from .. import Client
@@ -10,12 +10,16 @@ from . import node_checks
 from .checking import not_checked, run_check
 from .inspection import Inspection
 from .job_checks import JOB_CHECKS
-from .node_checks import EACH_NODE, NodeChecks
-from .runner import Runner
+from .node_checks import EACH_NODE, WENT_WRONG, NodeChecks
+from .runner import UNREACHABLE_MEND, Runner
 from .site import Choices, SiteUnderTest
 
 # What --only may name.
 CHECKS_WITH_JOBS = (EACH_NODE, *(check.name for check in JOB_CHECKS))
+_NODES_TRIED = "nodes-tried"
+_NONE_TRIED = Finding(
+    Outcome.SKIPPED, "no node was tried, since no job was submitted", "add --run", _NODES_TRIED
+)
 
 
 def examine(
@@ -28,11 +32,15 @@ def examine(
 ) -> list[Finding]:
     """Ask about a site, and then do the `wanted` checks with jobs. Even an interrupted run clears up."""
     site = SiteUnderTest(Workspace(Client().home, "doctor", profile, backend), choices)
-    inspection, runner = Inspection(site), Runner(site, on_progress)
+    each_node = choices.checks_each_node and EACH_NODE in wanted
+    inspection, runner = Inspection(site, before_verdicts=each_node), Runner(site, on_progress)
     try:
         findings = list(inspection.findings())
         if wanted:
-            findings += _with_jobs(runner, wanted, inspection.obstacles())
+            runner.failed_before = {each.check for each in findings if each.outcome is Outcome.FAILED}
+            findings += _with_jobs(runner, wanted, each_node, inspection.obstacles())
+        elif choices.nodes:
+            findings.append(_NONE_TRIED)
     finally:
         cleared = run_check("clean-up", runner.clear_up, "cancel the jobs, and clean them")
         if cleared.outcome is not Outcome.OK:
@@ -41,12 +49,11 @@ def examine(
 
 
 def _with_jobs(
-    runner: Runner, wanted: Collection[str], obstacles: Mapping[str | None, Finding]
+    runner: Runner, wanted: Collection[str], each_node: bool, obstacles: Mapping[str | None, Finding]
 ) -> Iterator[Finding]:
     """Check the nodes first, so that a bad one is named once and does not fail the queue's checks too."""
     site, nodes = runner.site, NodeChecks(runner)
     checks = [check for check in JOB_CHECKS if check.name in wanted]
-    each_node = site.choices.checks_each_node and EACH_NODE in wanted
     for queue, obstacle in obstacles.items():
         names = [EACH_NODE] * each_node + [check.name for check in checks]
         yield from (replace(obstacle, check=site.label(name, queue)) for name in names)
@@ -67,26 +74,38 @@ def _with_jobs(
         tried = f"jobs ran on {fold_hosts(runner.tried)}" if runner.tried else "no job's nodes are known"
         return Finding.ok("the states of the nodes were read again at the end", tried)
 
-    summary = run_check("nodes-tried", run, "see that the scheduler still answers")
+    summary = run_check(_NODES_TRIED, run, UNREACHABLE_MEND)
     failed = nodes.failed()
     yield from (verdict for host, verdict in nodes.verdicts().items() if each_node or host in failed)
-    for finding in findings:
-        went_wrong = finding.outcome in (Outcome.FAILED, Outcome.NEVER_STARTED)
-        causes = sorted(failed.intersection(finding.hosts)) if went_wrong else []
-        yield not_checked(node_checks.label(causes[0]), finding.check) if causes else finding
+    yield from _without_symptoms(findings, failed)
     yield summary
+
+
+def _without_symptoms(findings: Iterable[Finding], bad_nodes: set[str]) -> Iterator[Finding]:
+    """Skip each check that went wrong on a bad node, or that failed in just the words of an earlier one."""
+    first_to_say: dict[str, str] = {}
+    for finding in findings:
+        cause = finding.check
+        if finding.outcome in WENT_WRONG and (met := bad_nodes.intersection(finding.hosts)):
+            cause = node_checks.label(min(met))
+        elif finding.outcome is Outcome.FAILED:
+            cause = first_to_say.setdefault(finding.detail, finding.check)
+        yield finding if cause == finding.check else not_checked(cause, finding.check)
 
 
 def _of_queue(runner: Runner, nodes: NodeChecks, queue: str | None, wanted: Collection[str]) -> list[Finding]:
     site, checks = runner.site, [check for check in JOB_CHECKS if check.name in wanted]
-    failed = nodes.failed()
-    target = site.target(queue, without=failed)
+    unable = nodes.unable()
+    target = site.target(queue, without={*nodes.failed(), *unable})
     if len(target.hosts) < site.least(queue):
-        target = site.target(queue, without=nodes.unable())
+        target = site.target(queue, without=unable)
     if (site.hosts or site.named_hosts) and len(target.hosts) < site.least(queue):
-        causes = [node_checks.label(host) for host in site.chosen_hosts(queue) if host in failed]
-        skipped = not_checked(causes[0]) if causes else Finding.skipped("too few of its nodes can be used")
-        findings = [skipped] * len(checks)
+        causes = (
+            not_checked(node_checks.label(host), outcome=unable[host])
+            for host in site.chosen_hosts(queue)
+            if host in unable
+        )
+        findings = [next(causes, Finding.skipped("too few of its nodes can be used"))] * len(checks)
     else:
         findings = runner.run([(check, target) for check in checks])
     return [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .. import Application, Job, Refused, TryLater
 from ..plugin_api import Finding, Outcome, fold_hosts, listed, plural
 from . import inventory, profile
-from .checking import from_refusal, not_checked, run_check
+from .checking import Concluded, from_refusal, not_checked, run_check
 from .site import SiteUnderTest
 
 _MISSING = 'for program; do command -v -- "$program" >/dev/null || echo "$program"; done'
@@ -36,10 +36,13 @@ class Step(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, site: SiteUnderTest) -> None:
-        self._site = site
+    def __init__(self, site: SiteUnderTest, *, before_verdicts: bool) -> None:
+        """`before_verdicts` says that each node is to be tried afterwards, and get a verdict of its own."""
+        self._site, self._before_verdicts = site, before_verdicts
         # For each check that failed or could not be done, the one that failed.
         self._causes: dict[str | None, str] = {}
+        # For each queue that could not run the doctor's jobs, the check that has said why.
+        self._unusable: dict[str | None, str] = {}
 
     def findings(self) -> Iterator[Finding]:
         for name, check, needs, mend in self._steps():
@@ -61,7 +64,7 @@ class Inspection:
 
     def _obstacle(self, queue: str | None) -> Finding | None:
         needed = (self._site.label("request", queue), "job-folder", "store")
-        if causes := list(filter(None, map(self._causes.get, needed))):
+        if causes := list(filter(None, [self._unusable.get(queue), *map(self._causes.get, needed)])):
             return not_checked(causes[0])
         settings = self._site.profile
         return _NO_FILES if settings.remote_home else _UNTRUSTED if settings.untrusted else None
@@ -140,8 +143,11 @@ class Inspection:
         real = [queue.name for queue in self._site.cluster.queues]
         if not real:
             return Finding.skipped("the back end has none")
-        used = [name for queue in self._site.choices.queues for name in self._site.real_queues(queue)]
-        stopped = self._site.scheduler.stopped_queues()
+        used, stopped = self._site.used_queues, self._site.scheduler.stopped_queues()
+        for queue in self._site.choices.queues:
+            names = set(self._site.real_queues(queue))
+            if names.difference(real) or names <= stopped.keys():
+                self._unusable[queue] = "queues"
         choose = f"give --queue, or set defaults.queue in the profile, to one of {listed(real)}"
         troubles = [
             Finding.failed(f"there is no queue {name} with nodes", choose)
@@ -170,31 +176,46 @@ class Inspection:
                 if asked == "all" and not site.queue_of
                 else Finding.skipped(hidden)
             )
-        if missing := [name for name in site.named_hosts if name not in site.queue_of]:
-            return Finding.failed(
-                f"the queue has no node {fold_hosts(missing)}", "give --nodes as the scheduler names them"
-            )
+        if self._unusable and not any(site.hosts_in(site.real_queues(each)) for each in site.choices.queues):
+            return not_checked("queues")
+        if unknown := [name for name in site.named_hosts if name not in site.hosts]:
+            mend = "give --nodes as the scheduler names them, and see that they are in a queue"
+            return Finding.failed(f"the scheduler lists no node {fold_hosts(unknown)}", mend)
+        if site.named_hosts and site.unreached:
+            mend = "start a queue that has them, or give it with --queue"
+            return Finding.failed(f"the jobs' queues do not lead to {fold_hosts(site.unreached)}", mend)
         if not site.queue_of:
-            return Finding.failed("the jobs can be given none", "give another --queue or --reservation")
+            raise self._too_few("the jobs can be given none", "give another --queue or --reservation")
         down = defaultdict(list)
         for name in site.queue_of.keys() & site.unusable_at_start.keys():
             down[site.unusable_at_start[name]].append(name)
-        usable = len(site.queue_of) - sum(map(len, down.values()))
-        detail = f"{usable} of {len(site.queue_of)} can run jobs"
+        for name in site.unreached:
+            down["in no started queue"].append(name)
+        total = len(site.queue_of) + len(site.unreached)
+        usable = total - sum(map(len, down.values()))
+        detail = f"{usable} of {total} can run jobs"
         if down:
             detail += ", and not " + ", ".join(
                 f"{fold_hosts(down[state])} ({state})" for state in sorted(down)
             )
         needed = asked if isinstance(asked, int) else len(site.named_hosts) or 1
-        if usable < needed:
-            return Finding.failed(
-                f"{detail}; the jobs need {needed}", "bring nodes back, or change --nodes or --queue"
+        # A named node that is out of service fails once: in its verdict, if it gets one.
+        if usable < needed and not (
+            site.named_hosts and self._before_verdicts and not site.profile.untrusted
+        ):
+            raise self._too_few(
+                f"{detail}; the jobs need {needed}",
+                "bring nodes back, or change --nodes, --queue or --reservation",
             )
         return (
             Finding.warning(detail, "bring them back, unless they are meant to be out")
             if down
             else Finding.ok(detail)
         )
+
+    def _too_few(self, detail: str, mend: str) -> Concluded:
+        self._unusable = dict.fromkeys(self._site.choices.queues, "nodes") | self._unusable
+        return Concluded(Finding.failed(detail, mend))
 
     def _profile_facts(self) -> Finding:
         return Finding.worst(
@@ -213,6 +234,8 @@ class Inspection:
     def _job_folder(self) -> Finding:
         if self._site.profile.remote_home:
             return _NO_FILES
+        if "store" in self._causes and str(self._site.workspace.home) in self._site.client.job_folders:
+            return not_checked("store")
         scratch = self._site.workspace.scratch()
         # Not the folder of this run, whose name would make every run differ from its baseline.
         place = self._site.client.job_folders.replace(f"/{self._site.workspace.home.name}", "")
@@ -230,8 +253,11 @@ class Inspection:
             return _UNTRUSTED
         if not site.scheduler.checks_requests:
             return Finding.skipped("the back end cannot check a job without submitting it")
+        cause = self._unusable.get(queue)
         # Whether the named nodes can run jobs is for other checks to say.
         target = replace(site.target(queue), is_named=False)
+        if cause == "queues" or (cause and not target.hosts):
+            return not_checked(cause)
         try:
             site.client.check(site.job("request", target, _NOTHING))
         except TryLater as refused:

@@ -7,7 +7,8 @@ _REWRITERS = "look for a submit filter, hook or prologue that changes"
 WORLD_SIZE = JobCheck(
     "world-size",
     parallel_checks.world_size,
-    "give the MPI's launcher, in the profile, the `pmi` or `command` that it was built for",
+    "see that an MPI job of your own can be submitted",
+    needs="mpi-plugins",
 )
 MEMORY_LIMIT = JobCheck(
     "memory-limit", setting_checks.memory_limit, "see that the node's cgroups constrain the memory of jobs"
@@ -41,7 +42,7 @@ JOB_CHECKS = (
     JobCheck(
         "array",
         setting_checks.array,
-        "allow arrays in the scheduler, or set max_array_size in the profile",
+        f"{_REWRITERS} the index of an array's members",
         3,
     ),
     MEMORY_LIMIT,

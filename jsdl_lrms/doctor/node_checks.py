@@ -5,21 +5,22 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from .. import Refused
+from .. import OutcomeUnknown, Refused, Unreachable
 from ..plugin_api import Finding, Outcome, plural
 from . import culprits, node_facts
 from .checking import from_refusal
 from .job_checks import MEMORY_LIMIT, WORLD_SIZE
 from .node_facts import NodeFacts
 from .probe import Probe
-from .runner import JobCheck, Runner
+from .runner import UNREACHABLE_MEND, JobCheck, Runner
 from .site import Target
 
 EACH_NODE, PREFIX = "each-node", "node:"
 # Jobs across nodes take at most so many, so that they start soon and a failure has few suspects.
 MAX_GROUP = 32
+WENT_WRONG = (Outcome.FAILED, Outcome.NEVER_STARTED)
 _MEND = "look in the log of the node's daemon, and keep the node out of service until it is mended"
-_DAEMON_MEND = "mend what the reason names, and then put the node back in service"
+_DAEMON_MEND = "mend the node or its daemon, and then put it back in service"
 
 
 def label(host: str) -> str:
@@ -37,11 +38,10 @@ class NodeChecks:
     def failed(self) -> set[str]:
         return {host for host, verdict in self.verdicts().items() if verdict.outcome is Outcome.FAILED}
 
-    def unable(self) -> set[str]:
-        """Return the nodes that run no job at all, which is the first thing that is checked."""
-        return {
-            host for host, found in self._findings.items() if found and found[0].outcome is Outcome.FAILED
-        }
+    def unable(self) -> dict[str, Outcome]:
+        """Return the nodes that ran no job at all, which is the first thing that is checked."""
+        firsts = {host: found[0].outcome for host, found in self._findings.items() if found}
+        return {host: outcome for host, outcome in firsts.items() if outcome in WENT_WRONG}
 
     def verdicts(self) -> dict[str, Finding]:
         return {host: _verdict(host, findings) for host, findings in self._findings.items()}
@@ -76,6 +76,7 @@ class NodeChecks:
         site = self._site
         for host, state in site.unusable_now().items():
             if host in site.queue_of and host not in site.unusable_at_start:
+                self._runner.has_lost_nodes = True
                 detail = f"it went out of service during the run, and is {state}"
                 self._findings[host] = [Finding.failed(detail, _DAEMON_MEND)]
 
@@ -84,9 +85,7 @@ class NodeChecks:
     ) -> None:
         by_queue = defaultdict(list)
         for host in hosts:
-            if not any(
-                each.outcome in (Outcome.FAILED, Outcome.NEVER_STARTED) for each in self._findings[host]
-            ):
+            if not any(each.outcome in WENT_WRONG for each in self._findings[host]):
                 by_queue[self._site.queue_of[host]].append(host)
         for queue, members in by_queue.items():
             for host, finding in self._try(queue, members, check, across).items():
@@ -109,8 +108,10 @@ class NodeChecks:
             try:
                 return check.run(probe)
             except Refused as refused:
-                # That the caller may not use a node says nothing of its health.
+                # That the caller may not use a node, or gets no answer, says nothing of its health.
                 return replace(from_refusal(refused), outcome=Outcome.NEVER_STARTED)
+            except (Unreachable, OutcomeUnknown) as error:
+                return Finding(Outcome.NEVER_STARTED, str(error), UNREACHABLE_MEND)
 
         def attempt(groups: list[culprits.Group]) -> list[Finding]:
             return self._runner.run(
@@ -127,7 +128,7 @@ class NodeChecks:
             if not (short := ", ".join(node_facts.shortages(site.hosts[host], facts[host]))):
                 yield host, Finding.ok("it has its declared hardware")
             elif site.scheduler.overrides_hardware():
-                mend = "the scheduler is told to believe its settings; see that this is meant"
+                mend = "correct what the scheduler declares, unless it is meant to override the hardware"
                 yield host, Finding.warning(f"it has only {short}", mend)
             else:
                 yield (

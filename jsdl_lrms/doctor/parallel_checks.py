@@ -19,6 +19,9 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+_BUILD_MEND = "see that mpicc can build a program on the nodes, or name another MPI's module with --module"
+# Open MPI's words.
+_REFUSES_ROOT = "attempt to run as root"
 
 
 def shape(probe: Probe) -> Finding:
@@ -37,12 +40,19 @@ def world_size(probe: Probe) -> Finding:
     probe.folder.write("world.c", _WORLD)
     # In a job, since that has the site's modules.
     build = probe.bash("if type mpicc &>/dev/null; then mpicc world.c -o world; else echo got none; fi")
-    if probe.reports(probe.run(probe.job(build))):
+    if probe.reports(probe.run(probe.job(build), mend=_BUILD_MEND)):
         return Finding.skipped("the nodes have no mpicc on PATH", "name an MPI's module with --module")
     size, spmd = probe.nodes * probe.cpus, probe.spread(probe.cpus, variation="MPI")
-    status = probe.run(probe.job(probe.bash("", executable="./world", arguments=[], spmd=spmd)))
+    (status,) = probe.wait(
+        probe.submit(probe.job(probe.bash("", executable="./world", arguments=[], spmd=spmd)))
+    )
+    if status.exit_code and any(_REFUSES_ROOT in line for line in probe.lines(status, "stderr")):
+        return Finding.warning("not tried, since mpiexec refuses root", "run the doctor as an ordinary user")
+    settings = "`pmi` or `command`" if probe.site.backend.capabilities.starts_processes else "`command`"
+    mend = f"give the MPI's launcher, in the profile, the {settings} that it was built for"
+    probe.expect(status, mend=mend)
     worlds = [" of ".join(reversed(words)) for words in probe.reports(status)]
-    probe.same(status, "ranks that were heard in each world", worlds, [f"{size} of {size}"])
+    probe.same(status, "ranks that were heard in each world", worlds, [f"{size} of {size}"], mend)
     return Finding.ok(f"one MPI world of {size}, on {plural(probe.nodes, 'node')}")
 
 

@@ -21,9 +21,13 @@ _RETRY_INTERVAL = 3
 _MAX_QUOTED = 300
 _WAITED_MEND = "raise --timeout, or choose a --queue, --reservation or --nodes with room"
 _HANG_MEND = "look in the scheduler's logs for a node or a prologue that hangs"
-_SETUP_MEND = (
-    "see that the nodes share the job folders, and that the profile's prologue and modules work there"
-)
+# For endings that say nothing of a check's subject.
+_MENDS: dict[Reason | None, str] = {
+    Reason.SETUP: "see that the nodes share the job folders, "
+    "and that the profile's prologue and modules work there",
+    Reason.NODE_FAILURE: "look in the scheduler's logs for the node that was lost",
+    Reason.PREEMPTED: "choose a --queue, --qos or --reservation whose jobs are not preempted",
+}
 
 
 @dataclass
@@ -108,18 +112,21 @@ class Probe:
             if not (live := [status for status in statuses if status.state not in ENDED]):
                 continue
             waited = time.monotonic() - began
-            if all(status.state in WAITING for status in live):
-                if self.site.is_stranded(self.target, self._live[id]):
-                    raise Concluded(Finding.skipped("not checked, since nodes went out of service"))
-                if waited > timeout:
-                    raise self._never_started(live[0])
+            # A job that was sent to a silent node neither runs nor ends.
+            placed = [each.native_id for each in live if each.native_id and each.state not in WAITING]
+            if self.site.is_stranded(self.target, self._live[id]) or self.site.has_lost_a_node(placed):
+                raise Concluded(Finding.skipped("not checked, since nodes went out of service"))
+            if waited > timeout and all(status.state in WAITING for status in live):
+                raise self._never_started(live[0])
             if waited > timeout + max(timeout, _LEAST_RUNNING_TIME):
                 raise self.failure(live[0], "it started, and did not end", _HANG_MEND)
 
-    def run(self, job: Job, state: State = State.FINISHED, reason: Reason | None = None) -> Status:
+    def run(
+        self, job: Job, state: State = State.FINISHED, reason: Reason | None = None, mend: str = ""
+    ) -> Status:
         """Run a job, and conclude the check unless it ends so."""
         (status,) = self.wait(self.submit(job))
-        self.expect(status, state, reason)
+        self.expect(status, state, reason, mend)
         return status
 
     def close(self) -> tuple[str, ...]:
@@ -136,7 +143,10 @@ class Probe:
             return tuple(self.site.scheduler.hosts_of(self.native_ids) if self.native_ids else ())
         return ()
 
-    def expect(self, status: Status, state: State = State.FINISHED, reason: Reason | None = None) -> None:
+    def expect(
+        self, status: Status, state: State = State.FINISHED, reason: Reason | None = None, mend: str = ""
+    ) -> None:
+        """Conclude the check unless the job ended so. `mend` is for an ending with no advice of its own."""
         if (status.state, status.reason) == (state, reason):
             return
         if status.reason is Reason.USER and not status.started:
@@ -145,12 +155,11 @@ class Probe:
         said = " ".join(line.strip() for line in self.lines(status, "stderr") if line.strip("-= "))
         remarks = filter(None, [status.message, textwrap.shorten(said, _MAX_QUOTED, placeholder=" ...")])
         detail = f"its job is {_ending(status.state, status.reason)}, and should be {_ending(state, reason)}"
-        mend = _SETUP_MEND if status.reason is Reason.SETUP else ""
-        raise self.failure(status, ": ".join([detail, *remarks]), mend)
+        raise self.failure(status, ": ".join([detail, *remarks]), _MENDS.get(status.reason, mend))
 
-    def same(self, status: Status, what: str, got: object, wanted: object) -> None:
+    def same(self, status: Status, what: str, got: object, wanted: object, mend: str = "") -> None:
         if got != wanted:
-            raise self.failure(status, f"{what}: wanted {wanted!r}, got {got!r}")
+            raise self.failure(status, f"{what}: wanted {wanted!r}, got {got!r}", mend)
 
     def lines(self, status: Status, stream: Any = "stdout") -> list[str]:
         return b"".join(self.client.logs(status.id, stream=stream)).decode(errors="replace").splitlines()

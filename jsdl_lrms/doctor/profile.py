@@ -12,9 +12,11 @@ _MEND = "correct the profile; `jsdl site init -` prints what the cluster has"
 def differences(under_test: SiteUnderTest) -> Iterator[Finding]:
     site, cluster = under_test.profile, under_test.cluster
     real = {queue.name: queue for queue in cluster.queues}
-    used = [*(site.defaults.queue or "").split(","), site.transfer_queue, *site.queues]
-    if real and (missing := [name for name in used if name and name not in real]):
-        yield Finding.failed(f"the cluster has no queue {listed(missing)}", _MEND)
+    named = [*(site.defaults.queue or "").split(","), site.transfer_queue, *site.queues]
+    if real and (missing := [name for name in named if name and name not in real]):
+        # Those that the jobs would use have failed `queues` already.
+        outcome = Finding.warning if set(missing) <= set(under_test.used_queues) else Finding.failed
+        yield outcome(f"the cluster has no queue {listed(missing)}", _MEND)
     yield from _node_facts("nodes", site.nodes, cluster.hosts)
     for name, queue in site.queues.items():
         if limits := real.get(name):

@@ -1,6 +1,7 @@
 """A run as a file, in JUnit's XML or as JSON lines, and what changed since such a file was written."""
 
 import json
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -54,7 +55,7 @@ def read_baseline(path: Path) -> Baseline:
     mend = "give a file that `jsdl doctor` wrote with --junit or --json"
     try:
         with path.open("rb") as file:
-            data = file.read(_MAX_BYTES)
+            data = file.read(_MAX_BYTES).removeprefix(BOM_UTF8).strip()
         rows = (
             _junit_rows(data) if data.startswith(b"<") else [json.loads(line) for line in data.splitlines()]
         )

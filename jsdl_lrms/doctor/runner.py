@@ -7,13 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 
+from .. import OutcomeUnknown, Refused, Unreachable
 from ..plugin_api import Finding, Outcome
-from .checking import run_check
+from ..testing.workspace import PATIENCE, StillEnding
+from .checking import from_refusal, not_checked, run_check
 from .probe import Probe, SubmitLock
 from .site import SiteUnderTest, Target
 
 MAX_JOBS_AT_ONCE = 64
+UNREACHABLE_MEND = "see that the scheduler still answers"
+_REFUSED_MEND = "look for a limit, submit filter or hook that refuses such a job"
 _EPILOG_PATIENCE = 120
+# A job on a silent node ends only when the scheduler gives the node up, minutes later.
+_PATIENCE_WITH_LOST_NODES = 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class JobCheck:
     mend: str
     # The most that it has in the queue at once.
     jobs: int = 1
+    # It is skipped if this check, which submits nothing, has failed.
+    needs: str | None = None
 
 
 class Runner:
@@ -31,6 +39,9 @@ class Runner:
         self.site, self._on_progress, self._lock = site, on_progress, SubmitLock()
         # The nodes on which a job is known to have run.
         self.tried: set[str] = set()
+        # The checks that failed before any job was submitted.
+        self.failed_before: set[str] = set()
+        self.has_lost_nodes = False
         self._native_ids: list[str] = []
         self._threads: list[threading.Thread] = []
 
@@ -68,7 +79,13 @@ class Runner:
         workspace = self.site.workspace
         try:
             self._lock.close()
-            workspace.end_jobs()
+            workspace.end_jobs(_PATIENCE_WITH_LOST_NODES if self.has_lost_nodes else PATIENCE)
+        except StillEnding as error:
+            if not self.has_lost_nodes:
+                raise
+            return Finding.warning(
+                str(error), "clean them once the failed nodes are back, or are marked down"
+            )
         except SystemExit:
             return Finding.failed(f"clearing up was interrupted; {workspace.leftovers}", "")
         for thread in self._threads:
@@ -83,13 +100,26 @@ class Runner:
         mend = "report the traceback as a fault of jsdl-lrms"
         finding = Finding(Outcome.FAILED, "the check itself broke off", mend, check.name)
         try:
+            if check.needs in self.failed_before:
+                finding = not_checked(check.needs, check.name)
+                return
             if check.jobs > room:
                 detail = f"it needs {check.jobs} jobs in the queue, and the limit is {room}"
                 finding = Finding(Outcome.SKIPPED, detail, check=check.name)
                 return
             probe = Probe(check.name, self.site, target, self._lock)
-            finding = run_check(check.name, lambda: check.run(probe), check.mend)
+            finding = run_check(check.name, lambda: _attempt(check, probe), check.mend)
             self._native_ids += probe.native_ids
             finding = replace(finding, hosts=probe.close())
         finally:
             done.put((place, finding))
+
+
+def _attempt(check: JobCheck, probe: Probe) -> Finding:
+    """Run a check. Its own advice is about its subject, and so is not given for a job that never ran."""
+    try:
+        return check.run(probe)
+    except Refused as refused:
+        return from_refusal(refused, _REFUSED_MEND)
+    except (Unreachable, OutcomeUnknown) as error:
+        return Finding.failed(str(error), UNREACHABLE_MEND)

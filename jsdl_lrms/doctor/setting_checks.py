@@ -3,8 +3,9 @@
 from dataclasses import replace
 from urllib.parse import quote
 
-from .. import DataStaging, Reason, Sweep
+from .. import DataStaging, Reason, Refused, Sweep
 from ..plugin_api import Finding, listed, plural
+from .checking import from_refusal
 from .probe import Probe
 
 _AWKWARD = ("", "two words", 'it\'s "so"', "$HOME `id` *", "a,b=c\\", "é%j")
@@ -82,8 +83,11 @@ def array(probe: Probe) -> Finding:
     if not backend.capabilities.array_size:
         return Finding.skipped("the back end has no arrays")
     job = probe.job(probe.bash('echo got "$1"', "{value}"))
-    members = probe.wait(probe.submit(Sweep(job, [{"value": number} for number in (1, 2, 3)])))
-    for number, status in enumerate(members, 1):
+    try:
+        id = probe.submit(Sweep(job, [{"value": number} for number in (1, 2, 3)]))
+    except Refused as refused:
+        return from_refusal(refused, "allow arrays in the scheduler, or set max_array_size in the profile")
+    for number, status in enumerate(probe.wait(id), 1):
         probe.expect(status)
         probe.same(status, f"the value of member {number}", probe.reports(status), [[str(number)]])
     return Finding.ok("each of 3 members got its own value")

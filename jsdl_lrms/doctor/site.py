@@ -95,6 +95,11 @@ class SiteUnderTest:
         named = reserved or queue or self._default("queue") or self.cluster.default_queue
         return named.split(",") if named else []
 
+    @cached_property
+    def used_queues(self) -> list[str]:
+        """Where the jobs of all the chosen queues go."""
+        return [name for queue in self.choices.queues for name in self.real_queues(queue)]
+
     def hosts_in(self, real_queues: Sequence[str]) -> list[Host]:
         reached = {each for queue in real_queues for each in self.scheduler.destinations(queue)}
         return [
@@ -134,6 +139,12 @@ class SiteUnderTest:
         return reached
 
     @cached_property
+    def unreached(self) -> list[str]:
+        """The nodes that the caller asked for, by name or with `all`, and that no job can be sent to."""
+        is_all = self.choices.nodes == "all" and list(self.choices.queues) == [None] and not self._reservation
+        return [host for host in (self.hosts if is_all else self.named_hosts) if host not in self.queue_of]
+
+    @cached_property
     def unusable_at_start(self) -> Mapping[str, str]:
         return self.unusable_now()
 
@@ -149,6 +160,11 @@ class SiteUnderTest:
         """Return whether nodes that went out of service during the run leave fewer than a job needs."""
         unusable = self.unusable_now(_STATES_LAST)
         return sum(host not in unusable for host in target.hosts) < nodes <= len(target.hosts)
+
+    def has_lost_a_node(self, native_ids: Sequence[str]) -> bool:
+        """Return whether these jobs are on a node that went out of service during the run."""
+        lost = (self.unusable_now(_STATES_LAST).keys() - self.unusable_at_start.keys()) & self.queue_of.keys()
+        return bool(lost and native_ids and lost.intersection(self.scheduler.hosts_of(native_ids)))
 
     def limit(self, queue: str | None, name: str, wanted: int) -> int:
         """Return `wanted`, or less where the queue's limit of that name, such as `max_nodes`, is less."""

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from importlib.resources import files
 from typing import Any, ParamSpec, TypeVar, Unpack
 
@@ -18,6 +17,7 @@ import cloudpickle
 
 from ..client.client import Client
 from ..client.options import JobOptions
+from ..frozen import replace
 from ..model.columns import without_mentions
 from ..model.errors import OutcomeUnknown, Refused, TryLater, Unreachable, refusal
 from ..model.job import Application, Job, Resources

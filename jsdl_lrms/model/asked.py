@@ -1,15 +1,14 @@
 """What a job asked for, as far as that is shown beside what it got and used."""
 
-from dataclasses import dataclass
 from typing import Self
 
+from ..frozen import Frozen
 from .job import InFileSystem, Text
 from .placeholders import PLACEHOLDER
 from .plan import Amounts, Plan
 
 
-@dataclass(frozen=True, kw_only=True)
-class Asked:
+class Asked(Frozen, kw_only=True):
     """Of a job that has a range of sizes, the smallest. Text in which members differ is `{...}`."""
 
     command: tuple[str, ...]

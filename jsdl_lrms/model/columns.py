@@ -4,9 +4,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple
 
+from ..frozen import replace
 from .findings import Invalid, did_you_mean, shown
 from .script import Script
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from operator import itemgetter
 
+from ..frozen import Frozen
 from .ranges import Range
 
 UNBOUNDED = 2**63 - 1
@@ -17,8 +17,7 @@ def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(Frozen):
     """Sorted, disjoint, inclusive runs. Make one with `of`, `span` or `within`."""
 
     runs: tuple[tuple[int, int], ...]
@@ -26,7 +25,9 @@ class Counts:
     @classmethod
     def merged(cls, runs: Iterable[tuple[int, int]]) -> Counts:
         result: list[tuple[int, int]] = []
-        for low, high in sorted(run for run in runs if run[0] <= run[1]):
+        for low, high in sorted(runs):
+            if low > high:
+                continue
             if result and low <= result[-1][1] + 1:
                 result[-1] = (result[-1][0], max(high, result[-1][1]))
             else:
@@ -35,7 +36,7 @@ class Counts:
 
     @classmethod
     def of(cls, *values: int) -> Counts:
-        return cls.merged((value, value) for value in values)
+        return cls.merged([(value, value) for value in values])
 
     @classmethod
     def span(cls, low: int, high: int = UNBOUNDED) -> Counts:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ..frozen import Frozen
+
 
 class Role(StrEnum):
     # Runs the user's application.
@@ -29,8 +31,7 @@ class Role(StrEnum):
 TRANSFERS = (Role.STAGE_IN, Role.STAGE_OUT)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Node:
+class Node(Frozen, kw_only=True):
     """One call of the scheduler's submit command: a job or an array."""
 
     # Letters and digits, with a vowel first: a submission's id and a key make a tag that is no other id.

@@ -19,6 +19,10 @@ from .vocabulary import RANGES, RESOURCE_RANGES, TIMES
 
 Amount = Range | float | None
 _WITH_AMOUNTS = RESOURCE_RANGES | TIMES | {"WallTime": "wall_time"}
+_LISTS = (
+    *("candidate_hosts", "file_systems", "modules", "wrapper", "scheduler_options", "launcher_options"),
+    *("inherited_variables", "host_resources", "excluded_hosts", "mail_on"),
+)
 
 
 def _convert(model: object, fields: Mapping[str, str]) -> None:
@@ -58,6 +62,9 @@ class _Variables(Mapping[str, Text]):
 
     def __len__(self) -> int:
         return len(self._variables)
+
+    def __eq__(self, other: object) -> bool:
+        return self._variables == other
 
     def __hash__(self) -> int:
         return hash(frozenset(self.items()))
@@ -232,9 +239,7 @@ class Resources:
     inherited_variables: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        freeze_lists(self, "candidate_hosts", "file_systems", "modules", "wrapper")
-        freeze_lists(self, "scheduler_options", "launcher_options", "inherited_variables")
-        freeze_lists(self, "host_resources", "excluded_hosts", "mail_on")
+        freeze_lists(self, *_LISTS)
         _convert(self, _WITH_AMOUNTS)
 
 

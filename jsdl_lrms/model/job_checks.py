@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+from ..frozen import replace
 from . import values, vocabulary
 from .command_line import check_command_line
 from .findings import Findings, Invalid, Place

@@ -14,7 +14,12 @@ class Launcher:
     """The value of `srun --mpi`. If it is set, a scheduler that can start processes itself does so."""
     command: Sequence[str] = ()
     """The starter for all other cases. It must be able to start a shell script, which is appended. The first
-    word may list several names, as `a|b`.
+    word may list several names, as `a|b`. In its words, `{processes}`, `{nodes}` and `{threads}` are the
+    counts that the job really has. `{hostfile}` is a file with the host of each process on a line,
+    `{slotfile}` one with `HOST slots=N` for each host, and `{remote_shell}` a program that is called like
+    `rsh HOST COMMAND`. The starter should number the processes in the hostfile's order, in `JSDL_RANK`,
+    `PMIX_RANK`, `PMI_RANK`, `PALS_RANKID` or `MP_CHILD`. Otherwise `JSDL_RANK` is empty, every process reads
+    the Input, and `actualIndividualCPUCount` counts the smallest node.
     """
     signature: str | None = None
     """Texts, as `a|b`, one of which the starter's `--version` prints. It picks among those names."""

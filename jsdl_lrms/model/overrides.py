@@ -1,16 +1,17 @@
 """What a call sets, whatever the document says."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from ..frozen import replace
 from .errors import refusal
 from .findings import did_you_mean
 from .job import Job
 from .ranges import Range
 from .source import Element
 from .units import parse_duration, parse_size
-from .values import MAX_AMOUNT
+from .values import MAX_AMOUNT, without_enum
 from .vocabulary import EXTENSION_VALUES, MAIL_EVENTS, MAX_SECONDS, RESOURCE_RANGES
 
 
@@ -67,6 +68,7 @@ class Overrides:
         return changed
 
 
+NO_OVERRIDES = Overrides()
 _MEMORY = {
     element: name
     for element, name in (RESOURCE_RANGES | EXTENSION_VALUES).items()
@@ -77,13 +79,15 @@ _WITH_UNITS = {"wall_time": parse_duration, "memory": parse_size}
 
 def overrides_from(options: Mapping[str, Any], others: Collection[str] = ()) -> Overrides:
     """From a call's keyword arguments. `others` names its further options, which are passed over."""
+    if not options:
+        return NO_OVERRIDES
     own = [each.name for each in fields(Overrides)]
     for name in options:
         if name not in own and name not in others:
             known = sorted([*own, *others])
             hint = did_you_mean(name, known) or f"the options are {', '.join(known)}"
             raise TypeError(f"there is no option {name!r}; {hint}")
-    given = {name: options[name] for name in own if name in options}
+    given = {name: without_enum(options[name]) for name in own if name in options}
     try:
         for name, parse in _WITH_UNITS.items():
             if isinstance(given.get(name), str):

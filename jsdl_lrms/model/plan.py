@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from math import prod
 from typing import Literal, Self
 
+from ..frozen import Frozen, replace
 from .cluster import Cluster
 from .counts import Counts, ceil_div
 from .job import Text
@@ -16,11 +17,10 @@ from .report import Fate
 from .rules import Rule
 from .script import Script
 from .site import Site
-from .timing import BUILT_IN, OF_THE_SCRIPT, FlowContext, Timing, most_attempts
+from .timing import BUILT_IN, NO_FLOW, NO_TIMING, OF_THE_SCRIPT, FlowContext, Timing, most_attempts
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shape:
+class Shape(Frozen, kw_only=True):
     """An allocation, and the launch in it. Of a set of counts, the script takes the largest that fits."""
 
     # None leaves the number of nodes to the scheduler.
@@ -109,8 +109,7 @@ class Shape:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mount:
+class Mount(Frozen, kw_only=True):
     """Where a file system is: at `path`, under the job's `variable` if one is named."""
 
     name: str
@@ -120,16 +119,14 @@ class Mount:
     free_bytes: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ulimit:
+class Ulimit(Frozen, kw_only=True):
     flag: str
     value: int
     # The value is for all the processes together.
     shared: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Command:
+class Command(Frozen, kw_only=True):
     executable: Text
     arguments: tuple[Text, ...]
     wrapper: tuple[str, ...]
@@ -149,8 +146,7 @@ class Command:
     inherited: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tasks:
+class Tasks(Frozen, kw_only=True):
     """What a job script says of its allocation. What it leaves out is the scheduler's to decide."""
 
     nodes: Counts | None
@@ -164,16 +160,14 @@ class Tasks:
         return max(1, self.cpus_per_node // (self.per_node or 1)) if self.cpus_per_node else self.threads
 
 
-@dataclass(frozen=True)
-class TimeWarning:
+class TimeWarning(Frozen):
     """A signal for the application, so many seconds before its time limit."""
 
     signal: str
     seconds: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Launch:
+class Launch(Frozen, kw_only=True):
     # By name. With several the script chooses; with none it starts the program once.
     launchers: Mapping[str, Launcher]
     # The others that the script looks out for, to stop a program that was built for one of them.
@@ -189,8 +183,7 @@ class Launch:
     mpi_variables: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Amounts:
+class Amounts(Frozen, kw_only=True):
     """Bytes and GPUs. Of the three memories, at most one is set."""
 
     memory_per_node: int | None = None
@@ -205,8 +198,7 @@ class Amounts:
     host_resources: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Placement:
+class Placement(Frozen, kw_only=True, dict=True):
     queue: str | None
     account: str | None
     qos: str | None
@@ -251,8 +243,7 @@ class Upload:
         return self.path or base64.b64encode(self.content).decode()
 
 
-@dataclass(frozen=True, kw_only=True)
-class End:
+class End(Frozen, kw_only=True):
     """Where a staged file comes from, or goes to."""
 
     method: Literal["file", "http", "ftp", "sftp", "rsync", "site", "upload", "content", "transit", "stay"]
@@ -265,8 +256,7 @@ class End:
     command: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Transfer:
+class Transfer(Frozen, kw_only=True):
     # Relative to the file system, or else to the working directory.
     name: str
     file_system: str | None = None
@@ -277,8 +267,7 @@ class Transfer:
     allow_old: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class TransferJob:
+class TransferJob(Frozen, kw_only=True):
     """A job of its own, before or after the application's, that moves files to or from its own folder."""
 
     side: Literal["in", "out"]
@@ -286,8 +275,7 @@ class TransferJob:
     uploads: tuple[Upload, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
+class Plan(Frozen, kw_only=True):
     name: str
     shape: Shape
     amounts: Amounts
@@ -309,14 +297,14 @@ class Plan:
     transfer_jobs: tuple[TransferJob, ...] = ()
     # In the plan of a transfer job: which of the two it is.
     side: Literal["in", "out"] | None = None
-    timing: Timing = field(default_factory=Timing)
+    timing: Timing = NO_TIMING
     rules: tuple[Rule, ...] = ()
     warning: TimeWarning | None = None
     # Set for a job script, and only for one.
     tasks: Tasks | None = None
     # In the plan of one array: its members' indices, in rising order, unless they count from 0.
     indices: tuple[int, ...] | None = None
-    flow: FlowContext = field(default_factory=FlowContext)
+    flow: FlowContext = NO_FLOW
 
     @property
     def has_own_script(self) -> bool:
@@ -332,7 +320,7 @@ class Plan:
     @property
     def supervised(self) -> bool:
         """Whether the script watches the application for times, events and orders."""
-        return bool(self.rules) or self.flow.ordered or self.timing != Timing()
+        return bool(self.rules) or self.flow.ordered or self.timing != NO_TIMING
 
     @property
     def kept_wall_time(self) -> int | None:
@@ -415,8 +403,7 @@ class Plan:
         return self.shape.at_size(Counts.of(self.chosen_nodes)) if self.chosen_nodes else self.shape
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Frozen):
     """The fate of the elements of one name, or of the one among them that `of` picks. Later notes prevail."""
 
     element: str | None

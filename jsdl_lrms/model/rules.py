@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, cast
 
+from ..frozen import replace
 from .findings import Invalid, Place, did_you_mean, shown
 from .flow_order import flow_name
 from .job import Job

@@ -14,7 +14,9 @@ MAX_INDICES = 1_000_000
 ARRAY_INDEX = "JSDL_ARRAY_INDEX"
 # The SPMDVariation of a job that has tasks, and whose script starts them.
 OWN_TASKS = "script"
-SCHEDULERS = ("slurm", "pbs", "grid-engine")
+_TMPDIR = r"\bTMPDIR\b|\$\{?TMP\b|PBS_JOBFS"
+# The kinds of job script, each with its names for the temporary directory that its scheduler gives a job.
+SCHEDULERS = {"slurm": "SLURM_TMPDIR", "pbs": _TMPDIR, "grid-engine": _TMPDIR}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,10 @@ class Script:
         """The program and, as Linux reads a `#!` line, at most one argument."""
         first = re.match(r"\s*#!(.*)", self.text)
         return tuple((self.shell or (first[1] if first else "")).strip().split(None, 1)) or ("/bin/bash",)
+
+
+def expects_tmpdir(script: Script) -> bool:
+    return bool(re.search(SCHEDULERS[script.scheduler], script.text))
 
 
 def check_script(script: Script) -> Script:

@@ -127,7 +127,8 @@ class Scheme:
     fetch: Sequence[str] = ()
     """The command for a Source, such as `["aws", "s3", "cp", "{uri}", "{file}"]`. It must create `{file}`."""
     send: Sequence[str] = ()
-    """The command for a Target, such as `["aws", "s3", "cp", "{file}", "{uri}"]`."""
+    """The command for a Target, such as `["aws", "s3", "cp", "{file}", "{uri}"]`. It must write the
+    Target even if that looks up to date."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..frozen import Frozen
 from .errors import Fault
 
 
-@dataclass(frozen=True)
-class Element:
+class Element(Frozen):
     name: str
     line: int | None
     value: str

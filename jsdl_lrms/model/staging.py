@@ -2,8 +2,10 @@
 
 import base64
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Literal, NamedTuple, Self
+
+from ..frozen import replace
 
 _URI = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*):)?(?://(?:([^/?#]*)@)?([^/?#]*))?(.*)", re.DOTALL)
 _SIGNED = re.compile(r"(?:^|[&;])[^=&;]*(?:sig|token|key|secret|pass|pwd|auth|cred|ticket)", re.IGNORECASE)

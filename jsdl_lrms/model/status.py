@@ -78,11 +78,15 @@ class Status:
 
     id: str
     submission: str
+    """The id of its submission."""
     name: str | None = None
+    """Its JobName, or else its program's name."""
     native_id: str | None = None
+    """The scheduler's id for it."""
     state: State
     reason: Reason | None = None
     message: str = ""
+    """For people. Its words may change with any release."""
     exit_code: int | None = None
     native_state: str | None = None
     submitted: datetime
@@ -92,26 +96,33 @@ class Status:
     nodes: int | None = None
     processes: int | None = None
     threads: int | None = None
-    # What a handler made of it: terminated, completed or replaced; and the JobName of its replacement.
     outcome: str | None = None
+    """What a handler made of it: `terminated`, `completed` or `replaced`."""
     replaced_by: str | None = None
+    """The JobName of the job that ran in its place."""
     history: tuple[Happening, ...] = ()
-    # In bytes, once it has ended.
     peak_memory: int | None = None
-    # Where it was queued, who pays, and the owner of the scoped client that submitted it.
+    """In bytes, once it has ended. On Slurm it is the peak of the control group of a job on one node, cached
+    files included, and with cgroups of version 2 needs Linux 5.19. PBS samples it, and so has none for a
+    short job or with no history. The local back end gives that of the largest process, from about 20 MB."""
     queue: str | None = None
     account: str | None = None
+    """The account that is charged."""
     owner: str | None = None
-    # What it was allocated on all of its nodes together, once it has started. Memory is in bytes.
+    """The owner of the scoped client that submitted it."""
     cpus: int | None = None
+    """This and the next two are what it was allocated on all of its nodes together, once it has started."""
     gpus: int | None = None
     memory: int | None = None
-    # The user and system time of all its processes, once it has ended.
+    """In bytes."""
     cpu_seconds: float | None = None
-    # The scheduler's estimate, while it waits.
+    """The user and system time of all its processes, once it has ended. A job on one node measures its own.
+    For processes that a launcher starts it comes from Slurm's accounting or from PBS's history, which is
+    sampled. A job script's call of a launcher is not noticed if it is hidden in another file."""
     expected_start: datetime | None = None
-    # Of a sweep's member: its values, by name.
+    """The scheduler's estimate, while it waits."""
     parameters: dict[str, str] = field(default_factory=dict, hash=False)
+    """The values of a sweep's member, by name and as text."""
 
     @property
     def elapsed(self) -> int | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Context, Decimal
 from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import Self, overload
 
+from ..frozen import replace
 from .columns import Path, mentions_in, part_of, texts_in, with_parts
 from .errors import MAX_FAULTS, Fault, Refused
 from .findings import Findings, Invalid, Place, shown
@@ -74,6 +75,11 @@ _USES = {
 
 def is_path(name: str) -> bool:
     return _USES.get(_plain(name)) in (Use.PATH, Use.URI)
+
+
+def is_relative(uri: str) -> bool:
+    """Whether it has neither a scheme nor a path from the root, and so may stand for the FileName itself."""
+    return ":" not in uri and not uri.lstrip().startswith("/")
 
 
 def use_of(
@@ -248,7 +254,8 @@ class Sweep(Sequence[Job]):
     @cached_property
     def _source(self) -> Source:
         """Of the sweep itself, with the faults of the first member and of those that are planned apart."""
-        findings = Findings(faults=list((self[0]._source or Source()).faults))
+        first = self[0]._source or Source()
+        findings = Findings(first.file, first.folder, faults=list(first.faults))
         place, seen = Place(findings, "Sweep"), set(findings.faults)
         place.record("")
         self._warn_of_unused(place)
@@ -373,7 +380,7 @@ def _slot(job: Job, path: Path, text: str) -> Slot:
     name = _field(path)
     variable = path[2] if name == "environment" else None
     staged = part_of(job, path[:2]) if path[0] == "data_staging" else DataStaging(file_name="")
-    uploaded = any(end is not None and ":" not in str(end) for end in (staged.source, staged.target))
+    uploaded = any(end is not None and is_relative(str(end)) for end in (staged.source, staged.target))
     in_file_system = len(path) > 3 and path[-1] == "path"
     use = use_of(name, variable=variable, in_file_system=in_file_system, uploaded=uploaded)
     return Slot(name, text, Use.PLAN if path[-1] == "file_system" else use, ".".join(map(str, path)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .errors import Fault, Refused
 from .findings import Invalid
-from .values import as_text
+from .values import as_text, without_enum
 
 MAX_MEMBERS = 1_000_000
 
@@ -40,7 +40,7 @@ class Table:
                 _add(columns, row, number)
             except Invalid as invalid:
                 raise Refused(Fault(element="Sweep", cause=invalid.cause, mend=invalid.mend)) from None
-        return cls({str(name): tuple(values) for name, values in columns.items()})
+        return cls({str(without_enum(name)): tuple(values) for name, values in columns.items()})
 
 
 def _add(columns: Mapping[str, list[str]], row: Mapping[str, object], number: int) -> None:
@@ -49,7 +49,8 @@ def _add(columns: Mapping[str, list[str]], row: Mapping[str, object], number: in
     if odd := row.keys() ^ columns.keys():
         cause = f"only one of the members 0 and {number} has the parameter {min(map(str, odd))!r}"
         raise Invalid(cause, "give all the same parameters")
-    for name, value in row.items():
+    for name, given in row.items():
+        value = without_enum(given)
         try:
             columns[name].append(str(value) if isinstance(value, int | float) else as_text(value))
         except Invalid as invalid:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from math import ceil
 from typing import ClassVar
 
+from ..frozen import Frozen, field
 from .rules import Rule
 
 # The events that the product raises, as `event_name` spells them. The script does not outlive the first kind.
@@ -22,8 +22,7 @@ WORST_TIME_ELEMENTS = ("WorstExecutionTime", "UpperBoundExecutionTime")
 LEAST_TIME_ELEMENTS = ("PreferredExecutionTime", "LowerBoundExecutionTime")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Timing:
+class Timing(Frozen, kw_only=True):
     waiting: int | None = None
     # From submission, or a time.
     deadline: int | datetime | None = None
@@ -51,8 +50,7 @@ class Timing:
         return None if self.deadline is None else int(submitted.timestamp()) + 1 + self.deadline + self.repair
 
 
-@dataclass(frozen=True, kw_only=True)
-class FlowContext:
+class FlowContext(Frozen, kw_only=True):
     """What a job's script knows of the other jobs of its flow."""
 
     # Of those that its handlers name, by name.
@@ -63,6 +61,9 @@ class FlowContext:
     follows: bool = False
     # Where other jobs' restarts give up.
     most_attempts: ClassVar[int] = USUAL_ATTEMPTS
+
+
+NO_TIMING, NO_FLOW = Timing(), FlowContext()
 
 
 def most_attempts(rule: Rule) -> int:

@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Literal
 
+from ..frozen import Frozen
 from .status import Reason, State, Usage
 
 
@@ -24,8 +25,7 @@ class Dependency:
     folder: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class SubmitParams:
+class SubmitParams(Frozen, kw_only=True):
     """Ties a script to a stored job. The tag must be findable at the scheduler if its reply is lost."""
 
     tag: str
@@ -45,6 +45,10 @@ class SubmitParams:
     job_folders: str | None = None
     # When the first of the jobs that it follows was submitted. Files made since may be its results.
     fresh_since: datetime | None = None
+    # For a job that has Targets: the script that was written first, whose time is that of the submission,
+    # and where the jobs that it follows note what they have delivered.
+    first_script: str | None = None
+    followed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Callable, Container, Sequence
 from datetime import datetime
+from enum import Enum
 from typing import Any
 
 from . import vocabulary
@@ -243,7 +244,7 @@ def variable_name(text: str | None) -> str:
 
 def as_text(value: object) -> str:
     """A value from Python, as the text that a document would give for it."""
-    if isinstance(value, bool):
+    if isinstance(value := without_enum(value), bool):
         return str(value).lower()
     if isinstance(value, datetime):
         return value.isoformat()
@@ -254,6 +255,11 @@ def as_text(value: object) -> str:
             f"is {'None' if value is None else f'of the type {type(value).__name__}'}, which is not text"
         )
     return check_characters(str(value))
+
+
+def without_enum(value: Any) -> Any:
+    """Returns the text or the number that a member of an enum is. `str` might give its name instead."""
+    return value.value if isinstance(value, Enum) and isinstance(value, str | int | float) else value
 
 
 def check_characters(text: str) -> str:

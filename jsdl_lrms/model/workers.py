@@ -16,5 +16,13 @@ class Workers:
 
 
 def shared_folder(folder: str) -> str:
-    """Returns where the workers of the array in this folder have their rows, lanes, cancels and logs."""
+    """Returns where the workers of the array in this folder have these files.
+
+    - `members.N`: the values of ROWS_IN_FILE members, one on each line.
+    - `lanes/LANE.NEXT.END` and `taken.INDEX`: empty files, by which a slot takes a member exactly once.
+    - `successor.JOB` and `out-of-time`: a worker has queued that job in its place, or could queue none.
+    - `cancelled/`: files with the indices of members that a client has cancelled.
+    - `log.WORKER.ATTEMPT.SLOT.JOB`: the lines that a job would add to its claim, each after the member's
+      index. Only one slot writes it.
+    """
     return f"{folder}/workers"

@@ -1,8 +1,8 @@
 """The caps of a site with the setting `untrusted`, which hold for the most that a job could be given."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.counts import ceil_div
 from ..model.plan import Note, Plan
 from ..model.report import Fate

@@ -3,9 +3,9 @@
 import posixpath
 import re
 import unicodedata
-from dataclasses import replace
 from typing import NamedTuple
 
+from ..frozen import replace
 from ..model.cluster import Capabilities, Identity
 from ..model.findings import Invalid
 from ..model.job import Application, InFileSystem, Job, Text

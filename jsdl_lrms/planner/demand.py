@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from math import prod
 from operator import and_
 from typing import Literal
 
+from ..cached import cached
+from ..frozen import Frozen, field, replace
 from ..model.counts import ANY, ONE, UNBOUNDED, Counts
 
 MAX_CPUS_ON_A_NODE = 4096
@@ -18,8 +19,7 @@ PAIRED_AMOUNTS = ("PhysicalMemory", "VirtualMemory", "DiskSpace", "CPUTime")
 PROCESSES, PER_HOST, NODES_THAT_SERVE = "processes", "per host", "nodes that serve"
 
 
-@dataclass(frozen=True)
-class Threads:
+class Threads(Frozen):
     """One level of threads."""
 
     allowed: Counts
@@ -35,8 +35,7 @@ class Threads:
         return cls(allowed, allowed.least, allowed)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SizeLimits:
+class SizeLimits(Frozen, kw_only=True):
     """The totals that the job's queue allows."""
 
     nodes: Counts = ANY
@@ -48,8 +47,7 @@ class SizeLimits:
         return self.nodes & self.cpus.exactly_divided(cpus) & self.processes.exactly_divided(processes)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Demand:
+class Demand(Frozen, kw_only=True, dict=True):
     # By element name. Leaving one out loosens the demand, which is how clashes are found.
     terms: Mapping[str, Counts]
     threads: tuple[Threads, ...] = (Threads.rigid(ONE),)
@@ -81,7 +79,7 @@ class Demand:
     def total_cpus(self) -> Counts | None:
         return self.terms.get("TotalCPUCount")
 
-    @cached_property
+    @cached
     def node_cpus(self) -> Counts | None:
         """The CPUs that each node may have; None where nodes need not be alike."""
         stated = self.terms.get("IndividualCPUCount")
@@ -91,7 +89,7 @@ class Demand:
             return ANY if self.total_cpus else ONE
         return ANY if stated is None and self.alike else stated
 
-    @cached_property
+    @cached
     def stated_nodes(self) -> Counts | None:
         """The node counts that Resources allow; None where they are silent."""
         bounds = [
@@ -105,7 +103,7 @@ class Demand:
                 bounds.append(total.multiples_of(each))
         return reduce(and_, bounds) if bounds else None
 
-    @cached_property
+    @cached
     def nodes(self) -> Counts:
         nodes = ANY if self.stated_nodes is None else self.stated_nodes
         return nodes & self.processes.groups_of(self.per_host) if self.per_host else nodes

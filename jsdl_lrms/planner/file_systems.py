@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.job import FileSystem, InFileSystem, Job, Text
 from ..model.plan import Mount
 from ..model.ranges import as_range

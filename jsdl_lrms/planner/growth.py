@@ -4,9 +4,10 @@ Schedulers range only over nodes. So this fixes the shape on a node, and finds t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 
+from ..frozen import replace
 from ..model.counts import ONE, Counts
 from ..model.plan import Shape
 from .demand import MAX_CPUS_ON_A_NODE, PROCESSES, Demand, Threads, fit_threads

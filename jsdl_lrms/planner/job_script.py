@@ -1,7 +1,6 @@
 """Plans a job whose program is a job script: it runs once, in an allocation for the tasks that it starts."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..model.counts import Counts, ceil_div
 from ..model.job import Job, Spmd
 from ..model.plan import Tasks

@@ -1,13 +1,12 @@
 """The launchers that a site has, by name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
+from ..frozen import Frozen, replace
 from ..model.launcher import Launcher
 
 
-@dataclass(frozen=True)
-class Catalogue:
+class Catalogue(Frozen):
     """The site's launchers over the installed ones. Names ignore case."""
 
     installed: Mapping[str, Launcher]

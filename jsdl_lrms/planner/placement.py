@@ -1,8 +1,8 @@
 """Where and on whose account a job runs."""
 
 import re
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.cluster import Cluster, Host
 from ..model.job import Job
 from ..model.overrides import Overrides
@@ -63,8 +63,9 @@ def decide_placement(
         mail_on=tuple(dict.fromkeys(overrides.mail_on or resources.mail_on)),
         max_running=overrides.max_running or resources.max_running,
     )
-    hosts = tuple(host for host in placement.hosts if not placement.excludes(host))
-    if placement.hosts and not hosts:
+    if not placement.hosts:
+        return placement
+    if not (hosts := tuple(host for host in placement.hosts if not placement.excludes(host))):
         notes.refuse("ExcludedHost", "none of the candidate hosts is left", "exclude fewer")
     return replace(placement, hosts=hosts)
 

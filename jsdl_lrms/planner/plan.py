@@ -1,13 +1,13 @@
 """Puts the parts of a plan together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ..frozen import Frozen, field
 from ..model.cluster import Capabilities, Cluster, Identity
 from ..model.job import Job
 from ..model.launcher import Launcher
-from ..model.overrides import Overrides
+from ..model.overrides import NO_OVERRIDES, Overrides
 from ..model.plan import Note, Plan
 from ..model.report import Fate
 from ..model.rules import rules_of
@@ -31,8 +31,7 @@ from .terms import gather_demand
 from .times import decide_times, with_wall_time
 
 
-@dataclass(frozen=True, kw_only=True)
-class Setting:
+class Setting(Frozen, kw_only=True):
     """Everything but the job that a plan depends on."""
 
     site: Site
@@ -41,7 +40,7 @@ class Setting:
     launchers: Mapping[str, Launcher]
     identity: Identity | None = None
     cluster: Cluster | None = None
-    overrides: Overrides = field(default_factory=Overrides)
+    overrides: Overrides = NO_OVERRIDES
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 

@@ -1,7 +1,6 @@
 """The sizes that a job's queue allows, so that a range is not planned past them."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..model.cluster import Cluster, QueueLimits
 from ..model.counts import UNBOUNDED, Counts
 from ..model.job import Job
@@ -10,10 +9,12 @@ from ..model.report import Fate
 from .demand import Demand, SizeLimits, least_amount
 from .notes import Notes
 
+_NO_LIMITS = QueueLimits(name="")
+
 
 def limits_for(placement: Placement, cluster: Cluster | None) -> QueueLimits:
     """Return what the scheduler shows of the limits for a job's queue, account and QoS."""
-    return (cluster or Cluster(hosts=())).limits_of(placement.queue, placement.account, placement.qos)
+    return cluster.limits_of(placement.queue, placement.account, placement.qos) if cluster else _NO_LIMITS
 
 
 def note_sharing(job: Job, limits: QueueLimits, notes: Notes) -> None:
@@ -24,6 +25,8 @@ def note_sharing(job: Job, limits: QueueLimits, notes: Notes) -> None:
 
 def within_queue(demand: Demand, job: Job, limits: QueueLimits) -> Demand:
     """Adds the limits that the scheduler shows for the queue. They narrow a range, and refuse nothing."""
+    if limits is _NO_LIMITS:
+        return demand
     memory = demand.terms.get("IndividualPhysicalMemory")
     by_node = (
         (limits.max_nodes, 1),

@@ -24,11 +24,15 @@ def make_report(
     source: Source, summary: str, notes: Sequence[Note], options: Mapping[str, Sequence[str]], strict: bool
 ) -> Report:
     """`options` are the scheduler's, by the element that led to them."""
+    # Most notes are on elements that the document lacks.
+    of_concern = [note for note in notes if note.warn or note.fate is Fate.REFUSED]
+    named = {element.name for element in source.elements} | {note.element for note in of_concern}
+    heeded = [note for note in notes if note.element in named and note.fate]
     # Sorting is stable, so later notes prevail, and a refusal over all others.
-    ranked = sorted((note for note in notes if note.fate), key=lambda note: note.fate is Fate.REFUSED)
+    ranked = sorted(heeded, key=lambda note: note.fate is Fate.REFUSED)
     last_words = {(note.element, note.of): (rank, note) for rank, note in enumerate(ranked)}
     verdicts = [_verdict(element, last_words) for element in source.elements]
-    firsts = _first_elements(source)
+    firsts = _first_elements(source) if of_concern else {}
 
     def fault(note: Note) -> Fault:
         first = firsts.get((note.element, note.of)) or firsts.get((note.element, None))
@@ -38,10 +42,12 @@ def make_report(
 
     # What the reader refused is absent from the job, which is no second fault.
     absent = {(element.name, None) for element in source.elements if element.refused}
-    refusals = [note for note in notes if note.fate is Fate.REFUSED and (note.element, note.of) not in absent]
+    refusals = [
+        note for note in of_concern if note.fate is Fate.REFUSED and (note.element, note.of) not in absent
+    ]
     # A later note takes a doubt back, as when a back end enforces what the planner could not check.
     doubts = [note for _, note in last_words.values() if note.fate is Fate.UNCHECKED and note.warn]
-    remarks = [note for note in notes if note.warn and note.fate is not Fate.UNCHECKED]
+    remarks = [note for note in of_concern if note.warn and note.fate is not Fate.UNCHECKED]
     faults = [*source.faults, *map(fault, refusals + doubts if strict else refusals)]
     warnings = [*source.warnings, *map(fault, remarks if strict else remarks + doubts)]
     faults = faults or [

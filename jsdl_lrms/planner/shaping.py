@@ -1,7 +1,6 @@
 """Decides a job's shape, and says what that made of each element."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..model.counts import ANY, UNBOUNDED, Counts
 from ..model.job import Job
 from ..model.plan import Shape
@@ -27,9 +26,9 @@ def decide_shape(
         return None
     node_size = max(room.idle) if room else None
     scatters = may_scatter and leaves_nodes_open(demand)
-    if not scatters or _counts_too_few_nodes(smallest_shape(demand, node_size), room):
+    if not scatters or _counts_too_few_nodes(shape := smallest_shape(demand, node_size), room):
         demand = _on_enough_nodes(demand, room, most_nodes)
-    shape = smallest_shape(demand, node_size)
+        shape = smallest_shape(demand, node_size)
     if can_grow(demand):
         bounded = capped(demand, shape, cap)
         shape = grown_shape(bounded, room, most_nodes or MAX_COUNT) or shape

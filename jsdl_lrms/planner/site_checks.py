@@ -1,8 +1,8 @@
 """Holds a job against what the site profile says of its queues and nodes."""
 
-from dataclasses import replace
 from difflib import get_close_matches
 
+from ..frozen import replace
 from ..model.job import Job, stated_ranges
 from ..model.plan import Plan, Shape
 from ..model.report import Fate
@@ -17,7 +17,8 @@ def queue_of(site: Site, name: str | None, notes: Notes) -> Queue:
     # A profile need not list every queue, but a slip of the pen would escape the limits.
     if name and name not in site.queues and (near := get_close_matches(name, site.queues, n=1)):
         notes.remark(None, f"the site profile has no queue {name}", f"did you mean {near[0]}?")
-    queue = site.queues.get(name or "", Queue())
+    if not (queue := site.queues.get(name or "")):
+        return Queue(nodes=site.nodes)
     own = {fact: value for fact, value in vars(queue.nodes).items() if value is not None}
     return replace(queue, nodes=replace(site.nodes, **own))
 

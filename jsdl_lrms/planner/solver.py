@@ -4,10 +4,10 @@ The only search is over the CPUs on one node, which are few. All else is arithme
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
+from ..frozen import replace
 from ..model.counts import ONE, Counts, ceil_div
 from ..model.plan import Shape
 from .demand import MAX_CPUS_ON_A_NODE, PER_HOST, Demand, fit_threads

@@ -17,7 +17,7 @@ _AT_THE_JOB = {
     "dontOverwrite": "a file of that name is kept, and used as it is",
 }
 _AT_THE_TARGET = _AT_THE_JOB | {
-    "overwrite": "a file of that name is replaced once the new one is whole, unless the run failed",
+    "overwrite": "a file of that name is replaced, unless the run failed or it is newer than the submission",
     "dontOverwrite": "a file that exists is kept, and stage-out fails",
 }
 

@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from dataclasses import replace
 from typing import Literal
 
+from ..frozen import replace
 from ..model.cluster import Capabilities
 from ..model.plan import End, Plan, Transfer, TransferJob
 from ..model.report import Fate

@@ -2,8 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from ..frozen import replace
 from ..model.counts import ANY, ONE, UNBOUNDED, Counts
 from ..model.job import Application, Job, Level, stated_ranges
 from ..model.ranges import Interval, Range, as_range

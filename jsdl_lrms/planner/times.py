@@ -1,8 +1,8 @@
 """WaitingTime, Deadline and the execution times."""
 
-from dataclasses import replace
 from datetime import datetime
 
+from ..frozen import replace
 from ..model.job import Resources
 from ..model.report import Fate
 from ..model.site import Queue, Site

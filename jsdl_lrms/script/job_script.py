@@ -1,29 +1,28 @@
 """The settings and the run-time's files for a job that runs a user's own job script."""
 
-import re
 from pathlib import Path
 
 from ..model.cluster import Capabilities
 from ..model.plan import Plan
-from ..model.script import array_indices
+from ..model.script import array_indices, expects_tmpdir
 from ..model.tracking import SubmitParams
 
 _RUNTIME = Path(__file__).parents[1] / "templates" / "runtime"
 
 
-def script_files(plan: Plan, is_led: bool) -> dict[str, object]:
+def script_files(plan: Plan, *, is_led: bool, in_workers: bool) -> dict[str, object]:
     """By name, whether each is needed. `is_led` says that the scheduler starts no processes."""
     if not (script := plan.command.script):
         return {}
     places_tasks = is_led or not plan.has_own_script
     commands = f"job_script/{script.scheduler}-commands"
-    names = "SLURM_TMPDIR" if script.scheduler == "slurm" else r"\bTMPDIR\b|\$\{?TMP\b|PBS_JOBFS"
-    expects_tmpdir = re.search(names, script.text)
+    # The members of a worker would share the TMPDIR that such a scheduler gives it.
+    shares_tmpdir = in_workers and script.scheduler != "slurm"
     return {
         "launch/hostfile": places_tasks,
         "job_script/run": True,
         "job_script/tasks": places_tasks,
-        "job_script/tmpdir": expects_tmpdir and not plan.has_own_script,
+        "job_script/tmpdir": shares_tmpdir or (expects_tmpdir(script) and not plan.has_own_script),
         f"job_script/{script.scheduler}": True,
         commands: not plan.has_own_script and (_RUNTIME / f"{commands}.sh").is_file(),
     }

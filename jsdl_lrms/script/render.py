@@ -1,20 +1,20 @@
 """Joins a job's script from its templates and the run-time's files."""
 
 from collections.abc import Mapping, MutableMapping
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from ..frozen import replace
 from ..model.cluster import Capabilities
 from ..model.errors import Refused, refusal
 from ..model.plan import Plan
 from ..model.tracking import SubmitParams
 from ..planner.launch import started_by_scheduler
 from .cache import template_cache
-from .filters import FILTERS, own_starter, starter_words, word
+from .filters import FILTERS, own_starter, starter_words, word, words
 from .job_script import script_settings
 from .quoting import Code, quote
 from .runtime import runtime_files
@@ -22,7 +22,6 @@ from .settings import job_settings, thread_variables, worker_settings
 from .size import counts_cpus, needs_hostfile, size_steps
 
 _SHARED = Path(__file__).parents[1] / "templates"
-_SCHEDULER = "scheduler/functions.sh"
 # In a site's templates, these folders can only replace files of ours.
 _OUR_FOLDERS = ("job", "flow", "sweep", "runtime", "scheduler")
 # What shellcheck says of a run-time of which each job uses only a part.
@@ -104,7 +103,7 @@ class Renderer:
         self, plan: Plan, can: Capabilities, context: Mapping[str, Any], params: SubmitParams | None
     ) -> dict[str, object]:
         """What the templates of a job that runs an application are told."""
-        shape, launch, sweep = plan.shape, plan.launch, context.get("sweep")
+        shape, launch, command, sweep = plan.shape, plan.launch, plan.command, context.get("sweep")
         own = {name: each for name, each in launch.launchers.items() if not started_by_scheduler(each, can)}
         starters = {
             name: context["starter"](each)
@@ -129,7 +128,6 @@ class Renderer:
         settings = job_settings(plan, params) | {
             "is_array": bool(sweep),
             "is_in_subfolder": bool(sweep and sweep.subfolder),
-            "shares_a_target_folder": sweep and sweep.shares_a_target_folder,
             "continues": _continuation(plan, can, context),
             "shrinks": "shrinks" in used,
             "file_lag": plan.site.file_lag if "follows" in used else None,
@@ -140,12 +138,13 @@ class Renderer:
             settings |= worker_settings(plan, sweep.workers, sweep.size)
         return {
             "in_workers": "workers" in used,
+            "application": words([word(plan, it) for it in (command.executable, *command.arguments)]),
             "settings": {**settings, **context.get("settings", {})},
             "size_steps": size_steps(replace(shape, nodes=None) if plan.tasks else shape, hostfile=hostfile),
             "thread_variables": list(thread_variables(plan)),
             "environment": [
                 Code(f"{name}={word(plan, value)}")
-                for name, value in plan.command.environment.items()
+                for name, value in command.environment.items()
                 if not (launch.parallel and name == "OMP_NUM_THREADS")
             ],
             "own_starters": own,
@@ -155,8 +154,10 @@ class Renderer:
         }
 
     def _join(self, *names: str) -> Code:
-        """The run-time's files of these names, as they are. `scheduler` is the back end's."""
-        paths = (_SCHEDULER if name == "scheduler" else f"runtime/{name}.sh" for name in names)
+        """The run-time's files of these names, as they are. A back end may lack a `scheduler/NAME`."""
+        own = {f"scheduler/{path.stem}" for path in self._folders[0].glob("*.sh")}
+        wanted = (name for name in names if name in own or not name.startswith("scheduler/"))
+        paths = (f"{name}.sh" if name in own else f"runtime/{name}.sh" for name in wanted)
         texts = {path: self._loader.get_source(self._jinja, path)[0].rstrip() for path in paths}
         return Code("\n".join(f"# ---- {path} ----\n{text}\n" for path, text in texts.items()))
 

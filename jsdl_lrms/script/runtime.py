@@ -33,6 +33,7 @@ def runtime_files(
         "untrusted": plan.site.untrusted,
         "flow/records": "follows" in features or shares,
         "flow/following": "follows" in features,
+        "flow/workers": "follows" in features,
         "sweep/member": "array" in features,
         "sweep/fill": "fill" in features,
         "launch/launch": launch.launchers,
@@ -51,9 +52,12 @@ def runtime_files(
         "staging/sharing": shares,
         "log_names": command.patterns or command.script,
         "warning": plan.warning,
-        **script_files(plan, "mpiexec" in features),
-        **{f"workers/{name}": "workers" in features for name in ("worker", "slot", "member")},
-        "scheduler": True,
+        **script_files(plan, is_led="mpiexec" in features, in_workers="workers" in features),
+        **{f"workers/{name}": "workers" in features for name in ("worker", "lanes", "slot", "member")},
+        "scheduler/launch": launch.launchers or command.script,
+        "scheduler/other_jobs": "follows" in features or shares,
+        "scheduler/workers": "workers" in features,
+        "scheduler/functions": True,
     }
     return tuple(name for name, used in wanted.items() if used)
 
@@ -63,15 +67,18 @@ def _staging(plan: Plan) -> dict[str, object]:
     sends = {each.target.method for each in plan.transfers if each.target}
     methods = fetches | sends
     deletes = plan.side == "out" or any(each.delete for each in plan.transfers)
+    appends = any(each.flag == "append" for each in plan.transfers)
     return {
         "moving": methods,
         "stage_in": fetches,
         "stage_out": sends,
         "freshness": sends,
-        "append": any(each.flag == "append" for each in plan.transfers),
+        "replacing": sends,
+        "lock": appends or "file" in sends,
+        "append": appends,
         "deleting": deletes,
         "leading_back": deletes and sends & _REMOTE,
-        "uri": methods & {"file", "http", "ftp", "sftp", "rsync"},
+        "uri": "file" in methods or methods & _REMOTE,
         "curl": methods & {"http", "ftp"},
         "upload": methods & {"upload", "content"},
         **{name: name in methods for name in ("file", "http", "ftp", "sftp", "rsync", "site", "transit")},

@@ -38,6 +38,13 @@ def job_settings(plan: Plan, params: SubmitParams | None) -> dict[str, object]:
         settings |= {"id": params.job_id, "job_folders": params.job_folders}
     if plan.transfers:
         settings["microseconds_after_first"] = _microseconds_after_first(plan, params)
+    if any(each.target for each in plan.transfers):
+        settings |= {
+            # With remote_home, a job's script is put in its folder only when the job starts.
+            "first_script": params and not site.remote_home and params.first_script,
+            "followed": params and list(params.followed),
+            "follows_unknown": any(map(ORDERS_JOBS.search, placement.options)),
+        }
     if plan.launch.launchers:
         settings |= _of_launchers(plan)
     if plan.supervised:

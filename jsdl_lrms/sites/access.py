@@ -1,8 +1,8 @@
 """The part of a site that is stored with each job."""
 
-from dataclasses import replace
 from typing import Any
 
+from ..frozen import replace
 from ..model.site import Site
 
 _ALWAYS = ("backend", "ssh", "ssh_options", "environment", "command_timeout", "patience", "file_lag")

@@ -1,10 +1,10 @@
 """From a site's settings to its back end."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from .. import plugins
 from ..backends.base import Backend
+from ..frozen import replace
 from ..model.errors import JsdlError, Unreachable, refusal
 from ..model.site import Site
 from ..transports.base import Transport

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from .. import plugins
+from ..frozen import replace
 from ..model.errors import Fault, Refused, refusal
 from ..model.site import Site
 from .access import redirected

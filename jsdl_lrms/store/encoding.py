@@ -1,12 +1,8 @@
 """Stored values as lines of JSON, and back."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, fields
-from datetime import datetime
-from decimal import Decimal
-from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -18,8 +14,14 @@ T = TypeVar("T")
 
 
 def encoded(value: Any) -> bytes:
-    """One line for a dataclass. Fields that have their defaults are left out."""
-    return json.dumps({"format": FORMAT, **_plain(value)}, default=_plain).encode() + b"\n"
+    """Returns a value as one line. msgspec's own JSON could not hold a path that is not UTF-8."""
+    fields = msgspec.to_builtins(value, enc_hook=_of_plain_type)
+    return json.dumps({"format": FORMAT, **fields}).encode() + b"\n"
+
+
+def _of_plain_type(value: object) -> object:
+    """A caller's text may be of a subclass, as lxml's and NumPy's is."""
+    return json.loads(json.dumps(value))
 
 
 def decoded(line: bytes, kind: type[T], path: object) -> T:
@@ -35,26 +37,5 @@ def decoded(line: bytes, kind: type[T], path: object) -> T:
 def reading(path: object) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise Unreachable(f"{path} is damaged ({error}); restore it, or remove it") from None
-
-
-def changed_fields(value: object, defaults: Iterable[tuple[str, object]]) -> dict[str, Any]:
-    """Those of these fields that do not have their defaults."""
-    return {name: it for name, usual in defaults if (it := getattr(value, name)) is not usual and it != usual}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, Decimal):
-        return str(value)
-    return changed_fields(value, _defaults(value.__class__))
-
-
-@cache
-def _defaults(kind: Any) -> list[tuple[str, object]]:
-    return [
-        (each.name, each.default if each.default_factory is MISSING else each.default_factory())
-        for each in fields(kind)
-    ]

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from .. import files
+from ..frozen import replace
 from ..model.graph import Role
 from ..model.status import Reason, Status
 from ..model.tracking import NativeId

@@ -14,8 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,18 +134,24 @@ class Index:
 
     def _logs_for(self, record: Record, kind: str) -> list[Path]:
         name = f"{_month(record.created.timestamp())}.{_machine()}{kind}"
-        return [self._list(owner) / name for owner in dict.fromkeys((record.scope.owner, None))]
+        return [_log(self.folder, owner, name) for owner in dict.fromkeys((record.scope.owner, None))]
 
     def _logs(self, owner: str | None, kind: str) -> list[Path]:
-        folder = self._list(owner)
+        folder = _list(self.folder, owner)
         paths = {*files.listed(folder), *(path for path in list(self._unwritten) if path.parent == folder)}
         return [path for path in paths if path.suffix == kind]
 
-    def _list(self, owner: str | None) -> Path:
-        return self.folder / (_ALL if owner is None else _mark(owner)[:2].decode())
-
     def _read(self, path: Path) -> bytes:
         return (files.read(path) or b"") + self._unwritten.get(path, b"")
+
+
+def _list(index: Path, owner: str | None) -> Path:
+    return index / (_ALL if owner is None else _mark(owner)[:2].decode())
+
+
+@lru_cache(256)
+def _log(index: Path, owner: str | None, name: str) -> Path:
+    return _list(index, owner) / name
 
 
 def _line(record: Record, microseconds: int) -> bytes:
@@ -176,7 +181,7 @@ def _mark(owner: str | None) -> bytes:
 
 
 def _month(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m}"
+    return time.strftime("%Y-%m", time.gmtime(seconds))
 
 
 def _month_of(path: Path) -> str:

@@ -21,8 +21,8 @@ _log = logging.getLogger(__name__)
 
 
 class Journal:
-    def __init__(self, path: Path, record: Record, content: bytes) -> None:
-        """`content` is that of the file at `path`, whose first line is the record."""
+    def __init__(self, path: Path, record: Record, content: bytes, first: Entry | None = None) -> None:
+        """`content` is that of the file at `path`: the record, and entries. Its writer gives the `first`."""
         self.path, self.record, self.progress = path, record, Progress()
         # Whether it has been cleaned or withdrawn since it was opened.
         self.is_removed = False
@@ -32,6 +32,8 @@ class Journal:
         self._size = 0
         # Of each entry so far. By these a caller knows whether the entry of a number is its own.
         self._hashes: list[int] = []
+        if first:
+            self._take(content.partition(b"\n")[2], first)
         self._take_lines(content)
 
     def refresh(self) -> bool:
@@ -43,7 +45,7 @@ class Journal:
                     # Only while the record's file is unchanged can this not be a late caller's mistake.
                     if files.size(self.path) != self._size:
                         break
-                    self._take(line, path)
+                    self._take(line, decoded(line, Entry, path))
                 if files.size(self.path) == self._size:
                     break
                 if (content := files.read(self.path)) is None:
@@ -82,8 +84,8 @@ class Journal:
             paths = list(map(self._entry_path, range(content.count(b"\n"), len(self._hashes) + 1)))
             lines = [line for line in map(files.read, paths) if line]
             if content and len(lines) == len(paths):
-                files.replace(self.path, content := b"".join([content, *lines]))
-                self._size = len(content)
+                files.replace(self.path, [content, *lines])
+                self._size = sum(map(len, [content, *lines]))
                 files.unlink(*paths)
 
     def remove(self) -> None:
@@ -93,7 +95,7 @@ class Journal:
             self.is_removed = True
             files.unlink(*map(self._entry_path, range(1, len(self._hashes) + 1)))
             number = len(self._hashes) + 1
-            while self._entry_path(number).exists():
+            while files.size(self._entry_path(number)) is not None:
                 files.unlink(self._entry_path(number))
                 number += 1
 
@@ -106,8 +108,7 @@ class Journal:
         number, line = len(self._hashes) + 1, encoded(entry)
         is_created = files.create(self._entry_path(number), line)
         if is_created and files.size(self.path) == self._size:
-            self.progress.add(entry)
-            self._hashes.append(hash(line))
+            self._take(line, entry)
             return True
         self.refresh()
         if is_created and self._hashes[number - 1 : number] != [hash(line)]:
@@ -120,11 +121,11 @@ class Journal:
 
     def _take_lines(self, content: bytes) -> None:
         for line in content.splitlines(keepends=True)[1 + len(self._hashes) :]:
-            self._take(line, self.path)
+            self._take(line, decoded(line, Entry, self.path))
         self._size = len(content)
 
-    def _take(self, line: bytes, path: Path) -> None:
-        self.progress.add(decoded(line, Entry, path))
+    def _take(self, line: bytes, entry: Entry) -> None:
+        self.progress.add(entry)
         self._hashes.append(hash(line))
 
     def _note_removal(self) -> None:
@@ -132,5 +133,5 @@ class Journal:
         if content := files.read(self.endings_path):
             self.progress.add(decoded(content.partition(b"\n")[2], Entry, self.endings_path))
 
-    def _entry_path(self, number: int) -> Path:
-        return self.path.with_name(f"{self.record.id}.{number}.json")
+    def _entry_path(self, number: int) -> str:
+        return f"{str(self.path).removesuffix('.json')}.{number}.json"

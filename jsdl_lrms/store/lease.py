@@ -4,15 +4,15 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from typing import Self
+
+from ..frozen import Frozen, replace
 
 # Those of this process. It knows of their end even if the disk was too full to say so.
 _held: set[str] = set()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Lease:
+class Lease(Frozen, kw_only=True):
     host: str
     pid: int
     # Tells the threads of one process apart.

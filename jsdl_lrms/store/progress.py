@@ -1,24 +1,27 @@
 """What has become of a submission: the entries of its journal, and their sum. Pure."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Self
 
+from msgspec import Struct
+
+from ..frozen import Frozen, field
 from ..model.status import Reason, Status
 from ..model.tracking import NativeId
+from .alike import Alike, Figures
 from .lease import Lease
 from .record import Unit
 
 
-@dataclass(frozen=True)
-class Withdrawal:
+class Withdrawal(Frozen):
     """Why a unit will never run."""
 
     reason: Reason
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Frozen, kw_only=True):
     """One step in the life of a submission. Units are named by their keys, and jobs by their ids."""
 
     lease: Lease | None = None
@@ -34,15 +37,28 @@ class Entry:
     # The scheduler is about to be told to cancel these jobs; it would not cancel those.
     cancelled: tuple[str, ...] = ()
     not_cancelled: tuple[str, ...] = ()
+    # How jobs ended: each by itself, or many members that ended alike.
     endings: dict[str, Status] = field(default_factory=dict)
+    alike: tuple[Alike, ...] = ()
     # Members that were cleaned ahead of the rest.
     cleaned: tuple[str, ...] = ()
     # The submissions that wait for this one.
     followers: tuple[str, ...] = ()
 
+    @classmethod
+    def of_endings(cls, endings: Mapping[str, Alike]) -> Self:
+        """Returns an entry that has each status once."""
+        groups = defaultdict[Alike, dict[str, Figures]](dict)
+        for id, ending in endings.items():
+            groups[ending][id] = ending.figures.get(id, "")
+        alone = {
+            id: it.status for it, own in groups.items() if len(own) == 1 and not it.figures for id in own
+        }
+        alike = (Alike(it.status, own) for it, own in groups.items() if len(own) > 1 or it.figures)
+        return cls(endings=alone, alike=tuple(alike))
 
-@dataclass(kw_only=True)
-class Progress:
+
+class Progress(Struct, kw_only=True):
     lease: Lease | None = None
     # How many requests for each unit the scheduler may have got.
     requests: Counter[str] = field(default_factory=Counter)
@@ -51,15 +67,17 @@ class Progress:
     committed: bool = False
     released: bool = False
     cancelled: set[str] = field(default_factory=set)
-    endings: dict[str, Status] = field(default_factory=dict)
+    endings: dict[str, Alike] = field(default_factory=dict)
     cleaned: set[str] = field(default_factory=set)
     followers: set[str] = field(default_factory=set)
 
     def add(self, entry: Entry) -> None:
         """The first receipt, withdrawal and ending of each stands."""
         self.lease = entry.lease or self.lease
-        self.requests.update(entry.sending)
-        self.requests.subtract(entry.refused)
+        for key in entry.sending:
+            self.requests[key] += 1
+        for key in entry.refused:
+            self.requests[key] -= 1
         for key, native in entry.receipts.items():
             self.receipts.setdefault(key, native)
         for key, withdrawal in entry.withdrawn.items():
@@ -69,7 +87,10 @@ class Progress:
         self.cancelled.update(entry.cancelled)
         self.cancelled.difference_update(entry.not_cancelled)
         for id, status in entry.endings.items():
-            self.endings.setdefault(id, status)
+            self.endings.setdefault(id, Alike(status))
+        for ending in entry.alike:
+            for id in ending.figures:
+                self.endings.setdefault(id, ending)
         self.cleaned.update(entry.cleaned)
         self.followers.update(entry.followers)
 

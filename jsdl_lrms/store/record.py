@@ -3,11 +3,11 @@
 import re
 import secrets
 from collections import defaultdict
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from ..cached import cached
+from ..frozen import Frozen, field
 from ..model.asked import Asked
 from ..model.counts import Counts
 from ..model.graph import Node, Outline, Role
@@ -22,11 +22,11 @@ ID_PATTERN = re.compile(f"[{_ID_CHARACTERS}]{{12}}")
 
 def new_id() -> str:
     # A letter first, so that an id is never taken for a number, or for one of the scheduler's.
-    return secrets.choice(_ID_CHARACTERS[8:]) + "".join(secrets.choice(_ID_CHARACTERS) for _ in range(11))
+    places = zip([_ID_CHARACTERS[8:], *[_ID_CHARACTERS] * 11], secrets.token_bytes(12), strict=True)
+    return "".join([characters[byte % len(characters)] for characters, byte in places])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sizes:
+class Sizes(Frozen, kw_only=True):
     """The sizes that a moldable job may be given."""
 
     nodes: Counts
@@ -36,8 +36,7 @@ class Sizes:
     signal: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class StartLimits:
+class StartLimits(Frozen, kw_only=True):
     """What the client needs to know of a job that has times or events."""
 
     waiting: int | None = None
@@ -50,8 +49,7 @@ class StartLimits:
     acts_when_late: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unit(Node):
+class Unit(Node, kw_only=True):
     """A node of the graph, with all that is needed to find it and to follow it."""
 
     # The scheduler keeps the tag with the job, which is how the job is known to be this one.
@@ -70,14 +68,15 @@ class Unit(Node):
     workers: Workers | None = None
     rerunnable: bool = False
     has_credentials: bool = False
+    # Whether it may replace a Target, for which it reads what the jobs before it have delivered.
+    overwrites: bool = False
     sizes: Sizes | None = None
     limits: StartLimits | None = None
     # Of a main unit.
     asked: Asked | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Key:
+class Key(Frozen, kw_only=True):
     """A caller's key, the id that it stands for, and what was asked under it."""
 
     name: str
@@ -89,8 +88,7 @@ class Key:
     version: int
 
 
-@dataclass(frozen=True)
-class Outside:
+class Outside(Frozen):
     """What a unit waits for in another submission: one of its units, or one member of that."""
 
     submission: str
@@ -98,8 +96,7 @@ class Outside:
     index: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Origin:
+class Origin(Frozen, kw_only=True):
     """The machine and the directory that a submission came from, and the file that it was read from."""
 
     host: str | None = None
@@ -107,8 +104,7 @@ class Origin:
     file: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Record:
+class Record(Frozen, kw_only=True, dict=True):
     id: str
     created: datetime
     # The site's settings that are needed to reach the jobs again, whatever becomes of the profile.
@@ -130,6 +126,7 @@ class Record:
     # For each stage that is a sweep, its members' values.
     parameters: tuple[Steps | None, ...] = ()
     # What was asked, so that it can be asked again. A batch has a text for each member.
+    # It is read back only by `Store.submitted`.
     submitted: tuple[str, ...] = ()
     # When the first of the submissions that it follows, directly or not, was made.
     follows_since: datetime | None = None

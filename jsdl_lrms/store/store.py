@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from weakref import WeakValueDictionary
 import platformdirs
 
 from .. import files
+from ..frozen import replace
 from ..model.errors import Refused, Unreachable
 from . import format_1
 from .encoding import decoded, encoded
@@ -59,7 +60,7 @@ class Store:
         # First, so that no record is ever left out of the index.
         self.index.add(record)
         files.replace(path, content)
-        self._open[record.id] = self._last = journal = Journal(path, record, content)
+        self._open[record.id] = self._last = journal = Journal(path, record, content, first)
         return journal
 
     def open(self, id: str, *, refresh: bool = True) -> Journal | None:
@@ -70,13 +71,17 @@ class Store:
             path = self._path(id)
             if (content := files.read(path) or format_1.migrate(self.home, id, path)) is None:
                 return None
-            record = decoded(content.partition(b"\n")[0], Record, path)
-            journal = self._open.setdefault(id, Journal(path, record, content))
+            journal = self._open.setdefault(id, _journal_of(path, content))
             refresh = True
         if refresh:
             journal.refresh()
         self._last = journal
         return None if journal.is_removed else journal
+
+    def submitted(self, id: str) -> tuple[str, ...]:
+        """Returns what was asked in a submission, which an opened record lacks."""
+        content = files.read(path := self._path(id))
+        return _record_of(path, content).submitted if content else ()
 
     def open_cleaned(self, id: str) -> Journal | None:
         """Returns the record and the endings of a submission that was cleaned, while they are kept."""
@@ -110,12 +115,12 @@ class Store:
         notice, endings = self._notice(), journal.progress.endings
         if notice == _NOTICE:
             since = datetime.now(UTC) - notice
-            endings = {id: it for id, it in endings.items() if not it.ended or it.ended > since}
+            endings = {id: it for id, it in endings.items() if not (end := it.ended(id)) or end > since}
         with suppress(Unreachable):
             if endings:
                 units = tuple(replace(unit, asked=None) for unit in journal.record.units)
                 record = replace(journal.record, submitted=(), units=units)
-                files.replace(journal.endings_path, encoded(record) + encoded(Entry(endings=endings)))
+                files.replace(journal.endings_path, encoded(record) + encoded(Entry.of_endings(endings)))
         journal.remove()
 
     def keep_endings(self) -> None:
@@ -154,9 +159,8 @@ class Store:
                 return False
             if not all(files.link(path, other) for other in islice(paths, _MAX_LINKS - 1)):
                 return False
-        if written:
-            # A key that a power cut took back would let its job run twice.
-            files.flush(journal.path, journal.path.parent, *written, self.home / "keys", self.home)
+        # A key that a power cut took back would let its job run twice.
+        files.flush(journal.path, journal.path.parent, *written, self.home / "keys", self.home)
         return True
 
     def free_keys(self, record: Record) -> None:
@@ -196,14 +200,23 @@ class Store:
     def _path(self, id: str) -> Path:
         return self.home.joinpath(f"submissions/{id}.json")
 
-    def _key_path(self, scope: Scope, key: str) -> Path:
-        return self.home.joinpath(f"keys/{scope.key_name(key)}.json")
+    def _key_path(self, scope: Scope, key: str) -> str:
+        return f"{self.home}/keys/{scope.key_name(key)}.json"
 
 
 def _read_journal(path: Path) -> Journal | None:
     """Of a file that is whole, and has no entries beside it."""
     content = files.read(path)
-    return Journal(path, decoded(content.partition(b"\n")[0], Record, path), content) if content else None
+    return _journal_of(path, content) if content else None
+
+
+def _journal_of(path: Path, content: bytes) -> Journal:
+    # The documents are most of a large record, and only a resubmission needs them.
+    return Journal(path, replace(_record_of(path, content), submitted=()), content)
+
+
+def _record_of(path: Path, content: bytes) -> Record:
+    return decoded(content.partition(b"\n")[0], Record, path)
 
 
 def _age(path: Path) -> float:

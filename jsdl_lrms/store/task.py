@@ -2,12 +2,15 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import overload
 
+from ..frozen import replace
 from ..model.graph import Role
 from ..model.status import Status
 from ..model.tracking import member_tag
+from .alike import Alike
 from .journal import Journal
 from .record import Unit
 
@@ -63,9 +66,26 @@ class Task:
         return self.id if self.journal.record.is_batch else self.journal.record.id
 
     @property
+    def stored(self) -> Alike | None:
+        """Its stored ending, as it may share it with other members. This costs far less than `ending`."""
+        return self.journal.progress.endings.get(self.id)
+
+    @property
     def ending(self) -> Status | None:
         """The ending that is stored for it."""
-        return self.journal.progress.endings.get(self.id)
+        return self.status(stored) if (stored := self.stored) else None
+
+    def status(self, shared: Alike) -> Status:
+        """Returns its own status, from one that it may share with other members."""
+        if shared.status.id == self.id and not shared.figures:
+            return shared.status
+        fields = vars(shared.status).copy()
+        fields.update(id=self.id, submission=self.submission, name=self.name, parameters=self.parameters)
+        fields.update(shared.own_fields(self.id))
+        # `replace` would take most of the time of a large sweep's status.
+        status = object.__new__(Status)
+        object.__setattr__(status, "__dict__", fields)
+        return status
 
     def transfer(self, role: Role) -> "Task | None":
         """The transfer job that serves this job."""
@@ -75,6 +95,39 @@ class Task:
     def with_transfers(self) -> list["Task"]:
         """This job and its transfer jobs, last to first, so that cancelling one does not start the next."""
         return list(filter(None, (self.transfer(Role.STAGE_OUT), self, self.transfer(Role.STAGE_IN))))
+
+
+class Statuses(Sequence[Status]):
+    """The statuses of jobs, each made only when it is asked for."""
+
+    def __init__(self, jobs: Sequence[Task], shared: Sequence[Alike]) -> None:
+        self._jobs, self._shared = jobs, shared
+
+    def __len__(self) -> int:
+        return len(self._jobs)
+
+    @overload
+    def __getitem__(self, place: int) -> Status: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Statuses": ...
+    def __getitem__(self, place: int | slice) -> "Status | Statuses":
+        if isinstance(place, slice):
+            return Statuses(self._jobs[place], self._shared[place])
+        return self._jobs[place].status(self._shared[place])
+
+    def __iter__(self) -> Iterator[Status]:
+        return map(Task.status, self._jobs, self._shared)
+
+    def shared(self) -> Iterator[Status]:
+        """Yields for each job, at no cost, its own status or that of a member that stands as it does."""
+        return (each.status for each in self._shared)
+
+    def by_submission(self) -> Iterator["Statuses"]:
+        """Yields each run of jobs that belong to one submission."""
+        end = 0
+        for _, own in groupby(self._jobs, lambda job: job.submission):
+            start, end = end, end + len(list(own))
+            yield self[start:end]
 
 
 def tasks_of(journal: Journal, units: Iterable[Unit]) -> list[Task]:
@@ -117,7 +170,9 @@ def jobs_named(journal: Journal, id: str, *, with_cleaned: bool = False) -> list
     """Returns the jobs that a user's id stands for, in order: a submission's, a stage's, or one."""
     record, (start, _, number) = journal.record, id.rpartition(".")
     units = record.mains if id == record.id else record.by_job.get(id, [])
-    jobs = sorted(tasks_of(journal, units), key=_place)
+    jobs = tasks_of(journal, units)
+    if len(units) > 1:
+        jobs.sort(key=_place)
     for unit in record.by_job.get(start, []) if number.isdecimal() and len(number) < 10 else []:
         if unit.members and (index := bisect_left(unit.members, int(number))) < len(unit.members):
             jobs += [job for job in [Task(journal, unit, index)] if job.id == id]

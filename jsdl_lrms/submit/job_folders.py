@@ -13,7 +13,7 @@ def job_folders(backend: Backend, home: Path) -> str:
     """`home` is the store's."""
     site = backend.site
     place = site.job_folders or ("~/.local/state/jsdl-lrms/jobs" if site.ssh else None)
-    folders = _expanded(place, backend.environment()) if place else str(home / "jobs")
+    folders = _expanded(place, backend.environment()) if place else f"{home}/jobs"
     # Schedulers mangle these in the path of a log.
     if "\\" in folders or not folders.isprintable() or not folders.startswith("/"):
         cause = f"the place for job folders, {folders!r}, must be absolute, printable and with no backslash"

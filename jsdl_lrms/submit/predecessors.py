@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from ..compile.request import SubmitRequest
 from ..compile.units import Predecessor
+from ..frozen import Frozen
 from ..model.errors import refusal
 from ..model.flow_order import flow_name, parse_order, stages
 from ..model.graph import Role
 from ..model.status import ENDED, State, Status
 from ..store.journal import Journal
 from ..store.record import Outside, Unit
-from ..store.task import Task, tasks_of
+from ..store.task import Task, jobs_named, tasks_of
 from ..tracking.rollup import has_passed, weakest
 from ..tracking.tracker import Tracker
 
@@ -24,8 +24,7 @@ _SCHEDULER = ("backend", "ssh", "environment", "rest_url")
 Find = Callable[[str], tuple[Tracker, Sequence[Task]]]
 
 
-@dataclass(frozen=True)
-class Before:
+class Before(Frozen):
     # By the key that the new units know each by.
     waiting: dict[str, Predecessor]
     # One that had to finish, and has ended otherwise.
@@ -43,6 +42,8 @@ def look_back(request: SubmitRequest, find: Find, access: dict[str, object]) -> 
         tracker, jobs = find(id)
         journal = jobs[0].journal
         submitted.append(journal.record.follows_since or journal.record.created)
+        if must_pass and (failed := _failed_and_cleaned(journal, id)):
+            return Before({}, failed)
         awaited = list(_awaited(journal, id, jobs, must_pass))
         statuses = {it.id: it for it in tracker.statuses([task for *_, own in awaited for task in own])}
         for unit, index, tasks in awaited:
@@ -62,6 +63,13 @@ def look_back(request: SubmitRequest, find: Find, access: dict[str, object]) -> 
             waiting[found.outside] = found
     by_key = {f"x{number}": each for number, each in enumerate(waiting.values())}
     return Before(by_key, since=min(submitted, default=None))
+
+
+def _failed_and_cleaned(journal: Journal, id: str) -> Status | None:
+    """Returns a member that did not finish, and that the id no longer names since it has been cleaned."""
+    cleaned = journal.progress.cleaned
+    endings = (it.ending for it in jobs_named(journal, id, with_cleaned=True) if it.id in cleaned)
+    return next((each for each in endings if each and not has_passed(each)), None)
 
 
 def _awaited(

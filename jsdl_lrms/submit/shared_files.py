@@ -14,6 +14,8 @@ from .predecessors import Find
 
 def take_files(store: Store, planned: PlannedSubmission, record: Record, find: Find) -> None:
     """Raises `Refused`, with the other job's id. Two callers that race are told apart by their scripts."""
+    if not planned.file_uses:
+        return
 
     def followed(id: str) -> list[str]:
         journal = store.open(id, refresh=False)

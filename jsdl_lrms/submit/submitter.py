@@ -4,14 +4,14 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from ..backends.postponed import Postponed, TooManyJobs
 from ..compile.queue_limit import in_fewer_jobs
 from ..compile.request import SubmitRequest
 from ..compile.scripts import UnitScripts
 from ..compile.submission import PlannedSubmission
-from ..compile.units import make_record, uploads_of
+from ..compile.units import make_record
+from ..frozen import replace
 from ..model.errors import Fault, JsdlError, OutcomeUnknown, TryLater, Unreachable, refusal
 from ..model.status import Reason
 from ..sites.access import access_of
@@ -56,7 +56,7 @@ class Submitter:
             if journal and key and key.id not in journal.progress.cleaned:
                 if key.digest != request.digest_as(key.version):
                     raise refusal(f"{told} another job, {key.id}", "use a new key")
-                if key.uploads and uploads_of(plan()) not in ("", key.uploads):
+                if key.uploads and plan().uploads.whole not in ("", key.uploads):
                     raise refusal(f"{told} {key.id}, and a file that it uploads has changed", "use a new key")
                 return journal
             # What is discarded loses its key first.
@@ -96,10 +96,12 @@ class Submitter:
                 journal = self._submit(planned)
                 break
             except TooManyJobs as refused:
-                fewer = in_fewer_jobs(planned.stages[0], planned.compiler, planned.request)
+                fewer = in_fewer_jobs(
+                    planned.stages, planned.compiler, planned.request, planned.count_extra_jobs()
+                )
                 if fewer is None:
                     raise TryLater(*refused.faults) from None
-                planned = replace(planned, stages=[fewer])
+                planned = replace(planned, stages=fewer)
         for warning in planned.report.warnings if journal else ():
             if warning not in told:
                 _log.warning("%s", warning)
@@ -115,7 +117,7 @@ class Submitter:
             journal = self._store.add(record, Entry(lease=lease))
             try:
                 # A key must never name a submission that is not there, so it comes after the record.
-                if self._store.bind_keys(journal):
+                if not record.keys or self._store.bind_keys(journal):
                     take_files(self._store, planned, record, self._find)
                     return journal if self._run(journal, planned, before, lease) else None
             except BaseException as error:
@@ -155,7 +157,7 @@ class Submitter:
         for earlier in filter(None, map(self._store.open, {it.submission for it in record.outside.values()})):
             earlier.add(Entry(followers=(record.id,)))
         try:
-            scripts = UnitScripts(planned, record, before.waiting, planned.request.directory)
+            scripts = UnitScripts(planned, record, before.waiting, planned.request.directory, self._record_of)
             Sender(journal, scripts, repairs, lease).send()
         except Overtaken:
             if journal.is_removed and record.atomic:
@@ -181,6 +183,10 @@ class Submitter:
             # It was cancelled meanwhile, perhaps before the last unit was queued.
             repairs.clear_queue(journal)
         return True
+
+    def _record_of(self, id: str) -> Record | None:
+        journal = self._store.open(id, refresh=False)
+        return journal.record if journal else None
 
     def _abandon(self, journal: Journal, lease: Lease, why: Withdrawal = CUT_SHORT) -> bool:
         """Withdraws what has not been let run. If that is all of it, removes it too, and returns True."""

@@ -24,8 +24,8 @@ _USER, _TCSH_USER = "alice", "bob"
 _USUAL_ID = 1000
 _PATIENCE_SECONDS = 300
 _STDERR = 2
-# Open MPI 6 would start its daemons with srun, and fail. Slurm ends those that detach themselves.
-_BY_REMOTE_SHELL = ("--prtemca", "plm", "ssh", "--leave-session-attached")
+# The daemons of Open MPI 6 would detach themselves, and Slurm would end them.
+_STAY_ATTACHED = "--leave-session-attached"
 
 
 class Containers:
@@ -117,7 +117,7 @@ class Containers:
         }
         # forky's Slurm is built without PMIx.
         if "pmix" not in self.run("login", "sh", "-c", "srun --mpi=list 2>&1"):
-            profile["launchers"] = {"OpenMPI": {"command": [*OPEN_MPI.command, *_BY_REMOTE_SHELL]}}
+            profile["launchers"] = {"OpenMPI": {"command": [*OPEN_MPI.command, _STAY_ATTACHED]}}
         self.site.write_text(tomli_w.dumps(profile))
         self.tcsh_site.write_text(tomli_w.dumps(profile | {"ssh": f"{_TCSH_USER}@{_LOOPBACK}"}))
 

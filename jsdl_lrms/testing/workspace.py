@@ -11,7 +11,11 @@ from ..model.status import ENDED
 from ..sites.finding import SiteName
 from .scratch import Scratch
 
-_PATIENCE = 300
+PATIENCE = 300
+
+
+class StillEnding(Unreachable):
+    """The jobs were cancelled, and have not all ended."""
 
 
 class Workspace:
@@ -31,14 +35,15 @@ class Workspace:
             self._scratch = scratch
         return self._scratch
 
-    def end_jobs(self) -> None:
+    def end_jobs(self, patience: float = PATIENCE) -> None:
         """Where that fails, the error says how to do it later, and the store must stay."""
         try:
             if ids := {status.submission for status in self.client.jobs() if status.state not in ENDED}:
                 self.client.cancel(*ids)
-                self.client.wait(*ids, timeout=_PATIENCE)
+                self.client.wait(*ids, timeout=patience)
         except (JsdlError, TimeoutError) as error:
-            raise Unreachable(f"{error}; {self.leftovers}") from error
+            kind = StillEnding if isinstance(error, TimeoutError) else Unreachable
+            raise kind(f"{error}; {self.leftovers}") from error
 
     @property
     def leftovers(self) -> str:

@@ -1,9 +1,10 @@
 """Jobs that did not start in time, and so wrote nothing: their limits and the clock tell their ending."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ..frozen import replace
 from ..model.status import WAITING, Reason, State, Status
 from ..store.record import StartLimits
 from ..store.task import Task

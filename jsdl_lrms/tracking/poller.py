@@ -3,10 +3,10 @@
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from ..backends.base import Backend
+from ..frozen import replace
 from ..model.errors import JsdlError, Unreachable
 from ..model.status import ENDED, WAITING
 from ..model.tracking import Handle, NativeId
@@ -29,6 +29,8 @@ class Poller:
         self._lock = threading.Lock()
         self._answers: dict[str, Answer] = {}
         self._claimants: dict[str, str] = {}
+        # By the id of an array's first worker, as which they all count.
+        self._successors: dict[str, list[str]] = {}
         self._logs, self._logs_lock = WeakKeyDictionary[Journal, dict[str, WorkerLogs]](), threading.Lock()
 
     def look(self, tasks: Sequence[Task], since: float) -> dict[str, Look]:
@@ -54,7 +56,7 @@ class Poller:
         with self._lock:
             if any(task.id not in self._answers or self._answers[task.id].asked < since for task in tasks):
                 watched = (each for job in self.pace.watched() for each in job.with_transfers())
-                others = {task.id: task for task in scheduled(it for it in watched if not it.ending)}
+                others = {task.id: task for task in scheduled(it for it in watched if not it.stored)}
                 self._query(list((others | {task.id: task for task in tasks}).values()))
             return [self._answers[task.id] for task in tasks]
 
@@ -62,9 +64,9 @@ class Poller:
         folders = [task.folder for task in tasks if not task.unit.workers]
         with_events = {task.folder for task in tasks if task.unit.limits}
         read = iter(read_job_files(self.backend.transport, folders, with_events))
-        logs = {it[0].unit.tag: self.logs(it[0]) for it in by_unit(it for it in tasks if it.unit.workers)}
+        logs = {it[0].unit.tag: self._logs_with(it) for it in by_unit(it for it in tasks if it.unit.workers)}
         return [
-            files_of(logs[task.unit.tag].runs.get(task.index or 0)) if task.unit.workers else next(read)
+            files_of(logs[task.unit.tag].run(task.index or 0)) if task.unit.workers else next(read)
             for task in tasks
         ]
 
@@ -72,9 +74,12 @@ class Poller:
         """Returns the logs of a member's workers, as they are now."""
         with self._logs_lock:
             known, unit = self._logs.setdefault(member.journal, {}), member.unit
-            logs = known[unit.key] = known.get(unit.key) or WorkerLogs(self.backend, unit.folder)
-            logs.refresh()
-            return logs
+            if unit.key not in known:
+                known[unit.key] = WorkerLogs(self.backend, unit.folder, len(unit.members or ()))
+            known[unit.key].refresh()
+            if successors := known[unit.key].successors:
+                self._successors[workers_of(member)[0].id] = list(successors)
+            return known[unit.key]
 
     def handle(self, task: Task, files: JobFiles | None = None) -> Handle:
         """The job as the back end knows it: by the id of the copy that runs, or else of its receipt."""
@@ -113,6 +118,16 @@ class Poller:
             for id in ids:
                 self._answers.pop(id, None)
                 self._claimants.pop(id, None)
+                self._successors.pop(id, None)
+
+    def _logs_with(self, members: Sequence[Task]) -> WorkerLogs:
+        """Logs that have the records of these members. Those of ended members need not be read again."""
+        logs = self._logs.get(members[0].journal, {}).get(members[0].unit.key)
+        if logs and all(
+            it.stored and (not it.stored.status.started or logs.has_record(it.index or 0)) for it in members
+        ):
+            return logs
+        return self.logs(members[0])
 
     def _look(self, tasks: Sequence[Task], since: float) -> dict[str, Look]:
         answers = dict(zip([task.id for task in tasks], self.ask(tasks, since), strict=True))
@@ -133,18 +148,25 @@ class Poller:
             members = Members(
                 self.ask([first], since), self.logs(first), self.receipt(first), time.time() - lag
             )
-            if not any(members.is_outrun(task.index or 0) for task in tasks):
+            looks = {task.id: members.look(task.id, task.index or 0) for task in tasks}
+            if not members.is_outrun:
                 break
             since = time.monotonic()
-        return {task.id: members.look(task.index or 0) for task in tasks}
+        return looks
 
     def _query(self, tasks: Sequence[Task]) -> None:
         handles = [self.handle(task) for task in tasks]
+        # A scheduler may tell of a job that has ended only if it is asked for it by id.
+        successors = [
+            replace(handle, native=NativeId(id))
+            for task, handle in zip(tasks, handles, strict=True)
+            for id in self._successors.get(task.id, ())
+        ]
         asked = time.monotonic()
         if not self.backend.queries_are_free:
             self.pace.count_query()
         try:
-            found = self.backend.query(handles)
+            found = self.backend.query(handles + successors)
         except JsdlError:
             raise
         except Exception as error:

@@ -2,13 +2,14 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..model.errors import JsdlError, Refused, Unreachable
 from ..model.graph import TRANSFERS, Role
-from ..model.status import WAITING, Reason, State, Status
+from ..model.status import WAITING, Reason, State
 from ..model.tracking import NativeId
+from ..store.alike import Alike
 from ..store.journal import Journal
 from ..store.lease import Lease
 from ..store.progress import Entry, Progress, Withdrawal
@@ -179,7 +180,7 @@ class Repairs:
             it.id for it, files in zip(doubtful, self._poller.files(doubtful), strict=True) if files.claim
         }
 
-    def store_endings(self, journal: Journal, tasks: Sequence[Task], endings: Mapping[str, Status]) -> None:
+    def store_endings(self, journal: Journal, tasks: Sequence[Task], endings: Mapping[str, Alike]) -> None:
         """Stores endings by id, of which the first stands, and removes these tasks' credentials."""
         completes = False
 
@@ -187,7 +188,7 @@ class Repairs:
             nonlocal completes
             new = {id: status for id, status in endings.items() if id not in now.endings}
             completes = bool(new) and _have_all_ended(journal, new) and not _have_all_ended(journal, {})
-            return Entry(endings=new) if new else None
+            return Entry.of_endings(new) if new else None
 
         self._poller.forget(task.id for task in tasks)
         try:
@@ -202,19 +203,24 @@ class Repairs:
 
     def _dismiss_workers(self, journal: Journal) -> None:
         """Those that still wait would find nothing to do, and meanwhile count against the site's limit."""
-        workers = scheduled(Task(journal, unit, 0) for unit in journal.record.units if unit.workers)
+        members = [Task(journal, unit, 0) for unit in journal.record.units if unit.workers]
+        workers, is_followed = scheduled(members), journal.record.is_linked or journal.progress.followers
         with suppress(JsdlError):
+            # A scheduler may hold for ever what follows a job that was deleted before it ran.
+            kept = {id for each in members if is_followed for id in self._poller.logs(each).successors}
             copies = (each for answer in self._poller.ask(workers, float("-inf")) for each in answer.live)
-            if waiting := [each.native for each in copies if each.state in WAITING]:
+            if waiting := [
+                each.native for each in copies if each.state in WAITING and each.native.id not in kept
+            ]:
                 self._backend.cancel(waiting)
         self._poller.forget(task.id for task in workers)
 
-    def _remove_credentials(self, journal: Journal, tasks: Sequence[Task], new: Mapping[str, Status]) -> None:
+    def _remove_credentials(self, journal: Journal, tasks: Sequence[Task], new: Container[str]) -> None:
         """For jobs that ended with no chance to do so themselves. An array's go with its last member."""
         for main in {task.unit.key: task.unit for task in tasks if task.unit.role is Role.MAIN}.values():
             units = [main, *filter(None, (journal.record.serving(main, role) for role in TRANSFERS))]
             units = [unit for unit in units if unit.has_credentials]
-            if units and all(job.id in new or job.ending for job in tasks_of(journal, [main])):
+            if units and all(job.id in new or job.stored for job in tasks_of(journal, [main])):
                 for unit in units:
                     self._backend.transport.remove(f"{unit.folder}/credentials")
 
@@ -244,8 +250,9 @@ def roots_of(journal: Journal) -> list[Unit]:
     return [unit for unit in journal.record.units if journal.record.is_root(unit)]
 
 
-def _have_all_ended(journal: Journal, new: Mapping[str, Status]) -> bool:
+def _have_all_ended(journal: Journal, new: Collection[str]) -> bool:
     endings, record = journal.progress.endings, journal.record
     if len(endings) + len(new) < record.size:
         return False
-    return all(job.id in endings or job.id in new for job in tasks_of(journal, record.mains))
+    # Only a linked submission has other tasks than its jobs.
+    return not record.is_linked or all(it.id in new or it.stored for it in tasks_of(journal, record.mains))

@@ -1,8 +1,8 @@
 """What the statuses of a submission's units mean for one another. Pure."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.graph import Node, Role
 from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
 from ..model.tracking import WaitReason
@@ -49,11 +49,17 @@ def roll_up(
     return graph.statuses
 
 
-def never_run_before(node: Node, statuses: Mapping[str, Sequence[Status]]) -> Status | None:
-    """Once all before the node have ended, returns one that it follows in any case and that never started."""
+def never_run_before(
+    node: Node, statuses: Mapping[str, Sequence[Status]], in_workers: Collection[str] = ()
+) -> Status | None:
+    """Once all before the node have ended, returns one that it follows in any case and that never started.
+
+    In the units `in_workers`, one that was cancelled counts too: a worker that never started may go with it.
+    """
     if any(each.state in LIVE for key in node.parents for each in statuses.get(key, ())):
         return None
-    return next((each for key in node.follows for each in statuses.get(key, ()) if not each.started), None)
+    before = ((key, each) for key in node.follows for each in statuses.get(key, ()))
+    return next((it for key, it in before if not it.started or (key in in_workers and _is_deleted(it))), None)
 
 
 class _Graph:

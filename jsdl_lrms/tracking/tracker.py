@@ -2,19 +2,20 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from ..backends.base import Backend
+from ..frozen import replace
 from ..model.errors import JsdlError, Unreachable
 from ..model.graph import TRANSFERS, Role
 from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
 from ..model.tracking import NativeId, SchedulerStatus, WaitReason
+from ..store.alike import Alike
 from ..store.journal import Journal
 from ..store.record import Outside
 from ..store.store import Store
-from ..store.task import Task, by_journal, tasks_of
+from ..store.task import Task, by_journal, by_unit, tasks_of
 from .answers import Look
 from .job_files import NO_FILES
 from .lateness import expiry_of, if_late
@@ -27,6 +28,8 @@ from .usage import with_usage
 from .verdict import Evidence, judge, own_copy, unasked
 
 _log = logging.getLogger(__name__)
+_BATCH = 10_000
+_Wanted = dict[Journal, list[Task]]
 
 
 class Tracker:
@@ -42,37 +45,51 @@ class Tracker:
 
         It also finishes what a dead caller has left, removes what can no longer run, and stores endings.
         """
+        return list(map(Task.status, jobs, self.shared_statuses(jobs, max_age)))
+
+    def shared_statuses(self, jobs: Sequence[Task], max_age: float = 0) -> list[Alike]:
+        """As `statuses`, but members that stand alike have one and the same."""
         since = time.monotonic() - max_age
-        wanted = self._with_all_that_bears_on([job for job in jobs if not job.ending])
-        unqueued: dict[str, Status] = {}
+        wanted = self._with_all_that_bears_on([job for job in jobs if not job.stored])
+        unqueued: dict[str, Alike] = {}
         for journal, tasks in wanted.items():
             step = self.repairs.recover(journal)
-            unqueued |= {task.id: status for task in tasks if (status := _unqueued(task, step))}
-        asked = [task for tasks in wanted.values() for task in tasks if task.id not in unqueued]
-        looks = self.poller.look([task for task in asked if not _own_ending(task)], since)
-        statuses: dict[str, Status] = {}
-        for journal, tasks in wanted.items():
-            if any(task.id not in looks or looks[task.id].files is not NO_FILES for task in tasks):
-                # After the query, since a cancel is noted before the scheduler hears of it.
-                journal.refresh()
-            statuses |= self._settle(journal, tasks, unqueued, looks, statuses)
-        return [job.ending or statuses[job.id] for job in jobs]
+            for own in by_unit(tasks):
+                if status := _unqueued(own[0], step):
+                    unqueued |= dict.fromkeys((task.id for task in own), Alike(status))
+        statuses: dict[str, Alike] = {}
+        batches = _batches(wanted)
+        if len(batches) > 1:
+            # One query serves them all.
+            self.poller.ask(_to_ask(wanted, unqueued), since)
+        for batch in batches:
+            looks = self.poller.look(_to_ask(batch, unqueued), since)
+            for journal, tasks in batch.items():
+                if any(task.id not in looks or looks[task.id].files is not NO_FILES for task in tasks):
+                    # After the query, since a cancel is noted before the scheduler hears of it.
+                    journal.refresh()
+                statuses |= self._settle(journal, tasks, unqueued, looks, statuses)
+        return [job.stored or statuses[job.id] for job in jobs]
 
     def next_overdue(self, jobs: Iterable[Task], since: float) -> float:
         """Returns when, after `since`, the first of these that still waits will be too late to start."""
         moments = (self._overdue.get(job.id, since) for job in jobs)
         return min((moment for moment in moments if moment > since), default=float("inf"))
 
-    def _with_all_that_bears_on(self, jobs: Sequence[Task]) -> dict[Journal, list[Task]]:
+    def _with_all_that_bears_on(self, jobs: Sequence[Task]) -> _Wanted:
         """The open tasks that these jobs' statuses rest on, each submission after those that it follows."""
         wanted, queue = dict[Journal, dict[str, Task]](), list(by_journal(jobs).items())
         for journal, tasks in queue:
             if journal.record.is_linked and journal in wanted:
                 continue
             if journal.record.is_linked:
-                tasks = [task for task in tasks_of(journal, journal.record.units) if not task.ending]
+                # The caller's own objects, so that a large sweep's are not held twice.
+                given = {task.id: task for task in tasks}
+                tasks = [
+                    given.get(it.id, it) for it in tasks_of(journal, journal.record.units) if not it.stored
+                ]
                 outside = (self._outside(journal, each) for each in journal.record.outside.values())
-                queue += by_journal(task for own in outside for task in own if not task.ending).items()
+                queue += by_journal(task for own in outside for task in own if not task.stored).items()
             wanted.setdefault(journal, {}).update({task.id: task for task in tasks})
         return {it: list(wanted[it].values()) for it in sorted(wanted, key=lambda it: it.record.created)}
 
@@ -90,39 +107,45 @@ class Tracker:
         self,
         journal: Journal,
         tasks: Sequence[Task],
-        unqueued: Mapping[str, Status],
+        unqueued: Mapping[str, Alike],
         looks: Mapping[str, Look],
-        earlier: Mapping[str, Status],
-    ) -> dict[str, Status]:
+        earlier: Mapping[str, Alike],
+    ) -> dict[str, Alike]:
         """The statuses of one submission's tasks, by id, with what follows from them done."""
-        own, waits = {}, dict[str, WaitReason | None]()
+        own, waits = dict[str, Alike](), dict[str, WaitReason | None]()
+        judged = dict[tuple[Look, bool], Alike]()
         for task in tasks:
             if known := _own_ending(task) or unqueued.get(task.id):
                 own[task.id] = known
-            else:
-                own[task.id], waits[task.id] = self._own_status(task, looks[task.id])
+                continue
+            look, by_user = case = looks[task.id], task.id in journal.progress.cancelled
+            if case not in judged:
+                status, waits[task.id] = self._own_status(task, look, by_user=by_user)
+                judged[case] = Alike(status, look.figures)
+            own[task.id] = judged[case]
         is_linked = journal.record.is_linked and not any(task.id in unqueued for task in tasks)
         statuses = self._rolled_up(journal, own, waits, earlier) if is_linked else own
-        ended = [task for task in tasks if statuses[task.id].state in ENDED and not task.ending]
-        self._remove_from_queue(ended, own, looks)
+        ended = [task for task in tasks if statuses[task.id].status.state in ENDED and not task.stored]
+        # One task speaks for those that share its status.
+        self._remove_from_queue(list({own[task.id]: task for task in ended}.values()), own, looks)
         # An ending that says that a job never started must stay true.
-        for id in self.repairs.bar(task for task in ended if not statuses[task.id].started):
+        for id in self.repairs.bar(task for task in ended if not statuses[task.id].status.started):
             if id in looks and not looks[id].files.claim:
-                statuses[id] = replace(
-                    statuses[id], state=State.RUNNING, reason=None, message="it is starting"
+                statuses[id] = Alike(
+                    replace(statuses[id].status, state=State.RUNNING, reason=None, message="it is starting")
                 )
-        ended = [task for task in ended if statuses[task.id].state in ENDED]
+        ended = [task for task in ended if statuses[task.id].status.state in ENDED]
         endings = {task.id: statuses[task.id] for task in ended}
         # The scheduler may forget how a job ended while its transfer job still waits.
         endings |= {
             _own_id(task): own[task.id]
             for task in tasks
-            if own[task.id].state in ENDED and _has_own_ending(task) and task.id not in endings
+            if task.id not in endings and own[task.id].status.state in ENDED and _has_own_ending(task)
         }
         if endings:
-            self._remove_empty_logs([it for it in ended if it.id in looks and not it.unit.workers], looks)
+            self._remove_empty_logs([it for it in ended if not it.unit.workers and it.id in looks], looks)
             self.repairs.store_endings(journal, ended, endings)
-        return {task.id: task.ending or statuses[task.id] for task in tasks}
+        return statuses
 
     def _remove_empty_logs(self, ended: Sequence[Task], looks: Mapping[str, Look]) -> None:
         """They count against a quota on files. A script cannot do it, as the scheduler may write after it."""
@@ -134,12 +157,11 @@ class Tracker:
             with suppress(Unreachable):
                 self.backend.transport.remove_empty(logs)
 
-    def _own_status(self, task: Task, look: Look) -> tuple[Status, WaitReason | None]:
+    def _own_status(self, task: Task, look: Look, *, by_user: bool) -> tuple[Status, WaitReason | None]:
         """The task's status as if no other bore on it, and why it waits."""
         answer, files, handle = look.answer, look.files, self.poller.handle(task, look.files)
         has_retries = task.unit.role is Role.MAIN and bool(task.journal.record.serving(task.unit, Role.RETRY))
         listed = own_copy(answer.copies, files, handle.native, has_retries=has_retries)
-        by_user = task.id in task.journal.progress.cancelled
         last_sign = max(answer.alive, listed.ended.timestamp() if listed and listed.ended else 0)
         evidence = Evidence(
             native=listed.native if listed and listed.native.id else handle.native,
@@ -166,34 +188,49 @@ class Tracker:
     def _rolled_up(
         self,
         journal: Journal,
-        own: Mapping[str, Status],
+        own: Mapping[str, Alike],
         waits: Mapping[str, WaitReason | None],
-        earlier: Mapping[str, Status],
-    ) -> dict[str, Status]:
+        earlier: Mapping[str, Alike],
+    ) -> dict[str, Alike]:
         def alone(task: Task | None) -> Status | None:
-            return task.ending or own[task.id] if task else None
+            return task.status(task.stored or own[task.id]) if task else None
 
-        def whole(task: Task) -> Status:
-            if task.ending or task.unit.role is not Role.MAIN:
-                return task.ending or own[task.id]
-            return with_transfers(own[task.id], *(alone(task.transfer(role)) for role in TRANSFERS))
+        def whole(task: Task) -> Alike:
+            if task.stored or task.unit.key not in served:
+                return task.stored or own[task.id]
+            return Alike(
+                with_transfers(task.status(own[task.id]), *map(alone, map(task.transfer, TRANSFERS)))
+            )
 
         record, progress = journal.record, journal.progress
+        served = {unit.main for unit in record.units if unit.role in TRANSFERS}
         units = [unit for unit in record.units if unit.role is Role.MAIN or unit.is_control]
-        seen = {unit.key: list(map(whole, tasks_of(journal, [unit]))) for unit in units}
+        wholes, distinct = dict[str, Alike](), {unit.key: dict[Alike, None]() for unit in units}
+        for task in tasks_of(journal, units):
+            shared = wholes[task.id] = whole(task)
+            distinct[task.unit.key][shared] = None
+        in_workers = {unit.key for unit in units if unit.workers}
         for key, outside in record.outside.items():
-            seen[key] = list(
-                filter(None, (it.ending or earlier.get(it.id) for it in self._outside(journal, outside)))
-            )
-        rolled = roll_up(
-            record.units, seen, final=progress.endings, cancelled=progress.cancelled, waits=waits
-        )
+            followed = self._outside(journal, outside)
+            # A shared status may bear the name of a member that is not followed.
+            speakers = {known: it for it in followed[::-1] if (known := it.stored or earlier.get(it.id))}
+            distinct[key] = dict.fromkeys(Alike(it.status(known)) for known, it in reversed(speakers.items()))
+            in_workers.update(key for it in followed[:1] if it.unit.workers)
+        seen = {key: [it.status for it in shared] for key, shared in distinct.items()}
+        # One that was judged just now may speak for others, whose endings are not stored.
+        final = {it.id for each in seen.values() for it in each if it.id in progress.endings} - waits.keys()
+        rolled = roll_up(record.units, seen, final=final, cancelled=progress.cancelled, waits=waits)
         for unit in units:
-            if unit.follows and (gone := never_run_before(unit, rolled)):
+            if unit.follows and (gone := never_run_before(unit, rolled, in_workers)):
                 rolled[unit.key] = self._let_go(
                     rolled[unit.key], gone, waits, progress.receipts.get(unit.key)
                 )
-        return dict(own) | {each.id: each for unit in units for each in rolled[unit.key] if each.id in own}
+        after = {
+            before: Alike(status, before.figures)
+            for unit in units
+            for before, status in zip(distinct[unit.key], rolled[unit.key], strict=True)
+        }
+        return {id: after[wholes[id]] if id in wholes else it for id, it in own.items()}
 
     def _let_go(
         self,
@@ -215,24 +252,38 @@ class Tracker:
         ]
 
     def _remove_from_queue(
-        self, ended: Sequence[Task], own: Mapping[str, Status], looks: Mapping[str, Look]
+        self, ended: Sequence[Task], own: Mapping[str, Alike], looks: Mapping[str, Look]
     ) -> None:
         """Cancels what is still queued of jobs that have ended without it, for it would wait in vain."""
         stale = []
         for task in ended[::-1]:
             parts = task.with_transfers() if task.unit.role is Role.MAIN else [task]
-            is_late = (
-                own[task.id].reason in (Reason.WAITING_TIME, Reason.DEADLINE) and not own[task.id].started
-            )
-            stale += [it for it in parts if it.id in looks and (is_late or own[it.id].state in LIVE)]
+            status = own[task.id].status
+            is_late = status.reason in (Reason.WAITING_TIME, Reason.DEADLINE) and not status.started
+            stale += [it for it in parts if it.id in looks and (is_late or own[it.id].status.state in LIVE)]
         try:
             if natives := [each.native for task in stale for each in looks[task.id].answer.live]:
                 self.backend.cancel(natives)
                 self.poller.expire(stale)
         except JsdlError as error:
-            if any(own[task.id].state in LIVE for task in stale):
+            if any(own[task.id].status.state in LIVE for task in stale):
                 raise
             _log.warning("%s; a job that is too late to run stays in the queue", error)
+
+
+def _batches(wanted: _Wanted) -> list[_Wanted]:
+    """Cuts large submissions into parts, to save memory; but not those whose statuses rest on one another."""
+    batches: list[_Wanted] = [{}]
+    for journal, tasks in wanted.items():
+        size = len(tasks) + 1 if journal.record.is_linked else _BATCH
+        for start in range(0, len(tasks), size):
+            batches += [{}] if start else []
+            batches[-1][journal] = tasks[start : start + size]
+    return batches
+
+
+def _to_ask(wanted: _Wanted, unqueued: Container[str]) -> list[Task]:
+    return [it for tasks in wanted.values() for it in tasks if it.id not in unqueued and not _own_ending(it)]
 
 
 def _unqueued(task: Task, step: Step) -> Status | None:
@@ -262,8 +313,8 @@ def _own_id(task: Task) -> str:
     return f"{task.id}:main"
 
 
-def _own_ending(task: Task) -> Status | None:
-    return task.ending or task.journal.progress.endings.get(_own_id(task))
+def _own_ending(task: Task) -> Alike | None:
+    return task.stored or task.journal.progress.endings.get(_own_id(task))
 
 
 def _is_explained(listed: SchedulerStatus | None) -> bool:

@@ -1,7 +1,6 @@
 """One status for a job and its transfer jobs. Pure."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..model.status import ENDED, LIVE, WAITING, Reason, State, Status
 
 

@@ -1,8 +1,8 @@
 """What a job was given and has used, from the best source that knows each figure. Pure."""
 
 import re
-from dataclasses import replace
 
+from ..frozen import replace
 from ..model.asked import Asked
 from ..model.status import ENDED, WAITING, Status, Usage
 from ..model.tracking import SchedulerStatus

@@ -1,9 +1,10 @@
 """Weighs what the scheduler says against what the job wrote. Pure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
+from ..frozen import replace
 from ..model.status import ENDED, WAITING, Reason, State, Status
 from ..model.tracking import NativeId, SchedulerStatus
 from ..store.task import Task

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 from ..model.errors import NotAuthenticated, Unreachable
 from ..model.status import LIVE, WAITING, State, Status
+from ..store.alike import Alike
 from ..store.task import Task, by_unit
 from .job_files import NO_FILES, JobFiles, claim_path
 from .pace import LONGEST_INTERVAL
@@ -16,7 +17,7 @@ from .tracker import Tracker
 
 _log = logging.getLogger(__name__)
 _FIRST_INTERVAL, _GROWTH = 0.1, 1.5
-_SECONDS_A_LOG = 0.5
+_SECONDS_A_LOG, _SECONDS_A_JOB = 0.5, 1e-4
 Watched = Mapping[Tracker, Sequence[Task]]
 
 
@@ -25,7 +26,7 @@ class _Watch:
 
     def __init__(self, tracker: Tracker, jobs: Sequence[Task]) -> None:
         self.tracker, self.poller, self.jobs = tracker, tracker.poller, list(jobs)
-        self._statuses: dict[str, Status] = {}
+        self._statuses: dict[str, Alike] = {}
         self._folders, self._logs = _Folders(tracker.poller, jobs), _Logs(tracker.poller, jobs)
         self._interval, self._due = 5 * _FIRST_INTERVAL, 0.0
         # How old an answer may be when the next is due; and since when one is wanted, if one is.
@@ -52,7 +53,7 @@ class _Watch:
 
     def why_not_ended(self) -> list[str]:
         """Returns a sentence on the first job, unless the scheduler has never answered."""
-        known = filter(None, [self._statuses.get(self.jobs[0].id)])
+        known = [job.status(self._statuses[job.id]) for job in self.jobs[:1] if job.id in self._statuses]
         return [f"{it.id} is {it.state}{it.message and ': '}{it.message}" for it in known]
 
     def _look(self, is_last: bool) -> list[Status]:
@@ -64,7 +65,7 @@ class _Watch:
             if files.record:
                 # The scheduler's word is due any moment.
                 self._interval = _FIRST_INTERVAL
-        if self._wanted is None and self._logs.have_grown():
+        if self._wanted is None and self._logs.have_grown(len(self.jobs)):
             self._wanted, self._interval = time.monotonic(), 5 * _FIRST_INTERVAL
         now = time.monotonic()
         if now > self._overdue:
@@ -77,15 +78,28 @@ class _Watch:
             poller.pace.allows_query() or (is_last and not self._statuses)
         ):
             return []
-        statuses = self.tracker.statuses(self.jobs, time.monotonic() - since)
-        changed = [status for status in statuses if status != self._statuses.get(status.id)]
-        self._statuses |= {status.id: status for status in changed}
-        self.jobs = [job for job in self.jobs if self._statuses[job.id].state in LIVE]
+        changed = self._take(self.tracker.shared_statuses(self.jobs, time.monotonic() - since))
         self._folders.follow(self.jobs, self._statuses)
         poller.pace.update(self, self.jobs, len(self._folders.started))
         self._wanted = self._failing_since = None
         self._overdue = self.tracker.next_overdue(self.jobs, since)
         self._back_off(poller.last_asked if poller.last_asked >= since else now)
+        return changed
+
+    def _take(self, statuses: Sequence[Alike]) -> list[Status]:
+        """Returns those that have changed, and goes on with the live jobs."""
+        changed, live = [], {}
+        # What holds for one member of a pair of shared statuses holds for all.
+        differs: dict[tuple[Alike | None, Alike], bool] = {}
+        for job, now in zip(self.jobs, statuses, strict=True):
+            before = self._statuses.get(job.id)
+            if (before, now) not in differs:
+                differs[before, now] = not before or job.status(before) != job.status(now)
+            if differs[before, now]:
+                changed.append(job.status(now))
+            if now.status.state in LIVE:
+                live[job.id] = now
+        self.jobs, self._statuses = [job for job in self.jobs if job.id in live], live
         return changed
 
     def _back_off(self, asked: float) -> None:
@@ -106,13 +120,13 @@ class _Folders:
         self._waiting = [job for job in jobs if not job.unit.workers]
         self._files: dict[str, JobFiles] = {}
 
-    def follow(self, jobs: Sequence[Task], statuses: Mapping[str, Status]) -> None:
+    def follow(self, jobs: Sequence[Task], statuses: Mapping[str, Alike]) -> None:
         self.started = {job.id: job for job in jobs if job.id in self.started}
         self._files = {id: files for id, files in self._files.items() if id in self.started}
         others = [job for job in jobs if job.id not in self.started and not job.unit.workers]
-        self._starting = [job for job in others if statuses[job.id].state not in WAITING]
-        waiting = (job for job in others if statuses[job.id].state in WAITING)
-        self._waiting = sorted(waiting, key=lambda job: statuses[job.id].state is State.HELD)
+        self._starting = [job for job in others if statuses[job.id].status.state not in WAITING]
+        waiting = (job for job in others if statuses[job.id].status.state in WAITING)
+        self._waiting = sorted(waiting, key=lambda job: statuses[job.id].status.state is State.HELD)
 
     def changes(self) -> list[JobFiles]:
         """Returns the files of the jobs that have written something since the last call."""
@@ -146,11 +160,11 @@ class _Logs:
         self._poller, self._size, self._due = poller, 0, 0.0
         self._members = [own[0] for own in by_unit(job for job in jobs if job.unit.workers)]
 
-    def have_grown(self) -> bool:
+    def have_grown(self, jobs: int) -> bool:
         if time.monotonic() < self._due:
             return False
         before, self._size = self._size, sum(self._poller.logs(each).size for each in self._members)
-        self._due = time.monotonic() + _SECONDS_A_LOG * len(self._members)
+        self._due = time.monotonic() + _SECONDS_A_LOG * len(self._members) + _SECONDS_A_JOB * jobs
         return self._size > before
 
 

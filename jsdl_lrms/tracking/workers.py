@@ -1,16 +1,28 @@
 """What a scheduler would say of the members of workers, if it knew them. Pure."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..cached import cached
+from ..frozen import replace
 from ..model.status import ENDED, WAITING, Reason, State
 from ..model.tracking import NativeId, SchedulerStatus
 from .answers import Answer, Look
 from .job_files import NO_FILES, JobFiles, logged_files
 from .worker_logs import Run, WorkerLogs
 
-_CANNOT_WRITE_FOLDER, _OUT_OF_TIME = 73, 124
+# By the exit status of a worker, how the members end that were never begun. The first that applies counts.
+_NEVER_BEGUN = {
+    76: (State.CANCELLED, Reason.DEPENDENCY, "a job that it follows did not finish"),
+    124: (State.FAILED, Reason.TIME_LIMIT, "the workers ran out of time before its turn"),
+    73: (State.FAILED, Reason.SETUP, "the workers cannot write in the job's folder"),
+}
+# The fields that differ from member to member, and have no bearing on how one ended.
+_OWN_FIELD = re.compile(
+    rb"""\t(started|ended|cpu_seconds|stdout|stderr)=
+    ( (?<=ed=)[1-9][0-9]{0,10} | (?<=seconds=)[0-9]{1,15}(?:\.[0-9]+)? | (?<=std...=)[^\t\n]+ ) (?=[\t\n])""",
+    re.VERBOSE,
+)
 
 
 def files_of(run: Run | None) -> JobFiles:
@@ -31,11 +43,29 @@ class Members:
         """
         self._answers, self._logs, self._array, self._ended_before = answers, logs, array, ended_before
         self._copies = [each for answer in answers for each in answer.copies]
+        # The looks at members that are over, by their lines without their own fields, and by their cancels.
+        self._over: dict[tuple[bytes, bool], Look] = {}
+        self._has_new_successor = any(answers[0].asked < seen for seen in logs.successors.values())
+        # Whether a successor or a member came to light only after the question, whose answer may lack it.
+        self.is_outrun = self._has_new_successor
 
-    def look(self, index: int) -> Look:
-        run, is_cancelled = self._logs.runs.get(index), index in self._logs.cancelled
+    def look(self, id: str, index: int) -> Look:
+        run, is_cancelled = self._logs.run(index), index in self._logs.cancelled
         if run is None:
             return self._cancelled if is_cancelled else self._not_begun
+        parts = _OWN_FIELD.split(run.lines)
+        own = dict(zip(parts[1::3], parts[2::3], strict=True))
+        del parts[2::3]
+        if not (look := self._over.get(key := (b"\t".join(parts), is_cancelled))):
+            look = self._of_run(run, is_cancelled)
+            if not look.is_complete:
+                return look
+            self._over[key] = look
+        numbers = own.get(b"started", b""), own.get(b"ended", b""), own.get(b"cpu_seconds", b"")
+        look.figures[id] = f"{b','.join(numbers).decode()},{run.slot.job}"
+        return look
+
+    def _of_run(self, run: Run, is_cancelled: bool) -> Look:
         answer, files = self._answers[run.slot.worker], files_of(run)
         native = NativeId(run.slot.job, self._array.cluster if self._array else None)
         listed = next((each for each in answer.copies if each.native.id in (native.id, "")), None)
@@ -47,17 +77,12 @@ class Members:
             was_stopped = is_cancelled and files.record["reason"] == Reason.SIGNAL
             copies = [_said(native, State.CANCELLED, Reason.USER)] if was_stopped else []
             return Look(Answer(answer.asked, native, copies, 0), files, is_complete=True)
+        if answer.asked < run.seen:
+            self.is_outrun |= not any(each.state is State.RUNNING for each in answer.copies)
         copies = self._of_its_worker(run, native, listed, has_record=bool(files.record))
         if is_cancelled and all(each.state in ENDED for each in copies):
             copies = [_said(native, State.CANCELLED, Reason.USER)]
         return Look(replace(answer, about=native, copies=copies), files)
-
-    def is_outrun(self, index: int) -> bool:
-        """Whether the member came to light only after the question, whose answer does not bear it out."""
-        if (run := self._logs.runs.get(index)) is None or b"\nrecord\t" in run.lines:
-            return False
-        answer = self._answers[run.slot.worker]
-        return answer.asked < run.seen and not any(each.state is State.RUNNING for each in answer.copies)
 
     def _of_its_worker(
         self, run: Run, native: NativeId, listed: SchedulerStatus | None, *, has_record: bool
@@ -96,19 +121,17 @@ class Members:
             return self._without_a_run([replace(first, native=native, array=native, attempt=None)])
         ends = (each.ended.timestamp() for each in self._copies if each.ended)
         is_recent = max([*ends, *(answer.alive for answer in self._answers)]) > self._ended_before
-        if live or is_recent:
+        if live or is_recent or self._has_new_successor:
             message = "it waits for a worker" if live else "its workers are ending"
             return self._without_a_run([_said(native, State.PENDING, None, message, native)])
         return self._without_a_run([replace(self._why_never(), array=native)])
 
     def _why_never(self) -> SchedulerStatus:
         native = self._native
-        if any(each.exit_code == _OUT_OF_TIME for each in self._copies):
-            return _said(
-                native, State.FAILED, Reason.TIME_LIMIT, "the workers ran out of time before its turn"
-            )
-        if any(each.exit_code == _CANNOT_WRITE_FOLDER for each in self._copies):
-            return _said(native, State.FAILED, Reason.SETUP, "the workers cannot write in the job's folder")
+        codes = {each.exit_code for each in self._copies} | ({124} if self._logs.is_out_of_time else set())
+        for code, ending in _NEVER_BEGUN.items():
+            if code in codes:
+                return _said(native, *ending)
         stopped = (each for each in self._copies if each.reason or each.state is State.CANCELLED)
         if last := min(stopped, key=lambda each: each.state is State.CANCELLED, default=None):
             return _said(native, last.state, last.reason, "its workers were stopped before its turn")

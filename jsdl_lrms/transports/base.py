@@ -8,6 +8,8 @@ from ..model.cluster import Identity
 from ..model.errors import Unreachable
 
 NEEDS_FILES = "needs the cluster's files, and this site has remote_home, so they are not shared"
+# Each piece of a file is one request, which must fit in memory and in the time-out.
+PIECE_SIZE = 2**21
 _REMOVE_EMPTY = """PATH=$PATH:/usr/bin:/bin
 while IFS= read -r file; do [ -s "$file" ] || printf '%s\\0' "$file"; done | xargs -0r rm -f --"""
 

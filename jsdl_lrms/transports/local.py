@@ -53,7 +53,7 @@ class LocalTransport(Transport):
 
     def directory(self) -> str:
         with files.reaching("the current directory"):
-            return str(Path.cwd())
+            return os.getcwd()  # noqa: PTH109
 
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
         return list(map(files.read, paths))
@@ -67,14 +67,14 @@ class LocalTransport(Transport):
                 return file.read(most), os.fstat(file.fileno()).st_size
 
     def write(self, path: str, data: bytes) -> None:
-        files.replace(Path(path), data)
+        files.replace(path, data)
 
     def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
-        files.replace(Path(path), pieces, 0o700 if is_program else 0o600)
+        files.replace(path, pieces, 0o700 if is_program else 0o600)
 
     def forget_absence(self, paths: Sequence[str]) -> None:
         for path in paths:
-            files.forget_absence(Path(path))
+            files.forget_absence(path)
 
     def remove_empty(self, paths: Sequence[str]) -> None:
         for path in map(Path, paths):

@@ -13,14 +13,12 @@ from pathlib import Path
 from ..model.cluster import Identity
 from ..model.errors import Unreachable
 from . import openssh
-from .base import NoReply, Reply, Transport
+from .base import PIECE_SIZE, NoReply, Reply, Transport
 from .session import Answer, Sessions
 
 # The far side stops a command that is late. We wait longer, to hear what it said and to know that it is gone.
 _EXTRA_SECONDS = 10
 _KILLED = 137
-# Each piece of a file is one request, which must fit in memory and in the time-out.
-_PIECE = 2**21
 
 
 class SshTransport(Transport):
@@ -76,7 +74,7 @@ class SshTransport(Transport):
     def write_pieces(self, path: str, pieces: Iterable[bytes], *, is_program: bool = False) -> None:
         draft, data = f"{path.rpartition('/')[0]}/.draft-{secrets.token_hex(8)}", bytearray()
         for piece in pieces:
-            if len(data) >= _PIECE:
+            if len(data) >= PIECE_SIZE:
                 self._call(f"writing {path}", "append", draft, base64.b64encode(data).decode())
                 data.clear()
             data += piece

@@ -47,7 +47,9 @@ jsdl_count_nodes() {
     jsdl_list_hosts
     JSDL_NODES=${#jsdl_hosts[@]}
     # An Open MPI that was built with no support for PBS would not look for the job's slots by itself.
-    [[ -z $jsdl_slot_for_each_cpu ]] || export {OMPI_MCA_orte,PRTE_MCA_prte}_{default_hostfile="$PBS_NODEFILE",keep_fqdn_hostnames=1}
+    [[ $jsdl_slot_for_each_cpu ]] || return 0
+    export {OMPI_MCA_orte,PRTE_MCA_prte}_default_hostfile="$PBS_NODEFILE"
+    [[ ${jsdl_hosts[*]} != *.* ]] || export {OMPI_MCA_orte,PRTE_MCA_prte}_keep_fqdn_hostnames=1
 }
 
 jsdl_list_hosts() {
@@ -65,51 +67,12 @@ jsdl_list_hosts() {
     jsdl_cpus=("${jsdl_cpus[@]:0:${#jsdl_hosts[@]}}")
 }
 
-# Chunks that share a host need not be neighbours in the node file.
-jsdl_place_tasks() {
-    local -A counts=()
-    local host
-    ((${#jsdl_hosts[@]})) || jsdl_list_hosts
-    while read -r host; do counts[$host]+=$host$'\n'; done <"$PBS_NODEFILE"
-    for host in "${jsdl_hosts[@]}"; do printf %s "${counts[$host]}"; done >"$jsdl_folder/hosts" ||
-        jsdl_fail "cannot write in $jsdl_folder"
-}
-
 jsdl_give_back_nodes() {
     echo "jsdl: the job was given $1 hosts, and can use only $JSDL_NODES" >&2
 }
 
 jsdl_describe_allocation() {
     jsdl_allocation=("queue=${PBS_QUEUE-}")
-}
-
-jsdl_print_remote_shell() {
-    command -p cat <<'END'
-#!/bin/sh
-host=$1
-shift
-# Open MPI asks this to learn the syntax.
-[ "$*" != 'echo $SHELL' ] || exec echo /bin/sh
-# By its full path, since launchers also run this on hosts where PBS's commands are not on PATH.
-. "${PBS_CONF_FILE:-/etc/pbs.conf}"
-exec "$PBS_EXEC/bin/pbs_tmrsh" "$host" /usr/bin/env -u JSDL_TOKEN "PATH=${JSDL_TASK_PATH:-$PATH}" \
-    ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} /bin/sh -c "$*"
-END
-}
-
-# pbs_tmrsh waits for ever for a copy that went with its host, so the script must see when the others are done.
-jsdl_watch_processes() {
-    # PBS stops what is left on the other hosts once the script has ended.
-    trap 'kill -KILL -- "-$jsdl_application"; jsdl_wake' ABRT
-    {
-        until [[ -s $jsdl_folder/first-failure ]] || jsdl_remaining_are_done; do
-            sleep 1 && kill -0 "$jsdl_pid" || exit
-        done
-        # Time for their last output to arrive.
-        sleep 2
-        kill -ABRT "$jsdl_pid"
-    } </dev/null &>/dev/null &
-    jsdl_watcher=$!
 }
 
 # PBS says so only in the job's log.
@@ -143,9 +106,9 @@ jsdl_pbs() {
     "$(source "${PBS_CONF_FILE:-/etc/pbs.conf}" && echo "$PBS_EXEC")/bin/$1" "${@:2}"
 }
 
-# Only a single job can be granted less than it asked for.
+# Only a single job can be granted less than it asked for. A worker that asked for nothing has the queue's default.
 jsdl_granted_time() {
-    if [[ $jsdl_is_array || $jsdl_least_grant == "$jsdl_asked_time" ]]; then
+    if [[ ($jsdl_is_array || $jsdl_least_grant == "$jsdl_asked_time") && ($jsdl_asked_time || -z $jsdl_slots) ]]; then
         echo "$jsdl_asked_time"
     elif [[ $(jsdl_pbs qstat -f -w "$jsdl_job") =~ $'\n    Resource_List.walltime = '([0-9]+):([0-9]+):([0-9]+) ]]; then
         echo $((10#${BASH_REMATCH[1]} * 3600 + 10#${BASH_REMATCH[2]} * 60 + 10#${BASH_REMATCH[3]}))
@@ -154,27 +117,4 @@ jsdl_granted_time() {
 
 jsdl_submission_time() {
     [[ ! $(jsdl_pbs qstat -f -w "$jsdl_job") =~ $'\n    ctime = '([^$'\n']+) ]] || command -p date +%s --date="${BASH_REMATCH[1]}"
-}
-
-jsdl_fate() {
-    jsdl_pbs qstat "$1" &>/dev/null
-    # Any other status is of a job that PBS still has, or of a server that does not answer.
-    case $? in
-        35 | 153) ;;
-        *) echo live && return ;;
-    esac
-    jsdl_read "$2/record"
-    [[ ${jsdl_fields[reason]} != node-failure ]] || { echo 'node failure' && return; }
-    case $(jsdl_pbs qstat -f -w -x "$1" 2>/dev/null; tail -qc 4096 -- {"$2","${2%/*}"}"/$1.OU" 2>/dev/null)$'\n' in
-        *'  Exit_status = -'[4-6]$'\n'* | *'  Exit_status = -14'* | *'  Exit_status = -20'*) echo 'node failure' ;;
-        *'PBS: job killed: node '* | *'  substate = 93'*'  Exit_status = 0'*) echo 'node failure' ;;
-        *' terminated by Scheduler@'* | *'  Exit_status = -1'[125]$'\n'*) echo preempted ;;
-        *'  Exit_status = -2'[67]* | *'PBS: job killed: mem '* | *'PBS: job killed: vmem '*) echo 'out of memory' ;;
-        *'jsdl: exit code 137'*'Cgroup mem'* | *'Cgroup mem'*' exceeded: '*[Kk]ill*) echo 'out of memory' ;;
-        *'  Exit_status = -29'* | *'PBS: job killed: walltime'*) echo 'time limit' ;;
-        *'  Exit_status = -'* | *'  substate = 91'* | *'PBS: job killed: '*) echo stopped ;;
-        *'  substate = '*) ;;
-        # With no history: only a job whose first host is lost ends with neither its record nor its log.
-        *) [[ ! -e $2/claim || ${#jsdl_fields[@]} != 0 || -e $2/$1.OU || -e ${2%/*}/$1.OU ]] || echo 'node failure' ;;
-    esac
 }

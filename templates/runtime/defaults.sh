@@ -13,5 +13,5 @@ jsdl_granted_time() { :; }
 jsdl_submission_time() { :; }
 jsdl_fate() { echo live; }
 jsdl_dequeue() { :; }
-jsdl_queue_again() { :; }
+jsdl_queue_again() { false; }
 jsdl_tell() { :; }

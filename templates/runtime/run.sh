@@ -1,9 +1,11 @@
-# Replaced by the parts for staging, launchers, times and events.
+# Replaced by the parts for staging, launchers, times, events and workers.
 jsdl_end_stage_in() { :; }
 jsdl_end_stage_out() { :; }
 jsdl_check_arguments() { :; }
 jsdl_begin_attempt() { :; }
 jsdl_look() { :; }
+jsdl_follow_output() { :; }
+jsdl_await_undisturbed() { false; }
 jsdl_keep_stopping() { false; }
 jsdl_collect_status() { :; }
 jsdl_end_attempt() { false; }
@@ -45,7 +47,8 @@ jsdl_run_attempts() {
         set +m
         # A signal that came as it was being started has missed it.
         [[ -z $jsdl_stopped ]] || kill -TERM -- "-$jsdl_application" 2>/dev/null
-        jsdl_await_application
+        jsdl_follow_output
+        jsdl_await_undisturbed || jsdl_await_application
         jsdl_await_signals
         jsdl_collect_status
         [[ -z $jsdl_has_last_steps ]] || ! jsdl_has_timed_out || jsdl_stopped=time-limit

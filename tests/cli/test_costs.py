@@ -19,7 +19,7 @@ atexit.register(lambda: print(json.dumps([list(sys.modules), paths]), file=sys.s
 from jsdl_lrms.cli.start import jsdl
 jsdl()
 """
-_HEAVY = {"asyncio", "httpx", "importlib.metadata", "pyslurm", "rich", "ssl", "jsdl_lrms.testing"}
+_HEAVY = {"asyncio", "httptools", "importlib.metadata", "pyslurm", "rich", "ssl", "jsdl_lrms.testing"}
 
 
 def observe(user, *argv):

@@ -17,6 +17,12 @@ def test_it_gives_the_jobs_output_and_the_resources_that_were_typed(user):
     assert (done.stdout, done.stderr.splitlines()[-1]) == ("trial 3 200\n", "careful")
 
 
+def test_a_job_that_can_never_start_is_cancelled(user):
+    said = user.jsdl("run", "--nodes", "9", "--", "true", expect=1).stderr
+    id = re.search(r"can never start.*\njsdl: (\w+) is cancelled", said)[1]
+    assert user.wait(id)["state"] == "cancelled"
+
+
 def test_it_exits_as_the_job_ended_and_says_why(home):
     done = User(home, {}).run(*LOCAL, "--", "bash", "-c", "echo partial; exit 7", expect=1)
     assert done.stdout == "partial\n"
@@ -60,3 +66,23 @@ def test_input_that_the_job_will_not_get_is_told_of_and_left_for_the_next_comman
     done = user.run("bash", "-c", f"{{ {run} true; cat; }} <list")
     assert (done.stdout, "--input" in done.stderr) == ("a\n", True)
     assert "--input" not in user.run(*LOCAL, "true").stderr
+
+
+def test_piped_input_is_refused_since_the_job_would_run_without_it(home):
+    user = User(home, {})
+    user.write("data", "1 2 3\n")
+    said = user.run("bash", "-c", '"$@" <data', "-", *LOCAL, "--", "wc", expect=2).stderr
+    assert "would not get this standard input" in said
+    assert user.jsdl("list", "--json").stdout.strip() in ("", "[]")
+    assert user.run(*LOCAL, "--input", "data", "--", "wc", "-w").stdout == "3\n"
+
+
+def test_input_that_comes_after_the_submission_fails_the_command(home):
+    user = User(home, {})
+    with user.start(*LOCAL, "--", "bash", "-c", "echo begun; until [ -e go ]; do sleep 0.1; done") as running:
+        assert running.stdout.readline() == "begun\n"
+        running.stdin.write("late\n")
+        running.stdin.flush()
+        user.write("go", "")
+        said = running.communicate(timeout=60)[1]
+    assert (running.returncode, "did not get this standard input" in said) == (1, True)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from jsdl_lrms import State, Status
+from jsdl_lrms import Client, State, Status
 from jsdl_lrms.cli.main import jsdl
 from jsdl_lrms.cli.statuses import print_statuses
 
@@ -27,9 +27,9 @@ def test_explain_fits_a_terminal_and_breaks_no_word(example, capsys, monkeypatch
     assert shown.split() == piped.split()
 
 
-def test_failed_members_that_are_not_listed_are_counted(capsys):
+def test_failed_members_that_are_not_listed_are_counted(capsys, tmp_path):
     now = datetime.now(UTC)
     members = [Status(id=f"s.{n}", submission="s", state=State.FAILED, submitted=now) for n in range(23)]
-    print_statuses(members, as_json=False)
+    print_statuses(Client(home=tmp_path), members, as_json=False)
     *rows, last = capsys.readouterr().out.splitlines()
     assert (sum(row.startswith("s.") for row in rows), last.startswith("... and 3 more")) == (20, True)

@@ -44,6 +44,12 @@ def test_filters_choose_by_state_name_and_time(jsdl_fake, client):
         client.jobs(since="2d")
 
 
+@pytest.mark.parametrize("age", [0, "30d"])
+def test_clean_says_what_an_age_is_even_before_any_job_has_ended(client, age):
+    with pytest.raises(TypeError, match=f"older_than is a timedelta, not {type(age).__name__}"):
+        client.clean(older_than=age)
+
+
 @pytest.mark.parametrize("newest_first", [False, True])
 def test_pages_give_each_job_once_even_if_the_last_was_cleaned(jsdl_fake, client, newest_first):
     every = [submit(client, "a"), *client.submit(Sweep(JOB, range(3))).jobs, submit(client, "b")]

@@ -36,7 +36,7 @@ def test_a_log_is_read_on_from_an_offset(jsdl_fake):
 
 
 def test_a_file_is_read_by_range(jsdl_fake, monkeypatch):
-    monkeypatch.setattr(files, "_PIECE", 4)
+    monkeypatch.setattr(files, "PIECE_SIZE", 4)
     client, data = Client(), b"0123456789"
     id = client.submit(JOB, files={"a": data}).id
     for offset, length in [(0, None), (3, None), (2, 4), (1, 6), (8, 99), (10, None), (2**60, 1), (2, 0)]:

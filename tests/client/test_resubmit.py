@@ -194,3 +194,16 @@ def test_a_job_runs_again_only_after_what_it_followed(client, tmp_path):
     client.clean(mended.id)
     assert reason(client.resubmit(third.id)) is None
     assert (tmp_path / "work/ran").read_text().split() == ["a", "a", "b", "b"]
+
+
+def test_a_predecessor_that_failed_is_not_forgotten_once_it_is_cleaned(client, tmp_path):
+    first = client.submit(Sweep(shell_job("exit {index}"), range(2)))
+    second = client.submit(shell_job("touch ran"), after=first.id)
+    client.wait(first.id, second.id, timeout=120)
+
+    client.clean(f"{first.id}.1")
+    assert client.resubmit(second.id).wait(timeout=120)[0].reason == "dependency"
+    client.clean(first.id)
+    with pytest.raises(Refused, match=f"followed {first.id}, which has been cleaned, .* did not finish"):
+        client.resubmit(second.id)
+    assert not (tmp_path / "work/ran").exists()

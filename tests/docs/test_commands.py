@@ -124,7 +124,7 @@ def test_starting_the_portal(user):
     shutil.copytree(PROJECT / "examples", user.home / "examples")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         ours = {
-            "pip install fastapi uvicorn python-multipart": "trap 'kill $!' EXIT",
+            "cd examples/portal": "trap 'kill $!' EXIT; cd examples/portal",
             "/tmp/": f"{user.home}/",
             "uvicorn app:app": f"uvicorn --fd {listener.fileno()} --no-access-log app:app",
             "localhost:8000": f"127.0.0.1:{listener.getsockname()[1]}",

@@ -3,12 +3,13 @@
 import ast
 import pkgutil
 import re
+from datetime import UTC, datetime
 
 import click
 import pytest
 
 from docgen.commands import contexts
-from jsdl_lrms import Status
+from jsdl_lrms import State, Status
 
 from ..support import PROJECT
 from .pages import FENCED, PAGES, example, text
@@ -16,10 +17,6 @@ from .pages import FENCED, PAGES, example, text
 
 def prose(page):
     return FENCED.sub("", text(page))
-
-
-def words_in_code(page):
-    return set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text(page)))))
 
 
 def anchors(page):
@@ -63,7 +60,9 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_every_json_field_is_documented():
-    assert {*Status.__dataclass_fields__, "bes_state"} - words_in_code("docs/reference/output.md") == set()
+    section = text("docs/reference/api.md").partition("### Status\n")[2].partition("###")[0]
+    fields = Status(id="a", submission="a", state=State.PENDING, submitted=datetime.now(UTC)).as_dict()
+    assert [name for name in fields if f"`{name}`" not in section] == []
 
 
 def test_the_benchmarks_that_are_named_exist():

@@ -1,9 +1,10 @@
 """The manual's tables, reruns and functions."""
 
 import csv
+import re
 import sys
 
-from .pages import example, typed
+from .pages import example, text, typed
 
 
 def test_a_study_from_a_table(user):
@@ -16,6 +17,15 @@ def test_a_study_from_a_table(user):
         ("fine", "4", "finished"),
     ]
     assert (user.home / "fine.out").read_text() == "--mesh fine.msh 4\n"
+
+
+def test_a_job_script_swept_in_code_keeps_its_directives(user):
+    user.write("job.sbatch", '#!/bin/bash\n#SBATCH -c 2 -o %a.out\necho "$1" "$SLURM_CPUS_PER_TASK"\n')
+    (sweep,) = re.findall(r"`(Sweep\(load.*?)`", text("docs/guides/sweeps.md"))
+    rows = [{"mesh": "coarse"}, {"mesh": "very fine"}]
+    program = f"from jsdl_lrms import *; rows = {rows}; Client().submit({sweep}).wait()"
+    user.run(sys.executable, "-c", program)
+    assert [log.read_text() for log in sorted(user.home.glob("*.out"))] == ["coarse 2\n", "very fine 2\n"]
 
 
 def test_a_sweep_built_in_code(local_user):

@@ -62,7 +62,6 @@ NO_SSH = 'backend = "slurm"\nssh = "x"\nssh_options = ["-F", "/dev/null", "-oPro
             "",
             {"queues": ["closed is down"], "nodes": ["no node n9"]},
         ),
-        (["--queue", "absent"], "", {"queues": ["there is no queue absent"], "nodes": ["given none"]}),
         (["--nodes", "n1,n3"], "", {"nodes": ["n3 (drained: test); the jobs need 2"]}),
         (
             ["--nodes", "3", "--reservation", "absent"],
@@ -73,6 +72,41 @@ NO_SSH = 'backend = "slurm"\nssh = "x"\nssh_options = ["-F", "/dev/null", "-oPro
 )
 def test_a_wrong_setting_fails_its_check(user, argv, profile, said):
     assert_found(doctor(user, *argv, profile=profile, expect=1), "failed", **said)
+
+
+@pytest.mark.parametrize(
+    ("argv", "profile", "cause", "said"),
+    [
+        (["--queue=absent"], "", "queues", "there is no queue absent"),
+        (["--queue=absent", "--nodes=n1"], "", "queues", "there is no queue absent"),
+        ([], 'defaults.queue = "absent"', "queues", "there is no queue absent"),
+        (["--queue=closed"], "", "queues", "closed is down"),
+        (["--nodes=3"], "", "nodes", "the jobs need 3"),
+        (["--nodes=n3"], "", "node:n3", "it is drained: test"),
+        (["--only=world-size"], 'launchers.OpenMPI.pmi = "pmix_v1"', "mpi-plugins", "pmix_v1"),
+    ],
+)
+def test_one_cause_is_one_failure_and_no_job_is_sent_in_vain(user, argv, profile, cause, said):
+    wrap(user, "sbatch", "[[ $* == *--test-only* ]] || exit 1")
+
+    findings = doctor(user, "--run", *argv, profile=profile, expect=1)
+
+    assert list(having(findings, "failed", "never-started")) == [cause]
+    assert said in findings[cause]["detail"]
+    assert findings["world-size"]["detail"] == f"not checked, since `{cause}` failed"
+
+
+def test_a_missing_queue_does_not_hold_up_another(user):
+    findings = doctor(user, "--queue=main", "--queue=absent", expect=1)
+
+    assert (list(having(findings, "failed")), findings["request@main"]["outcome"]) == (["queues"], "ok")
+
+
+@pytest.mark.parametrize("nodes", ["all", "n1", "2"])
+def test_without_run_it_says_that_no_node_was_tried(user, nodes):
+    findings = doctor(user, "--nodes", nodes, expect=0)
+
+    assert_found(findings, "skipped", nodes_tried=["no node was tried"])
 
 
 def test_all_that_is_wrong_in_a_profile_is_found_at_once(user):
@@ -149,10 +183,11 @@ def test_with_no_scheduler_on_path_the_rest_is_skipped_and_not_failed(laptop):
     }
 
 
-def test_a_store_that_cannot_be_written_fails(user):
+@pytest.mark.parametrize(("profile", "folder"), [('job_folders = "{}/jobs"', "ok"), ("", "skipped")])
+def test_a_store_that_cannot_be_written_fails(user, profile, folder):
     user.environment["JSDL_LRMS_HOME"] = str(user.write("file", "") / "store")
 
-    findings = doctor(user, "--run", profile=f'job_folders = "{user.home}/jobs"', expect=1)
+    findings = doctor(user, "--run", profile=profile.format(user.home), expect=1)
 
     assert list(having(findings, "failed")) == ["store"]
-    assert findings["shape"]["outcome"] == "skipped"
+    assert (findings["job-folder"]["outcome"], findings["shape"]["outcome"]) == (folder, "skipped")

@@ -1,5 +1,6 @@
 """The checks with jobs pass on a sound site, and each fails when its subject is broken."""
 
+import json
 import os
 import shlex
 
@@ -176,6 +177,55 @@ def test_the_local_back_end_is_checked(user):
     assert (findings["world-size"]["outcome"], findings["moldable"]["outcome"]) == ("ok", "skipped")
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="needs root")
+def test_that_mpiexec_refuses_root_is_no_fault_of_the_site(local_user):
+    require("mpicc.openmpi")
+    wrap(local_user, "mpicc", 'exec mpicc.openmpi "$@"')
+
+    done = local_user.run("jsdl", "doctor", "--json", "--backend=local", "--only=world-size", user=0)
+
+    (finding,) = (row for row in map(json.loads, done.stdout.splitlines()) if row["check"] == "world-size")
+    assert (finding["outcome"], finding["mend"]) == ("warning", "run the doctor as an ordinary user")
+
+
+@pytest.mark.parametrize(
+    ("program", "advice"), [("mpicc", "see that mpicc can build"), ("mpiexec", "the `command` that")]
+)
+def test_the_advice_for_mpi_is_about_the_step_that_failed(local_user, program, advice):
+    require("mpicc.openmpi")
+    wrap(local_user, "mpicc", 'exec mpicc.openmpi "$@"')
+    wrap(local_user, program, '[[ $1 == --version ]] && echo "Open MPI" || exit 1; exit')
+
+    finding = doctor(local_user, "--backend=local", "--only=world-size", expect=1)["world-size"]
+
+    assert advice in finding["mend"]
+
+
+def test_checks_that_fail_alike_are_one_failure(local_user):
+    checks = ("--only=streams", "--only=staging", "--only=array")
+
+    findings = doctor(local_user, "--backend=local", "--module=absent", *checks, expect=1)
+
+    assert list(having(findings, "failed")) == ["streams"]
+    assert "module" in findings["streams"]["detail"]
+    assert findings["array"]["detail"] == "not checked, since `streams` failed"
+
+
+@pytest.mark.parametrize(
+    ("complaint", "advice"),
+    [
+        ("Unable to contact slurm controller (connect failure)", "see that the scheduler still answers"),
+        ("Unspecified error", "look for a limit, submit filter or hook that refuses such a job"),
+    ],
+)
+def test_a_job_that_was_not_taken_is_blamed_on_neither_the_checks_subject_nor_a_node(user, complaint, advice):
+    said = f"sbatch: error: Batch job submission failed: {complaint}"
+    wrap(user, "sbatch", f"[[ $* == *--test-only* ]] || {{ echo '{said}' >&2; exit 1; }}")
+
+    assert doctor(user, "--only=signal", expect=1)["signal"]["mend"] == advice
+    assert doctor(user, "--only=each-node", "--nodes=n1", expect=3)["node:n1"]["outcome"] == "never-started"
+
+
 def test_the_jobs_go_to_the_queue_account_and_nodes_that_are_given(user):
     choices = ("--queue", "short", "--account", "physics", "--nodes", "n2,n3,n4")
 
@@ -231,6 +281,16 @@ def test_a_job_that_never_starts_has_not_failed(user):
     assert list(having(findings, "never-started")) == ["shape", "array", "cancel"]
     assert "still pending after 1 s" in findings["shape"]["detail"]
     assert (queued(user), left_in_store(user)) == ([], [])
+
+
+def test_the_queues_checks_do_not_wait_for_a_node_that_stayed_busy(user):
+    user.run("sbatch", "--nodelist=n3", "--exclusive", "--output=/dev/null", "--wrap=sleep 600")
+    until(lambda: user.run("squeue", "--me", "--noheader", "--states=RUNNING").stdout)
+
+    findings = doctor(user, "--run", "--nodes=n3", "--timeout=1", expect=3)
+
+    assert list(having(findings, "failed", "never-started")) == ["node:n3"]
+    assert findings["shape"]["detail"] == "not checked, since `node:n3` never started"
 
 
 def test_a_limit_on_queued_jobs_is_waited_out(user):

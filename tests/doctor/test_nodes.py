@@ -1,5 +1,6 @@
 """A bad node is named, with its one cause."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from jsdl_lrms.testing import Preset, Sandbox
 
 from ..requirements import require
-from ..support import User
+from ..support import User, until
 from ..testing.sandbox.support import slurm
 from .support import assert_found, doctor, having, left_in_store, queued, wrap
 
@@ -110,6 +111,35 @@ def test_a_node_that_the_doctors_own_jobs_drain_fails(site, preset, nodes, node,
     assert having(findings, "failed", "never-started") == {
         f"node:{node}": f"it went out of service during the run, and is drained: {cause}"
     }
+
+
+@pytest.mark.parametrize("argv", [["--only=each-node", "--nodes=all"], []], ids=["each node", "any node"])
+def test_a_node_whose_daemon_is_dead_is_the_one_failure(site, argv):
+    # Slurm tries to reach a node for so long.
+    with site(cpus=[2, 2], settings=["MessageTimeout=5"]) as (sandbox, user):
+        # Only once the doctor has read the states, or Slurm might have missed the node by then.
+        wrap(user, "sbatch", ": >~/asked; until [[ -e ~/stopped ]]; do sleep 0.1; done")
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(doctor, user, "--only=signal", *argv, expect=1)
+            until((user.home / "asked").exists)
+            sandbox.stop_daemon("n1")
+            user.write("stopped", "")
+        findings = run.result()
+
+    assert having(findings, "failed", "never-started") == {
+        "node:n1": "it went out of service during the run, and is not responding"
+    }
+    assert findings["signal"]["outcome"] == "ok" or not argv
+
+
+def test_a_node_that_no_started_queue_leads_to_is_not_passed_over(site):
+    queues = {"main": "n1 Default=YES", "short": "n1", "hidden": "n2 State=DOWN"}
+    settings = [f"PartitionName={name} Nodes={rest}" for name, rest in queues.items()]
+    with site(cpus=[2, 2], settings=settings) as (_, user):
+        of_all, named = doctor(user, "--nodes=all", expect=0), doctor(user, "--nodes=n2", expect=1)
+
+    assert having(of_all, "warning")["nodes"] == "1 of 2 can run jobs, and not n2 (in no started queue)"
+    assert having(named, "failed") == {"nodes": "the jobs' queues do not lead to n2"}
 
 
 def test_several_queues_are_checked_and_one_may_demand_two_nodes(site):

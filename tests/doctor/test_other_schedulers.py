@@ -74,7 +74,7 @@ def test_a_routing_queue_is_judged_by_where_it_leads(laptop, started, queues):
         ("-B", "default_queue", "other", "queues", "failed", "no default queue"),
         ("-B", "23.06.06", "2024.1.0", "versions", "warning", "the server of 2024"),
         ("-Q", "started = True", "started = False", "queues", "failed", "workq is stopped"),
-        ("-Q", "enabled = True", "enabled = False", "request", "failed", "takes no jobs"),
+        ("-Q", "enabled = True", "enabled = False", "queues", "failed", "workq is disabled"),
         ("-a", "free", "state-unknown,down", "nodes", "failed", "node1 (state-unknown,down)"),
         ("--version", "pbs_version = 23.06.06", "Version: 6.1.3", "scheduler", "failed", "Torque"),
     ],

@@ -1,5 +1,7 @@
 """The table, the JUnit file, the baseline, and wrong calls."""
 
+import json
+
 import pytest
 from lxml import etree
 
@@ -50,6 +52,15 @@ def test_a_baseline_shows_just_what_changed(user):
         assert left_out == "Not checked this time: moldable, nodes-tried, clean-up"
         findings = doctor(user, "--baseline", file, "--junit", file)
         assert [name for name, row in findings.items() if row["changed"]] == ["mpi-plugins"]
+
+
+def test_a_baseline_may_have_been_saved_again_and_its_nodes_are_listed_as_one(user):
+    rows = [json.dumps({"check": f"node:n{number}", "outcome": "ok", "detail": ""}) for number in (1, 2, 3)]
+    user.write("before.json", "\ufeff" + "\r\n".join([*rows, "", ""]))
+
+    table = user.jsdl("doctor", "--baseline=before.json").stdout
+
+    assert table.endswith("Not checked this time: node:n[1-3]\n")
 
 
 @pytest.mark.parametrize(

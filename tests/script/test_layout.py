@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from jsdl_lrms import Application, Client, DataStaging, Job, Refused, Resources, Spmd
+from jsdl_lrms import Application, Client, DataStaging, Job, Refused, Resources, Spmd, load, loads
 from jsdl_lrms.backends.pbs.backend import Pbs
 from jsdl_lrms.backends.slurm.backend import Slurm
 from jsdl_lrms.compile.compiler import Compiler
+from jsdl_lrms.compile.scripts import UnitScripts
+from jsdl_lrms.compile.units import make_record
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.site import Site
 from jsdl_lrms.model.tracking import SubmitParams
@@ -17,7 +19,7 @@ from jsdl_lrms.transports.local import LocalTransport
 
 from ..docs.pages import example
 from ..requirements import require
-from ..support import PROJECT
+from ..support import PROJECT, shell_job
 
 TEMPLATES = PROJECT / "templates"
 
@@ -56,6 +58,36 @@ def test_the_shell_files_pass_shellcheck_as_they_are():
         ["shellcheck", "--format=gcc", *TEMPLATES.rglob("*.sh")], capture_output=True, text=True, check=False
     )
     assert (done.stdout, done.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("backend", ["slurm", "pbs"])
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (shell_job("true"), {}),
+        (solver("MPI"), {}),
+        (replace(shell_job("true"), data_staging=[DataStaging(file_name="a", target="file:///a")]), {}),
+        (load(PROJECT / "examples/checkpoint.jsdl"), {}),
+        (load(PROJECT / "examples/study.jsdl"), {}),
+        (load(PROJECT / "examples/sweep.jsdl"), {"workers": 2}),
+        (loads("#!/bin/sh\n#SBATCH -n 2\nsrun true\n"), {}),
+    ],
+    ids=["plain", "mpi", "staging", "handlers", "flow", "workers", "job script"],
+)
+def test_a_script_lacks_no_function_of_its_back_end_that_it_calls(backend, job, options):
+    """Such a call would silently get the default."""
+    # They act only for a job that has a launcher, or a job script.
+    guarded = {"jsdl_ran_out_of_memory", "jsdl_signal_starter"}
+    parts = [file.read_text().rstrip() for file in (TEMPLATES / backend).glob("*.sh")]
+    planned = Client(backend).prepare(job, offline=True, **options)._planned
+    record = make_record(planned, "bcdfghjkmnpq", "/jobs", {}, offline=True)
+    scripts = UnitScripts(planned, record, {})
+
+    for unit in record.units:
+        script = scripts.script(unit, scripts.params(unit, dict.fromkeys(record.by_key)))
+        called = set(re.findall(r"\bjsdl_\w+\b(?!\(\))", re.sub(r"(?m)^ *#.*", "", script))) - guarded
+        absent = {name for it in parts if it not in script for name in re.findall(r"(?m)^(\w+)\(\)", it)}
+        assert not called & absent, unit.role
 
 
 def with_runtime(code, folder):

@@ -58,7 +58,7 @@ def test_another_caller_may_discard_a_submission_even_as_its_lease_is_taken(sche
     earlier, link = left_in_doubt(scheduler), files.link
 
     def be_overtaken(draft, path):
-        if path.name.startswith(f"{earlier}."):
+        if f"/{earlier}." in str(path):
             monkeypatch.undo()
             discard(scheduler, earlier)
         return link(draft, path)

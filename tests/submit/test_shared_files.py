@@ -1,11 +1,14 @@
 """Jobs that may run together, and would share a file, are refused before they are queued."""
 
+import hashlib
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from jsdl_lrms import Client, DataStaging, Flow, Refused, Sweep
+from jsdl_lrms.store.store import Store
 
 from ..support import shell_job
 
@@ -111,3 +114,18 @@ def test_cleaning_forgets_the_files(client, tmp_path):
     assert len(list((tmp_path / "store/files").iterdir())) == 1
     client.clean()
     assert list((tmp_path / "store/files").iterdir()) == []
+
+
+def test_an_upload_is_hashed_once_and_keys_keep_their_digest(client, tmp_path, monkeypatch):
+    for name in "ab":
+        (tmp_path / name).write_text(name)
+    opened, real = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path) or real(path, *a, **k))
+    stagings = [DataStaging(file_name=f"{name}-copy", source=name) for name in "ab"]
+    jobs = [replace(job("first"), data_staging=stagings), job("second")]
+
+    id = client.submit(Flow(jobs, "first ; second"), key="k").id
+
+    archives = b"".join(b"file 600 1 .\0" + name + b"end 0 0 .\0" for name in (b"a", b"b"))
+    assert Store(tmp_path / "store").open(id).record.keys[0].uploads == hashlib.sha256(archives).hexdigest()
+    assert [opened.count(tmp_path / name) for name in "ab"] == [2, 2], "once to hash it, and once to send it"

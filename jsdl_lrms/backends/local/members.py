@@ -1,9 +1,9 @@
 """Members of an array that have no supervisor yet. Their ids are `DISPATCHER[INDEX]`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from ... import files
+from ...frozen import replace
 from ...model.status import Reason, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records

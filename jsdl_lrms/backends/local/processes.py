@@ -1,4 +1,8 @@
-"""Telling a job's processes from all others, through /proc."""
+"""Telling a job's processes from all others, through /proc.
+
+psutil would not do: stored jobs name a process by the clock tick at which it began, and psutil gives only a
+time of day, which moves when the clock is set.
+"""
 
 from __future__ import annotations
 

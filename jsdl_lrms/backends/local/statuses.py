@@ -1,11 +1,11 @@
 """How a job stands, by its supervisor."""
 
 import signal
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ... import files
+from ...frozen import replace
 from ...model.status import Reason, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
 from . import records
@@ -37,7 +37,7 @@ def status_of(job: Handle, here: Supervisor) -> SchedulerStatus | None:
         return seen
     if supervisor.is_in_view(here):
         _kill_orphans(job.tag)
-        return _lost(seen, folder, Reason.SIGNAL, "the process that kept it was killed")
+        return _lost(seen, folder, Reason.SIGNAL, "its supervisor was killed")
     if supervisor.is_from_before_restart(here):
         return _lost(seen, folder, Reason.NODE_FAILURE, "the machine was restarted while it ran")
     message = f"it was started on {supervisor.host}, whose processes cannot be seen from here"
@@ -54,7 +54,7 @@ def _ended(seen: SchedulerStatus, ending: Ending) -> SchedulerStatus:
         return replace(seen, state=State.CANCELLED, native_state="cancelled", reason=Reason.DEPENDENCY)
     if ending.stopped_by or ending.status < 0:
         message = (
-            f"the process that kept it was sent {ending.stopped_by}"
+            f"its supervisor was sent {ending.stopped_by}"
             if ending.stopped_by
             else f"the job script was killed by signal {-ending.status}"
         )

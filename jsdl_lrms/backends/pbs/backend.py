@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from ...frozen import replace
 from ...model.cluster import Capabilities, Cluster, JobCounts
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
+from ...frozen import replace
 from ...model.cluster import Host
 from ...model.errors import Fault, Refused, refusal
 from ...model.plan import Plan

@@ -1,9 +1,10 @@
 """A shape as PBS's chunks, one for each host."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from ...frozen import replace
 from ...model.cluster import Host
 from ...model.counts import ceil_div
 from ...model.errors import refusal

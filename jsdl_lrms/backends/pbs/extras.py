@@ -1,9 +1,9 @@
 """PBS's options for mail, a start time and a project, and what stands in for excluded hosts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from ...frozen import replace
 from ...model.plan import Note, Plan
 from ...model.report import Fate
 from ..base import Directive

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from ...frozen import replace
 from ...model.cluster import QueueLimits
 from .replies import Attributes, quantity
 

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ...frozen import replace
 from ...model.cluster import Cluster, Host, QueueLimits
 from ...model.errors import Unreachable
 from ...transports.base import Reply

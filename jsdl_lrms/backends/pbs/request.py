@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from ...frozen import replace
 from ...model.plan import Note, Plan
 from ...model.report import Fate
 from ...model.timing import LEAST_TIME_ELEMENTS

@@ -5,11 +5,11 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ...cached import cached
+from ...frozen import replace
 from ...model.cluster import Capabilities, Cluster, JobCounts
 from ...model.errors import OutcomeUnknown, Unreachable, refusal
 from ...model.plan import Plan
@@ -23,7 +23,7 @@ from ..base import Accepted, Backend, CallerDefault, Directive, Request
 from ..doctor import SchedulerChecks
 from ..logs import last_words
 from ..postponed import Postponed
-from . import arrays, checking, clusters, listings, queries, sbatch, srun, states, usage
+from . import arrays, checking, clusters, listings, prologs, queries, sbatch, srun, states, usage
 from .clusters import on_cluster
 from .lookup import look_up
 from .options import carried_options, parse_options
@@ -218,7 +218,9 @@ class Slurm(Backend):
         """Return the --clusters of a script, or else of the caller's variable or the site's directives."""
         of_script = clusters.named_by(sbatch.read_directives(script)) if "--cluster" in script else None
         of_site = clusters.named_by(each for text in self.site.directives for each in parse_options(text))
-        return of_script or super().environment().get(clusters.VARIABLE) or of_site
+        # On this machine, the site holds the caller's variable as it was at submission.
+        variables = super().environment() if self.site.ssh else self.site.environment
+        return of_script or variables.get(clusters.VARIABLE) or of_site
 
     def _each_cluster(self, named: str) -> list[str]:
         if named != "all":
@@ -240,8 +242,8 @@ class Slurm(Backend):
         return self.run(*SBATCH_START_COMMAND).stdout == "#!"
 
     def _for_sbatch(self, of_the_job: Mapping[str, str]) -> dict[str, str]:
-        of_the_caller = {} if self.site.untrusted else self.environment()
-        return for_sbatch(of_the_job, of_the_caller, wrapped=self._is_wrapped)
+        of_the_caller = self.environment() if self._is_wrapped else self.transport.environment()
+        return for_sbatch(of_the_job, {} if self.site.untrusted else of_the_caller, wrapped=self._is_wrapped)
 
     def _config(self) -> listings.Fields:
         return listings.read_config(self.run(*listings.CONFIG_COMMAND))
@@ -276,8 +278,29 @@ class Slurm(Backend):
 
     def _query_cluster(self, jobs: list[Handle], cluster: str | None) -> dict[str, list[SchedulerStatus]]:
         rows, unreadable = self._listing(jobs, cluster)
-        found = look_up(jobs, rows, unreadable, partial(self._history, cluster=cluster))
+        explained = partial(self._with_failed_prologs, jobs=jobs, cluster=cluster)
+        found = look_up(
+            jobs, explained(rows), unreadable, lambda some: explained(self._history(some, cluster))
+        )
         return self._with_cpu_times(found, cluster)
+
+    def _with_failed_prologs(self, rows: list[Row], jobs: list[Handle], cluster: str | None) -> list[Row]:
+        """Return the rows, with a node failure for each of the jobs that a prolog kept from starting."""
+        folders = {job.submitted_folder for job in jobs}
+        doubtful = [
+            n for n, row in enumerate(rows) if prologs.is_unexplained(row) and row.directory in folders
+        ]
+        drains, rows = self._prolog_drains(cluster) if doubtful else {}, list(rows)
+        for place in doubtful:
+            row = rows[place]
+            log = f"{row.directory}/{LOG_NAME.format(row.status.native.id)}"
+            # A job with a log has started, or the log says why not.
+            if (victim := prologs.as_victim(row, drains)) and not last_words(self.transport, log):
+                rows[place] = victim
+        return rows
+
+    def _prolog_drains(self, cluster: str | None) -> dict[str, int]:
+        return prologs.read_drains(self._ask(*prologs.DRAINS_COMMAND, *on_cluster(cluster)))
 
     def _with_cpu_times(
         self, found: dict[str, list[SchedulerStatus]], cluster: str | None

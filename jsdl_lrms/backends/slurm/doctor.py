@@ -31,6 +31,14 @@ _HABITS = {
 }
 
 
+def _in_words(state: str, reason: str) -> str:
+    # A node is draining until its last job has left, and that is no change of its state.
+    words = state.replace("draining", "drained")
+    if reason != "none":
+        return f"{words}: {reason}"
+    return "not responding" if words.endswith("*") else words
+
+
 class _Common(SchedulerChecks):
     oldest_tested = (22, 5)
     # Nodes that share a machine differ only in Slurm's name for them.
@@ -67,8 +75,7 @@ class SlurmChecks(_Common):
         if reply.code and "nodes" not in self._config.get("PrivateData", ""):
             raise Unreachable(f"sinfo failed: {complaint(reply)}")
         return {
-            # A node is draining until its last job has left, and that is no change of its state.
-            name: state.replace("draining", "drained") + ("" if reason == "none" else f": {reason}")
+            name: _in_words(state, reason)
             for name, state, reason in re.findall(r"^(\S+) (\S+) (.*)", reply.stdout, re.MULTILINE)
             # A node that is reserved for maintenance runs the jobs of its reservation.
             if _UNUSABLE.search(state) and not (state == "maint" and reservation)

@@ -20,6 +20,7 @@ _DETAILS = {
     "Project": "Slurm's workload characterization key",
     "HostResource": "a generic resource of each node",
 }
+_USUAL_NOTES = [Note(element, Fate.SCHEDULER, detail) for element, detail in _DETAILS.items()]
 
 
 def extra_options(plan: Plan) -> Iterator[Directive]:
@@ -57,7 +58,7 @@ def _feature(plan: Plan, name: str, value: str) -> str | None:
 
 
 def extra_notes(plan: Plan) -> Iterator[Note]:
-    yield from (Note(element, Fate.SCHEDULER, detail) for element, detail in _DETAILS.items())
+    yield from _USUAL_NOTES
     if plan.placement.project and not plan.placement.account and not plan.has_own_script:
         detail = "Slurm charges an account and not a project, so the job is charged to your default account"
         yield Note("Project", Fate.ADJUSTED, detail, "to choose another, give --account", warn=True)

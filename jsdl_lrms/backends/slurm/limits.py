@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
+from ...frozen import replace
 from ...model.cluster import QueueLimits
 from ...transports.base import Reply
 from .listings import Fields

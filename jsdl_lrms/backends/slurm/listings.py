@@ -31,7 +31,8 @@ def read_version(reply: Reply) -> tuple[int, ...]:
 
 
 def read_config(reply: Reply) -> Fields:
-    settings = dict(re.findall(r"^(\w+) *= *(.*)", reply.stdout, re.MULTILINE))
+    # Newer releases number a setting that may be repeated, as in Prolog[0]. The first is kept.
+    settings = dict(re.findall(r"^(\w+)(?:\[0\])? *= *(.*)", reply.stdout, re.MULTILINE))
     if not settings:
         raise Unreachable(f"scontrol failed: {complaint(reply)}")
     return settings

@@ -3,10 +3,11 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from ...frozen import replace
 from ...model.errors import Unreachable
-from ...model.status import State
+from ...model.status import ENDED, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus, member_tag
 from .queries import MAX_IDS, Row
 
@@ -34,8 +35,26 @@ def look_up(
     named, nameless = [job for job in missing if job.native], [job for job in missing if not job.native]
     batches = [named[start : start + MAX_IDS] for start in range(0, len(named), MAX_IDS)]
     for batch in filter(None, [*batches, nameless]):
-        found |= _by_tag(history(batch), batch)
+        found |= _by_tag(_verdicts(list(history(batch)), batch), batch)
     return found
+
+
+def _verdicts(rows: Sequence[Row], jobs: Sequence[Handle]) -> Iterator[Row]:
+    """Yield the final rows of accounting. It lags the controller, so the others tell nothing.
+
+    The members of an array that were cancelled as they waited share a row. If that was soon after the
+    submission, 22.05 gives it the array's bare id. It then stands for each member with no row of its own.
+    """
+    final = [row for row in rows if row.status.state in ENDED]
+    yield from final
+    listed = {row.status.native.id for row in rows}
+    shared = {row.status.native.id: row for row in final if not row.nodes}
+    for job in jobs:
+        if job.index is None or not job.native or job.native.id in listed:
+            continue
+        if row := shared.get(job.native.id.partition("_")[0]):
+            status = replace(row.status, native=job.native, array=row.status.native)
+            yield replace(row, status=status, index=job.index)
 
 
 def _by_tag(rows: Iterable[Row], jobs: Sequence[Handle]) -> dict[str, list[SchedulerStatus]]:

@@ -41,6 +41,8 @@ def with_extra_directives(
     plan: Plan, planned: Sequence[Directive]
 ) -> tuple[tuple[Directive, ...], list[Note]]:
     """Add the document's options, and those of the site's that the job does not settle itself."""
+    if not (plan.placement.options or plan.site.directives):
+        return tuple(planned), []
     # A site may demand a comment of its own, and the job's folder names the job too.
     tag = [each for each in planned if each.option == "--comment"]
     planned = [each for each in planned if each not in tag]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from ...frozen import replace
 from ...model.errors import Unreachable
 from ...model.status import ENDED, WAITING, State
 from ...model.tracking import Handle, NativeId, SchedulerStatus
@@ -48,6 +49,8 @@ class Row:
     comment: str = ""
     # In its array.
     index: int | None = None
+    # As a host list. It is empty if the job never had any.
+    nodes: str = ""
 
 
 def squeue_command(cluster: str | None, *, siblings: bool = False) -> list[str]:
@@ -93,7 +96,7 @@ def job_rows(native: NativeId, columns: Sequence[str]) -> list[Row]:
         # To Slurm, a job that heeds the notice of its preemption has ended by itself.
         _, reason, message = interpret(Facts("PREEMPTED"))
         status = replace(status, reason=reason, message=message)
-    return _each_member(Row(status, directory, comment))
+    return _each_member(Row(status, directory, comment, nodes=nodes))
 
 
 def job_ids(jobs: Iterable[Handle]) -> list[str]:
@@ -120,18 +123,17 @@ def read_sacct(reply: Reply, cluster: str | None) -> list[Row]:
 
 
 def accounting_rows(native: NativeId, columns: Sequence[str], comment: str = "") -> list[Row]:
-    """Read sacct's columns after the id. Accounting lags the controller, so only a final row is a verdict."""
+    """Read sacct's columns after the id."""
     try:
         state, why, code, start, end, nodes, queue, account, tres, directory = columns
-        facts = Facts(
-            state, why, *_exit_status(code), nodes not in ("", "None assigned"), from_accounting=True
-        )
+        nodes = "" if nodes == "None assigned" else nodes
+        facts = Facts(state, why, *_exit_status(code), bool(nodes), from_accounting=True)
         status = _status(native, facts, start, end, None)
         # A controller that has lost its state closes so all that were running, whatever became of them.
         if state == "CANCELLED" and facts.had_nodes:
-            return []
+            status = replace(status, state=State.UNKNOWN)
         status = replace(status, usage=read_usage(queue, account, tres))
-        return _each_member(Row(status, directory, comment)) if status.state in ENDED else []
+        return _each_member(Row(status, directory, comment, nodes=nodes))
     except ValueError:
         return []
 

@@ -42,7 +42,10 @@ def make_request(plan: Plan, params: SubmitParams | None) -> Request:
         *(_tracking(params) if params else ()),
     )
     directives, remarks = with_extra_directives(plan, planned)
-    notes = (*_notes(plan, name), *extra_notes(plan), *remarks, *refused_launcher_options(plan))
+    # A stored job has had its report.
+    notes = (
+        () if params else (*_notes(plan, name), *extra_notes(plan), *remarks, *refused_launcher_options(plan))
+    )
     return Request(directives=directives, notes=notes, context=srun_context(plan))
 
 
@@ -188,8 +191,6 @@ def _hosts(plan: Plan) -> Iterator[Directive]:
 
 
 def _tracking(params: SubmitParams) -> Iterator[Directive]:
-    # The tag is in the folder's name too: accounting keeps that always, and comments only if told to.
-    yield Directive("--comment", f"jsdl-{params.tag}")
     yield Directive("--chdir", params.folder)
     yield Directive("--output", f"{params.folder.replace('%', '%%')}/{LOG_NAME.format('%j')}")
     yield Directive("--open-mode", "append")
@@ -199,6 +200,8 @@ def _tracking(params: SubmitParams) -> Iterator[Directive]:
         yield Directive("--dependency", dependency_list(params.dependencies))
         # Else it waits for ever for a job that has failed.
         yield Directive("--kill-on-invalid-dep", "yes")
+    # The tag is in the folder's name too: accounting keeps that always, and comments only if told to.
+    yield Directive("--comment", f"jsdl-{params.tag}")
 
 
 def _notes(plan: Plan, name: str) -> Iterator[Note]:

@@ -1,9 +1,10 @@
 """Writing #SBATCH lines, and reading what sbatch answers."""
 
 import re
-from dataclasses import replace
-from itertools import takewhile
+from functools import lru_cache
+from typing import cast
 
+from ...frozen import replace
 from ...model.errors import Fault, OutcomeUnknown, Refused, TryLater, Unreachable
 from ...model.tracking import NativeId
 from ...transports.base import Reply
@@ -11,6 +12,9 @@ from ..base import Accepted, Directive
 from ..postponed import TooManyJobs
 
 _DIRECTIVE = re.compile(r'#SBATCH +(--[\w-]+)(?:[= ](?:([^\s"\'\\#]+)|"((?:[^"\\]|\\.)*)"))? *')
+_PLAIN = re.compile(r"[\w%+,./:=@-]+", re.ASCII)
+# The comments and empty lines that a script starts with, among which sbatch looks for directives.
+_HEADER = re.compile(r"(?:[^\S\n]*+(?:#.*+)?(?:\n|\Z))*+")
 # Whole lines only: sites print banners, with digits in them, around the id.
 _ID = re.compile(r"(\d+)(?:;([\w.-]+))?|Submitted batch job (\d+)(?: on cluster ([\w.-]+))?", re.ASCII)
 # Slurm's own error. All else that sbatch prints may be a site's words, from a filter or a wrapper.
@@ -41,18 +45,18 @@ _SUBMIT_LIMIT = re.compile(rf"^sbatch: error: {SUBMIT_LIMIT}$", re.MULTILINE)
 _OWN_FAILURES = (1, 255)
 
 
+@lru_cache(256)
 def directive_line(directive: Directive) -> str:
     """sbatch splits a directive itself, by rules that are not the shell's."""
-    value = directive.value
-    if value is not None and not re.fullmatch(r"[\w%+,./:=@-]+", value, re.ASCII):
-        value = '"{}"'.format(re.sub(r'(["\\])', r"\\\1", value))
-    return f"#SBATCH {Directive(directive.option, value)}"
+    if directive.value is not None and not _PLAIN.fullmatch(directive.value):
+        directive = Directive(directive.option, '"{}"'.format(re.sub(r'(["\\])', r"\\\1", directive.value)))
+    return f"#SBATCH {directive}"
 
 
 def read_directives(script: str) -> list[Directive]:
     """The reverse of `directive_line`. A line in any other form is kept whole, as an unknown option."""
     directives = []
-    for line in takewhile(lambda line: line.lstrip()[:1] in ("", "#"), script.split("\n")):
+    for line in cast(re.Match[str], _HEADER.match(script))[0].split("\n"):
         if found := _DIRECTIVE.fullmatch(line):
             quoted = found[3] and re.sub(r"\\(.)", r"\1", found[3])
             directives.append(Directive(found[1], found[2] or quoted))

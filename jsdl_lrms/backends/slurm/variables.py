@@ -44,7 +44,7 @@ def for_sbatch(
     A wrapper gets the caller's too, each with a copy by which the job script drops it again. --export and
     --export-file are no way to part the two: one starts a login shell, and the other loses resource limits.
     """
-    credentials = {name: value for name, value in of_the_caller.items() if _CREDENTIALS.fullmatch(name)}
+    credentials = {name: of_the_caller[name] for name in filter(_CREDENTIALS.fullmatch, of_the_caller)}
     variables = {**credentials, **of_the_job}
     for name in of_the_caller.keys() - variables if wrapped else ():
         is_barred = any(kind.fullmatch(name) for kind in (OF_THE_SHELL, OF_THE_SCRIPT, _NOT_FOR_WRAPPERS))

@@ -26,7 +26,6 @@ class ArrayContext:
     # Each file to fill in, where its template is, and its tokens, each followed by its value.
     templates: Sequence[tuple[str, str, Sequence[str]]] = ()
     tokens: Sequence[str] = ()
-    shares_a_target_folder: bool = False
     # Their script has no table, and reads `row_files` in its place.
     workers: Workers | None = None
 

@@ -1,9 +1,9 @@
 """Separate jobs that differ only in data, seen as the members of a sweep are."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
+from ...frozen import replace
 from ...model.job import InFileSystem, Job
 from ...model.placeholders import PLACEHOLDER, placeholder
 from ...model.sweep import Use

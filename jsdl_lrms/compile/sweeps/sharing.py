@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 
+from ...frozen import replace
 from ...model.job import Text
 from ...model.placeholders import restored
 from ...model.plan import Plan
@@ -65,13 +65,15 @@ def paths_in_arguments(plan: Plan, values: Sequence[str], templates: Sequence[st
     own = [plan.command.output, plan.command.error, *templates]
     own += (each.name for each in plan.transfers if not each.file_system)
     names = {posixpath.normpath(restored(each, values)) for each in own if isinstance(each, str)}
+    folders = {str(folder) for name in names for folder in PurePosixPath(name).parents}
     for argument in plan.command.arguments:
         text = restored(argument, values) if isinstance(argument, str) else ""
         # As in --input=data.
         for word in dict.fromkeys((text, text.partition("=")[2])):
             path = PurePosixPath(posixpath.normpath(word))
-            if word and len(word) < _LONGEST_PATH and is_inside(word) and "\n" not in word:
-                yield from [word] if names.isdisjoint(map(str, (path, *path.parents))) else []
+            if path.parts and len(word) < _LONGEST_PATH and is_inside(word) and "\n" not in word:
+                is_own = str(path) in folders or not names.isdisjoint(map(str, (path, *path.parents)))
+                yield from [] if is_own else [word]
 
 
 def _leads_up(path: str) -> bool:

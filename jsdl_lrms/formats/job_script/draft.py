@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from ...frozen import replace
 from ...model.errors import Fault, Refused
 from ...model.findings import Invalid, shown
 from ...model.job import InFileSystem

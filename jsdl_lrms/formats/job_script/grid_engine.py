@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from ...frozen import replace
 from ...model.findings import Invalid, did_you_mean, shown
 from ...model.job import InFileSystem
 from .directives import Directive, Syntax, settings, stray

@@ -1,8 +1,8 @@
 """Reads what a PBS script says of its nodes: `select` and `place`, or the older `nodes:ppn` and its like."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
+from ...frozen import replace
 from ...model.findings import Invalid
 from .directives import Directive
 from .draft import Draft

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...frozen import replace
 from ...model import vocabulary
 from ...model.checks import checked
 from ...model.columns import without_mentions

@@ -4,8 +4,9 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from ...frozen import replace
 from ...model.errors import Fault, Refused, by_line
 from ...model.job import InFileSystem, Job, Text
 from ...model.log_names import symbols, with_job_name

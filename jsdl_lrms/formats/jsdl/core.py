@@ -1,11 +1,11 @@
 """JobDefinition and its sections."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 from lxml import etree
 
+from ...frozen import replace
 from ...model.flow_order import flow_name
 from ...model.job import Application, Job
 from ...model.vocabulary import CORE, HPCPA, LRMS, PARALLEL, POSIX, SPMD, TEMPORAL
@@ -83,9 +83,9 @@ def read_description(description: Children, strays: list[Node], names: Collectio
 
 
 def _process(nodes: list[Node]) -> Application:
-    by_name = {node.name: node for node in nodes}
+    by_name = {node.name: node for node in nodes} if len(nodes) == 2 else {}
     posix, spmd = by_name.get("POSIXApplication"), by_name.get("SPMDApplication")
-    if posix and spmd and len(nodes) == 2 and has_only_counts(spmd):
+    if posix and spmd and has_only_counts(spmd):
         spmd.tolerate("has no command, and runs that of the POSIXApplication", "move the command into it")
         return replace(read_posix(posix), spmd=read_spmd(spmd).spmd)
     process = only(nodes)
@@ -96,7 +96,7 @@ def _application(children: Children, strays: list[Node]) -> Application:
     children.remarks("Description")
     for stray in strays:
         stray.tolerate("stands outside Application", "move it there")
-    candidates = Children(children.parent, children.nodes + strays)
+    candidates = Children(children.parent, children.nodes + strays) if strays else children
     application = _process(candidates.named(*_READERS))
     parallel = candidates.only("ParallelApplication")
     beside: dict[str, Any] = {

@@ -37,9 +37,12 @@ def read_any(
     folder = str(Path(file).absolute().parent) if file else None
     reading = Reading(file, folder, strict, ignored={name.lower() for name in names}, far_lines=far_lines)
     definition = _definition(root, reading)
-    if not is_flow(definition) and (sweep := read_sweep(definition, ignored=names)):
+    if is_flow(definition):
+        read: Job | Flow = read_flow(definition)
+    elif sweep := read_sweep(definition, ignored=names):
         return sweep
-    read = read_flow(definition) if is_flow(definition) else read_definition(definition)
+    else:
+        read = read_definition(definition)
     reading.point_out_near_misses(names, root)
     return reading.attached_to(read)
 

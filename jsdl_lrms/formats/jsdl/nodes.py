@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from lxml import etree
@@ -14,12 +14,13 @@ from ...model.source import Element, Source
 from ...model.values import ABSENT_IF_EMPTY, RULES, boolean
 from ...model.vocabulary import TEMPORAL
 from .dialects import standard_namespace
-from .staging_secrets import public_text
+from .staging_secrets import own_public_text, public_text
 from .unread import judge
 
 T = TypeVar("T")
 # The children that an element may have, in schema order, each with its namespace.
 Grammar = Mapping[str, str]
+_NAME, _TAIL = attrgetter("name"), attrgetter("tail")
 
 
 def local_name(tag: object) -> str:
@@ -88,9 +89,9 @@ class Node(Place):
     """An element, under the name that the standard gives it."""
 
     def __init__(self, xml: etree._Element, name: str, reading: Reading) -> None:
-        super().__init__(reading, name, reading.far_lines.get(xml, xml.sourceline))
-        self.xml, self.reading = xml, reading
-        self._attributes = dict(xml.items())
+        self.findings = self.reading = reading
+        self.name, self.line, self.written = name, reading.far_lines.get(xml, xml.sourceline), None
+        self.xml, self._attributes = xml, dict(xml.items())
 
     def record_as(self, element: str, value: object = None, of: str | None = None) -> None:
         """Records a vendor's element, which shares the fate of the standard one."""
@@ -138,8 +139,9 @@ class Node(Place):
         self.check_spelling(text.strip(), value)
         return value
 
-    def loose_text(self) -> str:
-        return "".join([self.xml.text or "", *[child.tail or "" for child in self.xml]]).strip()
+    def loose_text(self, inner: Iterable[etree._Element] = ()) -> str:
+        """The text around its children, which a caller that has listed them gives as `inner`."""
+        return "".join(filter(None, (self.xml.text, *map(_TAIL, inner or self.xml)))).strip()
 
     def children(
         self, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
@@ -149,13 +151,14 @@ class Node(Place):
         Those in `sequence`, by default those of the first one's namespace, must come first and in order.
         """
         self.reading.sections.setdefault(self.name, self.line)
-        if self.loose_text():
+        inner = self.xml[:]
+        if self.loose_text(inner):
             text = "".join(public_text(self.xml, deep=False)).strip()
             remark = self.refuse if requirements else self.warn
             remark(f"holds the stray text {shown(text)!r}", "remove it, or put it in an element")
         found: list[Node] = []
         placed: list[Node] = []
-        for xml in self.xml:
+        for xml in inner:
             if node := self._known_child(xml, grammar):
                 found.append(node)
                 placed.append(node)
@@ -165,10 +168,7 @@ class Node(Place):
                 placed.append(other)
         self.reading.visited += found
         if len(placed) > 1:
-            own = next(iter(grammar.values()))
-            _check_order(
-                placed, [name for name in grammar if grammar[name] == own] if sequence is None else sequence
-            )
+            _check_order(placed, _of_first_namespace(grammar) if sequence is None else sequence)
         return Children(self, found).without_empty(ABSENT_IF_EMPTY)
 
     def _known_child(self, xml: etree._Element, grammar: Grammar) -> Node | None:
@@ -211,14 +211,19 @@ class Node(Place):
 
     def _content(self) -> str:
         """Only its own text: an element inside it may hold a credential."""
-        return shown(" ".join(next(public_text(self.xml)).split()))
+        return shown(" ".join(own_public_text(self.xml).split()))
+
+
+def _of_first_namespace(grammar: Grammar) -> list[str]:
+    first = next(iter(grammar.values()))
+    return [name for name, namespace in grammar.items() if namespace == first]
 
 
 def _check_order(nodes: list[Node], sequence: Sequence[str]) -> None:
-    rank = {name: place for place, name in enumerate(sequence)}
-    for before, node in pairwise(nodes):
-        if rank.get(node.name, len(rank)) < rank.get(before.name, len(rank)):
-            node.tolerate("is out of order", f"put it before {before.name}")
+    ranks = [sequence.index(name) if name in sequence else len(sequence) for name in map(_NAME, nodes)]
+    for place in range(1, len(nodes)):
+        if ranks[place] < ranks[place - 1]:
+            nodes[place].tolerate("is out of order", f"put it before {nodes[place - 1].name}")
             return
 
 
@@ -228,24 +233,26 @@ class Children:
     def __init__(self, parent: Node, nodes: list[Node]) -> None:
         self.parent, self.nodes = parent, nodes
         # Most of what a reader asks for is absent, so that is told without a search.
-        self._names = {node.name for node in nodes}
+        self._names = set(map(_NAME, nodes))
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
+
+    def has_any(self, names: Iterable[str]) -> bool:
+        return not self._names.isdisjoint(names)
 
     def named(self, *names: str) -> list[Node]:
         return [] if self._names.isdisjoint(names) else [node for node in self.nodes if node.name in names]
 
     def only(self, name: str) -> Node | None:
-        return only(self.named(name)) if name in self._names else None
+        return only([node for node in self.nodes if node.name == name]) if name in self._names else None
 
     def inside(
         self, name: str, grammar: Grammar, *, requirements: bool = True, sequence: Sequence[str] | None = None
     ) -> Children:
         """The children of the child of this name; none if it is absent."""
-        node = self.only(name)
-        if node is None:
-            return Children(self.parent, [])
+        if name not in self._names or not (node := self.only(name)):
+            return Children(self.parent, []) if self.nodes else self
         return node.children(grammar, requirements=requirements, sequence=sequence)
 
     def without_empty(self, names: Collection[str]) -> Children:
@@ -271,12 +278,14 @@ class Children:
 
     def fields(self, fields: Mapping[str, str], parse: Callable[[Node], Any] = Node.value) -> dict[str, Any]:
         """Reads those of these elements that are there. Each value goes under its element's field."""
+        if self._names.isdisjoint(fields):
+            return {}
         return {fields[name]: self.value(name, parse) for name in fields if name in self._names}
 
     def values(self, name: str, parse: Callable[[Node], Any] = Node.value) -> list[Any]:
         """Reads each element of this name. The report knows them by their places in the result."""
         values: list[Any] = []
-        for node in self.named(name):
+        for node in self.named(name) if name in self._names else ():
             if (value := read_value(node, parse, str(len(values)))) is not None:
                 values.append(value)
         return values

@@ -1,5 +1,6 @@
 """From bytes to a tree, within limits."""
 
+import re
 import threading
 from array import array
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,12 @@ MAX_ATTRIBUTES = 64
 MAX_NAMESPACES = 256
 LONGEST_NAME = 200
 _VALUE = "/functions}Value"
+_SMALL_BYTES = 8192
+# In any other encoding than UTF-8, markup need not look like itself.
+_PLAIN_START = re.compile(
+    rb"""(?:<\?xml version=.1\.0.(?: encoding=.(?i:utf-8).)? ?\?>\s*)?<[A-Za-z!][^\0]"""
+)
+_LONG_NAMESPACE = re.compile(rb"""xmlns[^=]*=\s*(["'])(?:(?!\1).){%d}""" % (LONGEST_NAME + 1), re.DOTALL)
 # libxml2 keeps an element's line in 16 bits, and guesses later ones from the text nearby.
 _FIRST_GUESSED_LINE = 65_535
 
@@ -31,7 +38,8 @@ def parse(document: str | bytes, file: str | None) -> tuple[etree._Element, dict
     """The root, and the lines of the elements whose `sourceline` cannot be trusted."""
     data = document.encode(errors="surrogatepass") if isinstance(document, str) else document
     encoding = "utf-8" if isinstance(document, str) else None
-    check_limits(data, file, encoding)
+    if not _is_too_small_to_exceed(data):
+        check_limits(data, file, encoding)
     with _refusing(file):
         root = etree.fromstring(data, _parsers(encoding, threading.get_ident())[2])
     return root, _far_lines(data, encoding, root)
@@ -47,6 +55,19 @@ def check_limits(data: bytes, file: str | None = None, encoding: str | None = No
             _at_most(len(data), room, f"the document is larger than the limit of {room >> 20} MiB")
         guard.reset()
         etree.fromstring(data, first_pass)
+
+
+def _is_too_small_to_exceed(data: bytes) -> bool:
+    """Whether a few counts show that it is within every limit, as most documents are."""
+    return (
+        len(data) <= _SMALL_BYTES
+        and _PLAIN_START.match(data) is not None
+        and b"<!D" not in data
+        and data.count(b"<") <= 2 * MAX_DEPTH
+        and data.count(b"=") <= MAX_ATTRIBUTES
+        and max(map(len, data.split())) <= LONGEST_NAME
+        and not _LONG_NAMESPACE.search(data)
+    )
 
 
 @contextmanager

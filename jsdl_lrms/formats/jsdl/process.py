@@ -1,5 +1,7 @@
 """POSIXApplication and HPCProfileApplication, and the children that SPMDApplication shares with them."""
 
+from typing import Any
+
 from ...model.command_line import check_command_line
 from ...model.findings import Invalid
 from ...model.job import Application, Limits, Text
@@ -8,13 +10,16 @@ from ...model.vocabulary import HPCPA, LIMITS, POSIX
 from .nodes import Children, Node
 from .vendors import grisu
 
-_COMMAND = ("Executable", "Argument", "Input", "Output", "Error", "WorkingDirectory", "Environment")
-POSIX_CHILDREN = dict.fromkeys((*_COMMAND, *LIMITS, "UserName", "GroupName"), POSIX)
+_PATHS = {"Input": "input", "Output": "output", "Error": "error", "WorkingDirectory": "working_directory"}
+_IDENTITY = {"UserName": "user_name", "GroupName": "group_name"}
+_COMMAND = ("Executable", "Argument", *_PATHS, "Environment")
+POSIX_CHILDREN = dict.fromkeys((*_COMMAND, *LIMITS, *_IDENTITY), POSIX)
+_POSIX_SEQUENCE, _WITH_VENDORS = tuple(POSIX_CHILDREN), POSIX_CHILDREN | grisu.PROCESS
 HPCPA_CHILDREN = dict.fromkeys((*_COMMAND, "UserName"), HPCPA)
 
 
 def read_posix(node: Node) -> Application:
-    children = node.children(POSIX_CHILDREN | grisu.PROCESS, sequence=list(POSIX_CHILDREN))
+    children = node.children(_WITH_VENDORS, sequence=_POSIX_SEQUENCE)
     grisu.read_modules(children)
     return read_process(children)
 
@@ -38,22 +43,23 @@ def read_process(children: Children) -> Application:
     limits = children.fields(LIMITS)
     words = [(node, _word(node)) for node in children.named("Executable", "Argument", "Environment")]
     check_command_line(words, children.parent, limits.get("stack_size"))
-    appends = _is_marked(children, "append", "Output", "Error")
     return Application(
-        output_pattern=_is_marked(children, "pattern", "Output"),
-        error_pattern=_is_marked(children, "pattern", "Error"),
-        append_output=appends,
+        **_marks(children) if children.has_any(("Output", "Error")) else {},
         executable=children.value("Executable", _text),
         arguments=children.values("Argument", _text),
-        input=children.value("Input", _text),
-        output=children.value("Output", _text),
-        error=children.value("Error", _text),
-        working_directory=children.value("WorkingDirectory", _text),
+        **children.fields(_PATHS, _text),
         environment=_environment(children.named("Environment")),
         limits=Limits(**limits),
-        user_name=children.value("UserName"),
-        group_name=children.value("GroupName"),
+        **children.fields(_IDENTITY),
     )
+
+
+def _marks(children: Children) -> dict[str, Any]:
+    return {
+        "append_output": _is_marked(children, "append", "Output", "Error"),
+        "output_pattern": _is_marked(children, "pattern", "Output"),
+        "error_pattern": _is_marked(children, "pattern", "Error"),
+    }
 
 
 def _is_marked(children: Children, attribute: str, *names: str) -> bool:

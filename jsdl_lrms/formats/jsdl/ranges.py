@@ -18,7 +18,7 @@ def range_value(node: Node) -> Range:
     if not len(node.xml):
         return _bare_number(node)
     parts = node.children(_PARTS)
-    intervals = [_exact(part) for part in parts.named("Exact")] + [_between(p) for p in parts.named("Range")]
+    intervals = [*map(_exact, parts.named("Exact")), *map(_between, parts.named("Range"))]
     intervals += _half_open(node, parts.only("LowerBoundedRange"), parts.only("UpperBoundedRange"))
     _refuse_attributes(node)
     return check_range(Range(tuple(intervals)))
@@ -33,10 +33,12 @@ def _bare_number(node: Node) -> Range:
 
 
 def _exact(node: Node) -> Interval:
-    epsilon = number(node.attribute("epsilon") or "0")
+    epsilon = number(text) if (text := node.attribute("epsilon")) else 0.0
     value = _number(node)
     if not (math.isfinite(value) and 0 <= epsilon < math.inf):
         raise Invalid("an Exact value must be finite, and its epsilon finite and not negative")
+    if not epsilon:
+        return Interval(value, value)
     # In decimal, so that 8.3 give or take 0.3 includes 8.
     middle, margin = Decimal(repr(value)), Decimal(repr(epsilon))
     return Interval(float(middle - margin), float(middle + margin))

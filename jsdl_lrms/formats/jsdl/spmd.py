@@ -1,9 +1,9 @@
 """SPMDApplication."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal
 
+from ...frozen import replace
 from ...model.findings import Invalid
 from ...model.job import Application, Spmd
 from ...model.values import check_one_actual

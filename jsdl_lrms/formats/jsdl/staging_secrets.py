@@ -1,7 +1,8 @@
 """Keeps a document's credentials out of whatever is shown of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from lxml import etree
 
@@ -13,11 +14,9 @@ _STAGING = frozenset({"datastaging", "source", "target", "uri"})
 
 def public_text(xml: etree._Element, *, deep: bool = True) -> Iterator[str]:
     """Like `itertext`. It goes by names alone, so that misplaced and refused elements are covered too."""
-    names = {_name(str(each.tag)) for each in (xml, *xml.iterancestors())}
-    if names & _SECRET:
+    if not (hide := _hiding(xml)):
         yield "***"
         return
-    hide = redacted if names & _STAGING else str
     yield hide(xml.text or "")
     for child in xml:
         if deep:
@@ -25,6 +24,18 @@ def public_text(xml: etree._Element, *, deep: bool = True) -> Iterator[str]:
         yield hide(child.tail or "")
 
 
+def own_public_text(xml: etree._Element) -> str:
+    """Returns the first part of `public_text`."""
+    return hide(xml.text or "") if (hide := _hiding(xml)) else "***"
+
+
+def _hiding(xml: etree._Element) -> Callable[[str], str] | None:
+    """Returns what makes the element's texts fit to show, or None if they are secret."""
+    tags: list[Any] = [each.tag for each in (xml, *xml.iterancestors())]
+    return _hiding_under(*tags)
+
+
 @lru_cache(256)
-def _name(tag: str) -> str:
-    return tag.rpartition("}")[2].lower()
+def _hiding_under(*tags: object) -> Callable[[str], str] | None:
+    names = {str(tag).rpartition("}")[2].lower() for tag in tags}
+    return None if names & _SECRET else redacted if names & _STAGING else str

@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 from lxml import etree
 
+from ...frozen import replace
 from ...model.findings import Invalid
 from ...model.job import Job
 from ...model.source import Source

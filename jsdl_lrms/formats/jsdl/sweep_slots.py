@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 
 from lxml import etree
 
-from ...model.sweep import Markup, Slot, Target, Use, is_path, use_of
+from ...frozen import replace
+from ...model.sweep import Markup, Slot, Target, Use, is_path, is_relative, use_of
 from ...model.vocabulary import RANGES
 from .nodes import local_name
 from .sweep_match import Found, Xml
@@ -139,5 +140,5 @@ def _use(found: Found) -> Use:
 def _comes_with_the_document(file_name: Xml) -> bool:
     ends = [*file_name.itersiblings(), *file_name.itersiblings(preceding=True)]
     return any(
-        _name(end) in ("source", "target") and ":" not in "".join(map(str, end.itertext())) for end in ends
+        _name(end) in ("source", "target") and is_relative("".join(map(str, end.itertext()))) for end in ends
     )

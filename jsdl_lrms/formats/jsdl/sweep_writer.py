@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import replace
 
 from lxml import etree
 
+from ...frozen import replace
 from ...model.columns import part_of, with_parts
 from ...model.errors import Fault, Refused
 from ...model.job import Job

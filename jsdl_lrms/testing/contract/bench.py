@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
 from ...client.client import Client
+from ...frozen import replace
 from ...model.job import Application, Job, Resources
 from ...model.status import Status
 from ..scratch import Scratch

@@ -4,11 +4,11 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import pytest
 
 from ... import Client, Fate, Limits, Reason, Refused, Resources, Spmd, State
+from ...frozen import replace
 from .bench import Bench
 
 _AWKWARD = [

@@ -5,7 +5,13 @@ jsdl_follow() {
     [[ -z $2 || -d $2 ]] || { [[ $jsdl_ready ]] || printf -v jsdl_ready '%(%s)T' -1; return; }
     jsdl_passed "$1" || { jsdl_read "$1/handled" && [[ ${jsdl_fields[outcome]} == completed ]]; } ||
         jsdl_end 76 dependency 'a job that it follows did not finish'
-    ((${jsdl_fields[ended]:-0} < ${jsdl_ready:-0})) || jsdl_ready=${jsdl_fields[ended]:-0}
+    jsdl_advance_ready
+}
+
+# jsdl_advance_ready [TIME]: moves jsdl_ready on to it, by default the end of the job whose record was just read.
+jsdl_advance_ready() {
+    local ended=${1:-${jsdl_fields[ended]:-0}}
+    ((ended < ${jsdl_ready:-0})) || jsdl_ready=$ended
 }
 
 # jsdl_follow_array FOLDER SIZE CLEANED_INDEX...
@@ -18,23 +24,10 @@ jsdl_follow_array() {
     [[ $jsdl_ready ]] || printf -v jsdl_ready '%(%s)T' -1
 }
 
-# jsdl_follow_workers FOLDER COUNT [INDEX]: the records of members that ran in workers are lines of their logs.
-jsdl_follow_workers() {
-    local record="^${3:-[0-9]*}"$'\trecord\t' ended passed
-    printf -v jsdl_ready '%(%s)T' -1
-    while [[ -d $1 ]]; do
-        ended=$(command -p cat -- "$1"/workers/log.* | command -p grep -ac "$record")
-        passed=$(command -p cat -- "$1"/workers/log.* | command -p grep -ac "$record.*"$'\texit_code=0\treason=\t')
-        ((passed < $2)) || return 0
-        ((ended < $2 && SECONDS < jsdl_file_lag)) || jsdl_end 76 dependency 'a job that it follows did not finish'
-        command -p sleep 1
-    done
-}
-
 # jsdl_count_from_end FOLDER: as jsdl_follow sets jsdl_ready, for a job that may have ended in any way.
 jsdl_count_from_end() {
     jsdl_read "$1/record" || printf -v 'jsdl_fields[ended]' '%(%s)T' -1
-    ((${jsdl_fields[ended]:-0} < ${jsdl_ready:-0})) || jsdl_ready=${jsdl_fields[ended]:-0}
+    jsdl_advance_ready
 }
 
 # jsdl_await_claimant FOLDER: after a lost reply, the scheduler may have waited for the wrong copy of that job.

@@ -32,6 +32,7 @@ jsdl_lead_mpi() {
     export OMPI_MCA_orte_default_hostfile=$jsdl_folder/slots PRTE_MCA_prte_default_hostfile=$jsdl_folder/slots
     export HYDRA_HOST_FILE=$jsdl_folder/hosts I_MPI_HYDRA_HOST_FILE=$jsdl_folder/hosts
     export "${jsdl_mpi_variables[@]}"
+    jsdl_prepare_open_mpi
     # Told to ask for the remote shell, Open MPI 4 prints a warning. Only users of csh need that.
     [[ $(command -p getent passwd "$UID") == *csh ]] || unset OMPI_MCA_plm_rsh_assume_same_shell
     # The launchers pass this path through a shell unquoted.

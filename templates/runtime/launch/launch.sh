@@ -12,9 +12,50 @@ jsdl_launch() {
     done
     jsdl_set_command "${@:2}"
     jsdl_prepare_launcher
+    [[ -z $jsdl_needs_pmi ]] || ((JSDL_PROCESSES == 1)) || jsdl_refuse_cleared_environment
     [[ -z $jsdl_rerunnable ]] || jsdl_forget_processes
     [[ -z $jsdl_shrinks ]] || jsdl_watch_processes
     jsdl_run_attempts jsdl_start_processes
+}
+
+# An MPI finds its launcher by variables. With none, each process runs as a world of one, and exits 0.
+jsdl_refuse_cleared_environment() {
+    local file text options='( +-[^ ]+( +[^ -][^ ]*)?)*' IFS=' '
+    local clears="env( +-[uC] +[^ ]+| +-[^ ]+)* +(-|-i|--ignore-environment)|exec +-c|--(cleanenv|clearenv|containall)"
+    clears+="|(apptainer|singularity) +(exec|run)$options +-[a-zA-Z]*[eC][a-zA-Z]*"
+    for file in '' "$(jsdl_with PATH type -P -- "${jsdl_command[0]}")" "${jsdl_command[@]:1}"; do
+        if [[ $file ]]; then
+            { [[ -f $file ]] && read -rn 2 text <"$file" && [[ $text == '#!' ]]; } || continue
+            text=$(command -p head -c 16384 -- "$file" | jsdl_drop_remarks)
+        else
+            text=$(jsdl_print_code "${jsdl_command[@]}")
+        fi 2>/dev/null
+        [[ $text != *PMI* && $text =~ (^|[^[:alnum:]_.-])($clears)([[:space:]]|$) ]] || continue
+        jsdl_fail "'${BASH_REMATCH[2]}'${file:+ in $file} would cut MPI off from its launcher, and give worlds of one: remove it, or pass the PMI variables on there"
+    done
+}
+
+# jsdl_print_code WORD...: a word with a space in it is mere text, unless an option such as a shell's -c came before.
+jsdl_print_code() {
+    local word is_code=
+    for word; do
+        if [[ $word != *[[:space:]]* ]]; then
+            printf '%s ' "$word"
+        elif [[ $is_code ]]; then
+            jsdl_drop_remarks <<<"$word"
+        fi
+        [[ ! $word =~ ^-([a-z]*c[a-z]*|S)$ ]] || is_code=yes
+    done
+}
+
+# Prints shell code without its comments and its plain messages, and with continued lines joined.
+jsdl_drop_remarks() {
+    local line message='^(echo|printf) [^;&|`(]*$' comment="^(([^\"'#]|[^[:blank:]\"']#|'[^']*'|\"[^\"]*\")*)[[:blank:]]#"
+    while IFS=$' \t' read -r line || [[ $line ]]; do
+        [[ ! $line =~ $comment ]] || line=${BASH_REMATCH[1]}
+        [[ $line != \#* && ! $line =~ $message ]] || continue
+        if [[ $line == *\\ ]]; then printf %s "${line%?}"; else printf '%s\n' "$line"; fi
+    done
 }
 
 # jsdl_use_scheduler PMI: the launcher is the scheduler's own starter.
@@ -65,8 +106,12 @@ jsdl_relay() {
     return 1
 }
 
+# Replaced where processes write to files of their own.
+jsdl_gather_output() { :; }
+
 # A launcher's own status may hide what its processes did.
 jsdl_collect_status() {
+    jsdl_gather_output
     [[ -z $jsdl_shrinks ]] || jsdl_collect_remaining
     jsdl_output_lost=
     [[ ! -e $jsdl_folder/output-lost ]] || jsdl_output_lost=yes

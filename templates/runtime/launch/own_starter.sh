@@ -41,6 +41,7 @@ jsdl_use_command() {
         jsdl_fail "$jsdl_launcher needs a job folder with no spaces or special characters in its path, unlike $jsdl_folder: set job_folders in the site profile"
     fi
     [[ ${jsdl_starter[*]} != *"$jsdl_folder/slots"* ]] || jsdl_write_slotfile
+    jsdl_prepare_open_mpi
     while IFS= read -r jsdl_name; do
         if (($# == 3)) || [[ -z $2 ]] || jsdl_mentions "$("$jsdl_name" --version </dev/null 2>&1)" "$2"; then
             jsdl_starter[0]=$jsdl_name

@@ -15,10 +15,11 @@ jsdl_curl() {
             --connect-timeout 60 --speed-limit 1 --speed-time 300 "${@:2}"
 }
 
-# jsdl_address FILE URL LEAF: sets jsdl_text to the URL for one file.
-jsdl_address() {
-    local leaf=$3
-    [[ $leaf || ($2 != */ && $2 == *://*/*) ]] || leaf=/${1##*/}
-    jsdl_escape "$leaf" 'A-Za-z0-9._/-' percent
-    jsdl_text=${2%/}$jsdl_text
+# jsdl_take_stamp LEAF HEADERS: curl prints the same two for an FTP server.
+jsdl_take_stamp() {
+    local headers=${2,,} second
+    jsdl_found[/$1]=unknown
+    [[ $headers =~ last-modified:([^$'\r\n']+) ]] && second=$(date +%s --date="${BASH_REMATCH[1]}") || return 0
+    [[ $headers =~ content-length:\ *([0-9]+) ]]
+    jsdl_found[/$1]="${second}000000000 ${BASH_REMATCH[1]}"
 }

@@ -32,6 +32,8 @@ jsdl_remove() {
 # Replaced where a store knows of the other jobs.
 jsdl_use_file() { :; }
 jsdl_reserve_files() { :; }
+# Replaced where files are sent.
+jsdl_note_submission() { :; }
 
 # Looks at the job's files before anything is done to them.
 jsdl_prepare_files() {
@@ -44,6 +46,7 @@ jsdl_prepare_files() {
     ! declare -F jsdl_list_files >/dev/null || jsdl_list_files
     jsdl_reserve_files
     jsdl_look_at_files
+    jsdl_note_submission
 }
 
 # Only now, since another job may have had them until a moment ago.

@@ -9,9 +9,11 @@ jsdl_fetch_ftp() {
         (($? == 78)) && rm -- "$1" || exit
     fi
     names=$(jsdl_curl "${2%/}/" --list-only) && mkdir -- "$1" || exit
+    # Many servers list hidden files only if asked, and the others know no such request.
+    names+=$'\n'$(jsdl_curl "${2%/}/" --request 'NLST -a' 2>/dev/null)
     while IFS= read -r name; do
         name=${name%$'\r'} name=${name##*/}
-        [[ $name && $name != . && $name != .. ]] || continue
+        [[ $name && $name != . && $name != .. && ! -e $1/$name ]] || continue
         jsdl_escape "$name" 'A-Za-z0-9._-' percent
         jsdl_fetch_ftp "$1/$name" "${2%/}/$jsdl_text" </dev/null
     done <<<"$names"
@@ -39,5 +41,20 @@ jsdl_send_ftp() {
             --quote "-RNFR $jsdl_unfinished" --quote "-RNTO $name" && continue
         jsdl_curl "${url%/*}/" --head --quote "-DELE $jsdl_unfinished" &>/dev/null
         exit 1
+    done
+}
+
+# jsdl_stat_ftp FILE URL [CREDENTIAL]
+jsdl_stat_ftp() {
+    local leaf said
+    jsdl_log_in "${3-}"
+    for leaf in "${jsdl_leaves[@]}"; do
+        jsdl_address "$1" "$2" "$leaf"
+        said=$(jsdl_curl "$jsdl_text" --ftp-create-dirs --head 2>/dev/null)
+        case $? in
+            78) ;;
+            0) jsdl_take_stamp "$leaf" "$said" ;;
+            *) jsdl_find_nothing_out && return ;;
+        esac
     done
 }

@@ -26,3 +26,20 @@ jsdl_send_http() {
         [[ $code == 2?? ]] || jsdl_give_up "the server answered $code, and did not take the file"
     done
 }
+
+# jsdl_stat_http FILE URL [CREDENTIAL]
+jsdl_stat_http() {
+    local leaf said
+    jsdl_log_in "${3-}"
+    for leaf in "${jsdl_leaves[@]}"; do
+        jsdl_address "$1" "$2" "$leaf"
+        said=$(jsdl_curl "$jsdl_text" --head --write-out '%{http_code}' 2>/dev/null)
+        case ${said: -3} in
+            404 | 410) ;;
+            2??) jsdl_take_stamp "$leaf" "$said" ;;
+            # No answer came. Sending will say why.
+            000) jsdl_find_nothing_out && return ;;
+            *) jsdl_found[/$leaf]=unknown ;;
+        esac
+    done
+}

@@ -1,6 +1,8 @@
 # A remote Target may lead back here, as on a shared file system. What sending changes is not deleted.
 jsdl_fingerprint() {
     {
+        # Opening it makes NFS look again.
+        [[ ! -f $1 ]] || : <"$1"
         command -p ls -AHRi -- "$1"
         command -p du -abD --time=ctime --time-style=full-iso -- "$1"
     } 2>&1 | command -p cksum

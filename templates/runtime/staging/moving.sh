@@ -36,8 +36,10 @@ jsdl_try_to_move() {
     [[ $jsdl_stopped ]] || { wait "$jsdl_mover" && jsdl_result=0; }
     jsdl_stop_mover
     jsdl_trap_signals
-    # An empty one serves the next file too.
-    [[ $jsdl_result == 0 && ! -e $jsdl_draft/data ]] || jsdl_drop_draft
+    [[ ! -e $jsdl_draft/keep ]] || jsdl_keeps=yes
+    # The draft serves the next file too, if it is empty or has only a link to a file that was sent.
+    [[ $jsdl_result == 0 && -z $jsdl_keeps && (! -e $jsdl_draft/data || ($jsdl_is_sending && -f $jsdl_draft/data)) ]] ||
+        jsdl_drop_draft
     if [[ -s $jsdl_log ]]; then
         command -p cat -- "$jsdl_log" >&2
         jsdl_said=$(command -p tail -n 3 -- "$jsdl_log" | command -p tr -s '\r\n' '  ')
@@ -100,7 +102,7 @@ jsdl_confine() {
 
 # jsdl_copy FROM TO: the copy can be changed and removed, even if the original cannot.
 jsdl_copy() {
-    cp -RLT -- "$1" "$2" && { [[ -f $2 && -w $2 ]] || chmod -R u+w -- "$2"; }
+    cp -RLT --remove-destination -- "$1" "$2" && { [[ -f $2 && -w $2 ]] || chmod -R u+w -- "$2"; }
 }
 
 # jsdl_place WHOLE PLACE FLAG: a directory is merged with one that is there, so nothing else in that is lost.

@@ -48,13 +48,39 @@ jsdl_fetch_sftp() {
     [[ $status == 0 && $said != *'not a regular file'* ]]
 }
 
-# jsdl_send_sftp FILE FLAG URI [CREDENTIAL]
-jsdl_send_sftp() {
-    local leaf to above rename=rename
-    jsdl_connect "$3" "${4-}"
+# jsdl_connect_to_target FILE URI [CREDENTIAL]: also sets `to` to the file's path there.
+jsdl_connect_to_target() {
+    jsdl_connect "$2" "${3-}"
     [[ $jsdl_remote != */ || -d $1 ]] || jsdl_remote+=${1##*/}
     [[ "$1${jsdl_folders[*]}${jsdl_leaves[*]}" != *[$'\r\n']* ]] || jsdl_give_up 'sftp cannot carry a name with a line break'
     to=${jsdl_remote%/}
+}
+
+# jsdl_stat_sftp FILE URI [CREDENTIAL]: a listing tells only minutes. So each file's time is copied to an empty file of
+# the same size, by resuming a download that has nothing left to fetch.
+jsdl_stat_sftp() {
+    local to leaf said mode size at=-1 sizes=()
+    jsdl_connect_to_target "$@"
+    said=$(for leaf in "${jsdl_leaves[@]}"; do jsdl_sftp_line '-ls -ln' "$to$leaf"; done)
+    # Its ls expands braces even after a backslash, so a ? stands for each.
+    said=$("${jsdl_sftp[@]}" <<<"${said//\\[\{\}]/?}" 2>/dev/null)
+    while read -r mode _ _ _ size _; do
+        if [[ $mode == 'sftp>' ]]; then at=$((at + 1)); elif [[ $mode == -* ]]; then sizes[at]=$size; fi
+    done <<<"$said"
+    ((${#sizes[@]})) && jsdl_make_draft || return 0
+    for at in "${!sizes[@]}"; do
+        truncate --size="${sizes[at]}" -- "$jsdl_draft/$at" && jsdl_sftp_line '-reget -p' "$to${jsdl_leaves[at]}" "$jsdl_draft/$at"
+    done | "${jsdl_sftp[@]}" &>/dev/null
+    for at in "${!sizes[@]}"; do
+        jsdl_found[/${jsdl_leaves[at]}]="$(stat --format=%Y -- "$jsdl_draft/$at")000000000 ${sizes[at]}"
+        rm -f -- "$jsdl_draft/$at"
+    done
+}
+
+# jsdl_send_sftp FILE FLAG URI [CREDENTIAL]
+jsdl_send_sftp() {
+    local leaf to above rename=rename
+    jsdl_connect_to_target "$1" "${@:3}"
     # The older kind of rename replaces nothing.
     [[ $2 != dontOverwrite ]] || rename='rename -l'
     if [[ -d $1 ]]; then above=$to; else above=${to%/*}; fi

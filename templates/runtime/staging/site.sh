@@ -19,3 +19,7 @@ jsdl_fetch_site() {
 jsdl_send_site() {
     jsdl_site_command "$1" "${@:3}"
 }
+
+jsdl_stat_site() {
+    jsdl_find_nothing_out
+}

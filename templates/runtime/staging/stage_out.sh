@@ -1,33 +1,40 @@
 # By where each file went: the numbers of those that this job sent there.
 declare -A jsdl_sent=()
-jsdl_is_sending='' jsdl_was_late=''
+jsdl_is_sending='' jsdl_was_late='' jsdl_sent_here=()
 
 # Replaced where a Target may lead back to a file that is to be deleted.
 jsdl_before_sending() { :; }
 jsdl_after_sending() { :; }
+# Replaced in a transfer job, which sends copies.
+jsdl_find_original() { jsdl_original=$jsdl_file; }
 
 # jsdl_stage_out NAME FLAG METHOD ADDRESS MORE...
 jsdl_stage_out() {
     [[ $jsdl_is_sending ]] || jsdl_begin_stage_out
     jsdl_select_file "$1"
-    [[ ! -d $jsdl_file ]] || jsdl_drop_draft
-    # The directories of a sweep's members are merged there, and must not replace one another's files.
-    [[ ! ($jsdl_shares_a_target_folder && $2 == overwrite && $4 == */ && -d $jsdl_file) ]] || set -- "$1" dontOverwrite "${@:3}"
-    local jsdl_target=${4%/}
+    local jsdl_destination=${4%/} jsdl_target jsdl_original jsdl_is_merged='' jsdl_keeps=''
+    jsdl_find_original
+    if [[ -d $jsdl_file ]]; then
+        jsdl_drop_draft
+        [[ $4 != */ ]] || jsdl_is_merged=yes
+    elif [[ $4 == */ ]]; then
+        jsdl_destination+=/${jsdl_file##*/}
+    fi
+    jsdl_target=$jsdl_destination
     # Another login or query may lead elsewhere.
     [[ -z $5 || $3 == site ]] || jsdl_target="$(command -p md5sum <"$jsdl_home/credentials/$5") $jsdl_target"
-    [[ $4 != */ || -d $jsdl_file ]] || jsdl_target+=/${jsdl_file##*/}
-    [[ $3 != file ]] || jsdl_find_target "$jsdl_file" "$4"
+    if [[ $3 == file ]]; then jsdl_find_target "$jsdl_file" "$4"; else jsdl_choose_draft "${jsdl_folder:-$PWD}"; fi
     if ! jsdl_move "send $jsdl_name" jsdl_send "$jsdl_file" "${@:2}"; then
         # It tells `jsdl clean` that a result is left, whatever the job's ending says.
         [[ ! ($jsdl_home && -e $jsdl_file) ]] || : >"$jsdl_folder/unsent"
         return 1
     fi
     jsdl_sent[${jsdl_target%/}/]+=" $jsdl_number"
+    [[ $3 != file || -d $jsdl_file ]] || jsdl_sent_here+=("$jsdl_target")
+    [[ -z $jsdl_keeps ]] || jsdl_delivered+=("$jsdl_original")
     if [[ $3 == transit ]]; then
         jsdl_in_transit+=("$jsdl_number")
-    # Another member's directory may be merged over this one's, so the member's own copy stays.
-    elif [[ $3 != stay && ! ($jsdl_is_array && $4 == */ && -d $jsdl_file) ]]; then
+    elif [[ $3 != stay ]]; then
         jsdl_unsent[jsdl_number]=$((jsdl_unsent[jsdl_number] - 1))
     fi
 }
@@ -42,8 +49,15 @@ jsdl_begin_stage_out() {
     jsdl_before_sending
 }
 
+# Single files at file: Targets are noted together, which saves a process for each.
+jsdl_note_single_files() {
+    local PATH=$PATH:/usr/bin:/bin jsdl_target='' jsdl_destination='' jsdl_leaves=("${jsdl_sent_here[@]}")
+    jsdl_note_deliveries '' file
+}
+
 jsdl_end_stage_out() {
     jsdl_drop_draft
+    ((${#jsdl_sent_here[@]} == 0)) || (jsdl_note_single_files)
     [[ -z $jsdl_was_late ]] || jsdl_stopped=time-limit
     jsdl_after_sending
     [[ -z $jsdl_failure || $jsdl_stopped || $jsdl_status != 0 ]] || jsdl_end 74 stage-out '' 0
@@ -56,13 +70,20 @@ jsdl_send() {
     jsdl_refuse_old_file "$1"
     [[ $3 != stay ]] || return 0
     [[ $2 == append ]] || jsdl_spare_own_results "$1"
-    if [[ $2 != overwrite ]] || ! jsdl_run_has_failed; then
+    [[ $3 != transit ]] || { jsdl_send_transit "$1" "$4"; return; }
+    [[ $3 != file || ! $1 -ef $jsdl_target ]] || return 0
+    [[ $3 == file ]] || jsdl_prepare_remote "$3"
+    if [[ $2 != overwrite ]]; then
         "jsdl_send_$3" "$1" "$2" "${@:4}"
+    elif ! jsdl_run_has_failed; then
+        jsdl_overwrite "$1" "${@:3}"
     elif [[ $3 == site ]]; then
         jsdl_give_up "the run failed, and the site's command might replace a good result"
     else
         ("jsdl_send_$3" "$1" dontOverwrite "${@:4}") || jsdl_give_up '(a run that failed replaces no Target)'
-    fi
+    fi || return
+    # The file has arrived, whatever becomes of this.
+    [[ $3 == file && ! -d $1 ]] || jsdl_note_deliveries "$1" "${@:3}" || :
 }
 
 jsdl_run_has_failed() {

@@ -6,6 +6,11 @@ jsdl_take_over_deletions() {
     done <to-delete
 }
 
+jsdl_find_original() {
+    jsdl_resolve "${jsdl_file%/*}.original"
+    jsdl_original=$jsdl_real
+}
+
 jsdl_run_has_failed() {
     [[ -e ${jsdl_file%/*}.failed ]]
 }

@@ -6,11 +6,11 @@ jsdl_fetch_transit() {
     if [[ $jsdl_rerunnable ]]; then cp -RT -- "$jsdl_transit_in/$2" "$1"; else mv -T -- "$jsdl_transit_in/$2" "$1"; fi
 }
 
-# jsdl_send_transit FILE FLAG PATH
+# jsdl_send_transit FILE PATH
 jsdl_send_transit() {
-    local to=$jsdl_transit_out/$3 draft=$jsdl_transit_out/$jsdl_unfinished
+    local to=$jsdl_transit_out/$2 draft=$jsdl_transit_out/$jsdl_unfinished
     rm -rf -- "$to" "${to%/*}.failed" "$draft" && mkdir -p -- "${to%/*}" && jsdl_mark_run "${to%/*}.failed" &&
-        cp -RLT --reflink=auto -- "$1" "$draft" && chmod -R u+w -- "$draft" && mv -T -- "$draft" "$to"
+        ln -sfT -- "$1" "${to%/*}.original" && cp -RLT --reflink=auto -- "$1" "$draft" && chmod -R u+w -- "$draft" && mv -T -- "$draft" "$to"
 }
 
 # jsdl_mark_run FILE: tells the transfer job that the run failed, so that it replaces no Target.

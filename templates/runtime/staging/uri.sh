@@ -33,3 +33,11 @@ jsdl_log_in() {
     [[ -z $1 ]] || { IFS= read -r jsdl_user && IFS= read -r jsdl_password && IFS= read -r jsdl_query; } \
         <"$jsdl_home/credentials/$1" || jsdl_give_up 'its credential is gone'
 }
+
+# jsdl_address FILE URL LEAF: sets jsdl_text to the URL for one file.
+jsdl_address() {
+    local leaf=$3
+    [[ $leaf || ($2 != */ && $2 == *://*/*) ]] || leaf=/${1##*/}
+    jsdl_escape "$leaf" 'A-Za-z0-9._/-' percent
+    jsdl_text=${2%/}$jsdl_text
+}

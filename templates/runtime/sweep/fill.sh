@@ -1,4 +1,4 @@
-jsdl_tokens_met=$'\1'
+jsdl_tokens_met=$'\1' jsdl_unfilled=()
 
 # jsdl_fill FILE TEMPLATE TOKEN VALUE...: writes the member's copy of a template file.
 jsdl_fill() {
@@ -6,6 +6,7 @@ jsdl_fill() {
     shift 2
     for at in "$template" "$file" "$draft"; do jsdl_refuse_link "$at"; done
     [[ -f $template && -r $template ]] || jsdl_fail "cannot read the template file $template from $PWD"
+    [[ $template == "$file" ]] || jsdl_unfilled+=("$template")
     if IFS= read -rd '' text <"$template" || [[ $text == *[$'\1\2\3']* ]]; then
         jsdl_fail "the template file $file is not text"
     fi
@@ -31,5 +32,15 @@ jsdl_need_tokens() {
     for token; do
         [[ $jsdl_tokens_met == *$'\1'"$token"$'\1'* ]] ||
             jsdl_fail "the FileToken $token is in no template file; check its spelling"
+    done
+}
+
+# A path to a template itself would leave the members alike. An untrusted job has no such path, and a check of its own.
+[[ $jsdl_untrusted ]] || jsdl_check_arguments() {
+    local path template
+    for path in "$jsdl_stdin" "${jsdl_command[@]}" "${jsdl_command[@]#*=}" "${jsdl_environment[@]#*=}"; do
+        for template in "${jsdl_unfilled[@]}"; do
+            [[ ! $path -ef $template ]] || jsdl_fail "$path is the template itself; for the member's copy write just ${template#../}"
+        done
     done
 }

@@ -1,8 +1,9 @@
 # Runs main() in a shell of its own, which is to the member what the job script is to a job.
 jsdl_run_member() {
-    jsdl_pid=$BASHPID jsdl_attempt=1 jsdl_rerunnable='' jsdl_own_number=''
+    jsdl_pid=$BASHPID jsdl_attempt=1 jsdl_rerunnable='' jsdl_own_number='' jsdl_woken=''
     jsdl_trap_signals
     trap jsdl_cancel_member URG
+    trap jsdl_time_is_up ALRM
     trap '' USR1 USR2
     # The worker has prepared the node, and the memory that the scheduler counts is the worker's.
     jsdl_prepare_node() { :; }
@@ -36,6 +37,13 @@ jsdl_remove_streams() { :; }
 # Each signal that can end this wait stops the member, so no exit code that matters is lost.
 jsdl_idle() {
     [[ $jsdl_woken ]] || wait "$jsdl_application"
+}
+
+# Succeeds if no signal came. All that a shell does just after a fork makes the kernel copy its memory.
+jsdl_await_undisturbed() {
+    jsdl_idle 2>/dev/null
+    jsdl_status=$?
+    [[ -z $jsdl_woken ]]
 }
 
 # What the application has left running must not live on beside the next member.

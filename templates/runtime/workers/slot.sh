@@ -1,10 +1,11 @@
 # Runs members until none is left. Its log has their lines, each after the member's index.
 jsdl_run_slot() {
     local -A jsdl_cancels_read=()
-    local jsdl_lane='' jsdl_child='' jsdl_cancelled=() jsdl_unused=() jsdl_longest='' jsdl_since jsdl_failure_of_slot=0
+    local jsdl_child='' jsdl_cancelled=() jsdl_unused=() jsdl_longest='' jsdl_since jsdl_failure_of_slot=0
     RANDOM=$BASHPID
     trap 'jsdl_stopped=signal jsdl_woken=yes; [[ -z $jsdl_child ]] || kill -TERM "$jsdl_child" 2>/dev/null' TERM INT HUP
     trap jsdl_woken=yes URG
+    trap jsdl_make_way ALRM
     trap '' USR1 USR2
     : >>"$jsdl_log" || exit 73
     while jsdl_has_time && jsdl_take_member; do
@@ -18,29 +19,19 @@ jsdl_run_slot() {
     exit "$jsdl_failure_of_slot"
 }
 
-# Sets jsdl_index. Fails if no member is left, or if the file system keeps failing.
-jsdl_take_member() {
-    local tries next
-    for ((tries = 0; tries < 1000; tries++)); do
-        [[ -z $jsdl_stopped ]] && { [[ $jsdl_lane ]] || jsdl_find_lane; } || return
-        jsdl_index=${jsdl_lane#*.} next=$((jsdl_index + jsdl_lanes))
-        if command -p mv -T -- "$jsdl_shared/lanes/$jsdl_lane" "$jsdl_shared/lanes/${jsdl_lane%.*}.$next" 2>/dev/null; then
-            if ((next < jsdl_members)); then jsdl_lane=${jsdl_lane%.*}.$next; else jsdl_lane=; fi
-            return 0
-        fi
-        jsdl_lane=
-    done
-    echo "jsdl: cannot take a member in $jsdl_shared" >&2
-    jsdl_failure_of_slot=73
-    return 1
-}
-
 # The first member is taken in any case. One with no time limit is taken to need a little more than the longest so far.
 jsdl_has_time() {
     [[ $jsdl_granted && $jsdl_longest ]] || return 0
     ((SECONDS - jsdl_began + ${jsdl_member_time:-jsdl_longest * 3 / 2} + jsdl_grace < jsdl_granted)) && return
     jsdl_failure_of_slot=124
     return 1
+}
+
+# A slot's first member has all of the worker's time. Schedulers act late, so a successor can mostly still be queued.
+jsdl_make_way() {
+    jsdl_woken=yes
+    [[ $jsdl_longest ]] || ((SECONDS - jsdl_began > jsdl_granted)) || return 0
+    [[ -z $jsdl_child ]] || kill -ALRM "$jsdl_child" 2>/dev/null
 }
 
 jsdl_oversee_member() {
@@ -76,7 +67,7 @@ jsdl_note_unused() {
     for file; do
         [[ -s $file ]] || jsdl_unused+=("$file")
     done
-    ((${#jsdl_unused[@]} < 100)) || jsdl_remove_unused
+    ((${#jsdl_unused[@]} < 200)) || jsdl_remove_unused
 }
 
 jsdl_remove_unused() {

@@ -44,6 +44,8 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "gateway":
             status, reply = 504, f"<html>{self.headers}</html>".encode()
         self.send_response(status)
+        server.cookies += self.headers.get_all("Cookie", [])
+        self.send_header("Set-Cookie", f"user={self.headers['X-SLURM-USER-NAME']}; Path=/")
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply[: len(reply) // 2] if fault == "cut short" else reply)
@@ -73,11 +75,8 @@ def relay(sandbox, certificate=None):
     """Its `faults` are dealt to the next submissions, and its `requests` list each client's port and path."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler) as server:
         server.daemon_threads, server.block_on_close = True, False
-        server.socket_path, server.faults, server.requests = (
-            rest.url(sandbox.folder).removeprefix("unix:"),
-            [],
-            [],
-        )
+        server.socket_path = rest.url(sandbox.folder).removeprefix("unix:")
+        server.faults, server.requests, server.cookies = [], [], []
         server.url = (
             f"{'https://localhost' if certificate else 'http://127.0.0.1'}:{server.server_address[1]}"
         )

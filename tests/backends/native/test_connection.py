@@ -1,12 +1,11 @@
 """The way to slurmrestd: TLS, versions, and replies that are lost."""
 
 import sys
-from functools import partial
 
-import httpx
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, State, Unreachable
+from jsdl_lrms.backends.slurm.native import connections
 from jsdl_lrms.backends.slurm.native.slurmrestd import VERSIONS
 
 from ...requirements import require
@@ -29,10 +28,9 @@ def test_tls_is_verified_before_the_token_is_sent(paths):
         assert client.submit(shell_job("true")).wait(120)[0].state is State.FINISHED
 
 
-def test_all_users_share_one_connection_and_one_negotiation(paths, monkeypatch):
-    # httpx drops a connection that has been idle for 5 s, as it can be on a busy machine.
-    lasting = partial(httpx.HTTPTransport, limits=httpx.Limits(keepalive_expiry=None))
-    monkeypatch.setattr(httpx, "HTTPTransport", lasting)
+def test_all_users_share_one_connection_and_one_negotiation_but_no_cookie(paths, monkeypatch):
+    # On a busy machine, the connection could be dropped as idle.
+    monkeypatch.setattr(connections, "_IDLE_SECONDS", 3600)
     with relay(paths.sandbox) as server, relay(paths.sandbox) as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         client, token = paths.client("rest", rest_url=server.url), paths.sandbox.token()
@@ -43,7 +41,7 @@ def test_all_users_share_one_connection_and_one_negotiation(paths, monkeypatch):
     assert len(paths.queued()) == 3
     assert len({port for port, _ in server.requests}) == 1
     assert [path for _, path in server.requests].count("/openapi/v3") == 1
-    assert proxy.requests == []
+    assert proxy.requests == server.cookies == []
 
 
 def test_each_version_that_both_sides_know_runs_a_job_and_the_others_are_named(paths):
@@ -96,11 +94,31 @@ def test_a_daemon_that_is_down_changes_nothing_and_is_found_again(paths):
     assert [(status.id, status.state) for status in client.jobs()] == [(submission.id, State.PENDING)]
 
 
-def test_without_httpx_the_extra_is_named(paths, monkeypatch):
-    monkeypatch.setitem(sys.modules, "httpx", None)
+def test_without_httptools_the_extra_is_named(paths, monkeypatch):
+    monkeypatch.setitem(sys.modules, "httptools", None)
 
     with pytest.raises(Unreachable, match=r"jsdl-lrms\[rest\]"):
         paths.client("rest").submit(waiting_job())
+
+
+def test_a_connection_that_the_daemon_has_closed_leaves_no_job_in_doubt(paths, monkeypatch):
+    monkeypatch.setattr(connections, "_IDLE_SECONDS", 3600)
+    client = paths.client("rest")
+    client.submit(waiting_job())
+    paths.sandbox.stop_daemon("slurmrestd")
+    paths.sandbox.start_daemon("slurmrestd")
+
+    client.submit(waiting_job())
+
+    assert len(paths.queued()) == 2
+
+
+def test_a_connection_that_was_idle_for_long_is_not_used_again(paths, monkeypatch):
+    monkeypatch.setattr(connections, "_IDLE_SECONDS", 0)
+    with relay(paths.sandbox) as server:
+        paths.client("rest", rest_url=server.url).submit(waiting_job())
+
+    assert len({port for port, _ in server.requests}) == len(server.requests) > 1
 
 
 @pytest.mark.parametrize(
@@ -109,6 +127,9 @@ def test_without_httpx_the_extra_is_named(paths, monkeypatch):
         ("rest", {"rest_url": "http://cluster.example.org:6820"}, "in the clear"),
         ("rest", {"rest_url": "http://localhost.example.org"}, "in the clear"),
         ("rest", {"rest_url": "https://me:secret@cluster.example.org"}, "no login"),
+        ("rest", {"rest_url": "http://localhost:68200"}, "no address"),
+        ("rest", {"rest_url": "https://[::1"}, "no address"),
+        ("rest", {"rest_url": "https://localhost:rest"}, "no address"),
         ("rest", {"rest_ca_file": "/ca.pem"}, "only with https"),
         ("rest", {"rest_version": "v0.0.36"}, "not supported"),
         ("rest", {"ssh": "login"}, "from this machine"),

@@ -66,6 +66,6 @@ def test_nothing_native_is_imported_unless_it_is_chosen():
 import sys
 from jsdl_lrms import *
 Client("slurm").script(Job(application=Application(executable="true")))
-print([name for name in sys.modules if "httpx" in name or "pyslurm" in name or ".slurm.native" in name])
+print([name for name in sys.modules if "httptools" in name or "pyslurm" in name or ".slurm.native" in name])
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

@@ -66,7 +66,7 @@ def test_a_token_is_in_no_file_log_or_job(paths, caplog):
     assert b"PATH=" in b"".join(client.logs(submission.id))
     stored = [path.read_bytes() for path in client.home.rglob("*") if path.is_file()]
     assert secret.encode() not in b"".join(stored)
-    assert "HTTP Request" in caplog.text
+    assert "job/submit: 200" in caplog.text
     assert secret not in caplog.text
 
 

@@ -8,6 +8,7 @@ from jsdl_lrms import Resources, Spmd
 
 from ...compile.flows.support import endings, flow, on, ran
 from ...compile.sweeps.support import counting, states, statuses
+from ...compile.workers.support import study
 from ...support import exact, shell_job, until
 from .live import HOST_SWITCH, ON_SITE, hosts, needs_chunks, until_go
 
@@ -78,3 +79,15 @@ def test_a_member_that_loses_a_host_has_a_node_failure_and_does_not_run_again(us
 
     assert [each["reason"] for each in statuses(user, "wait", id)] == ["node-failure"] * 2
     assert sorted(ran(user)) == ["0", "1"]
+
+
+def test_a_worker_that_loses_its_host_loses_only_the_member_that_it_ran(user, pair):
+    code = 'cd; echo "$0" >>ran; : >"started-$0"; [ "$0" != 0 ] || sleep 900'
+    id = user.submit(study(code, 3, Resources(candidate_hosts=pair[1:])), *ON_SITE, "--workers", 1)
+
+    lose(user, pair[1], ranks=1)
+    until(lambda: states(user, id)[0] == "failed", 600, pause=1)
+    user.run(HOST_SWITCH, "on", pair[1])
+
+    assert [each["reason"] for each in statuses(user, "wait", id)] == ["node-failure", None, None]
+    assert ran(user) == ["0", "1", "2"]

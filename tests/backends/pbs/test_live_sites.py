@@ -1,7 +1,5 @@
 """Jobs on a real PBS with the settings that sites have. The tests change those, and put them back."""
 
-import re
-import secrets
 import shutil
 from dataclasses import replace
 
@@ -11,46 +9,13 @@ from jsdl_lrms import Resources, load
 
 from ...compile.flows.support import endings, flow, on, ran, step
 from ...compile.sweeps.support import counting, statuses
-from ...support import exact, shell_job, stored_ids, until
+from ...support import exact, shell_job, until
 from .live import CASES, IS_MANAGER, ON_SITE, hosts, keeps_history, needs_chunks, reaches
 
 pytestmark = [
     needs_chunks,
     pytest.mark.skipif(not IS_MANAGER, reason="needs a PBS to experiment on: set JSDL_TEST_PBS_MANAGER"),
 ]
-
-
-class Manager:
-    def __init__(self, user):
-        self.user, self.undoings = user, []
-
-    def run(self, command, undoing=None):
-        printed = self.user.run("qmgr", "-c", command).stdout
-        self.undoings += filter(None, [undoing])
-        return printed
-
-    def queue(self, *settings, kind="execution"):
-        name = f"jsdl{secrets.token_hex(3)}"
-        self.run(f"create queue {name} queue_type={kind}", f"delete queue {name}")
-        for setting in (*settings, "enabled=True", "started=True"):
-            self.run(f"set queue {name} {setting}")
-        return name
-
-    def preempt_by(self, method):
-        (before,) = re.findall(r"preempt_order = (.*)", self.run("list sched default"))
-        self.run(f"set sched preempt_order={method}", f'set sched preempt_order="{before}"')
-
-
-@pytest.fixture
-def manager(user):
-    someone = Manager(user)
-    yield someone
-    # PBS deletes no queue that has jobs.
-    for id in stored_ids(user.home):
-        user.jsdl("cancel", id)
-        user.jsdl("wait", id, expect=None)
-    for command in reversed(someone.undoings):
-        user.run("qmgr", "-c", command)
 
 
 def whole_cluster(user, code, **resources):

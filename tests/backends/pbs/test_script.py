@@ -108,7 +108,10 @@ def test_a_control_job_draws_the_same_event_from_an_ending(node, case, log, even
     listing = "".join(f"    {name} = {value}\n" for name, value in recorded("states")[case].items())
     node.install("qstat", f"[ \"$1\" = -f ] || exit 35; cat <<'END'\n{listing}END")
     (node.folder / "5.head.OU").write_text(log)
-    files = (PROJECT / "templates" / name for name in ("runtime/flow/records.sh", "pbs/functions.sh"))
+    files = (
+        PROJECT / "templates" / name
+        for name in ("runtime/flow/records.sh", "pbs/functions.sh", "pbs/other_jobs.sh")
+    )
 
     done = node.run("".join(f"source {file}\n" for file in files) + 'jsdl_fate 5.head "$PWD"')
 

@@ -22,7 +22,8 @@ def test_every_function_that_the_run_time_asks_of_a_back_end_is_named():
 
     runtime = list((PROJECT / "templates/runtime").rglob("*.sh"))
     called = set(re.findall(r"\w+", "".join(file.read_text() for file in runtime)))
-    names = called & defined(*(PROJECT / "templates").glob("*/functions.sh"))
+    of_back_ends = {*(PROJECT / "templates").glob("*/*.sh")} - {*runtime}
+    names = called & defined(*of_back_ends)
 
     assert {"jsdl_identify", "jsdl_fate"} <= names
     assert [name for name in names if not re.search(rf"`{name}\b", MANUAL)] == []

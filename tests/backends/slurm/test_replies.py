@@ -1,12 +1,15 @@
 """Every state, and every kind of reply from sbatch."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
 from jsdl_lrms.backends.postponed import TooManyJobs
+from jsdl_lrms.backends.slurm.lookup import look_up
 from jsdl_lrms.backends.slurm.queries import read_sacct, read_squeue
 from jsdl_lrms.backends.slurm.sbatch import read_acceptance
-from jsdl_lrms.model.tracking import NativeId, WaitReason
+from jsdl_lrms.model.tracking import Handle, NativeId, WaitReason
 from jsdl_lrms.transports.base import Reply
 
 FAILED = "sbatch: error: Batch job submission failed: "
@@ -97,9 +100,41 @@ def test_why_a_job_waits_is_a_value(state, why, reason):
     ],
 )
 def test_accounting_gives_a_cancellation_a_cause_only_on_evidence(state, why, nodes, reasons):
-    reply = Reply(0, "\x1f".join(["7", state, why, "0:0", "1", "2", nodes, "", "", "", "/"]), "")
+    job = Handle(tag="t", folder="/t", submitted=datetime.now(UTC), native=NativeId("7"))
 
-    assert [row.status.reason for row in read_sacct(reply, None)] == reasons
+    found = accounted([job], ("7", state, why, nodes))
+
+    assert [status.reason for status in found.get("t", [])] == reasons
+
+
+def test_a_row_with_an_arrays_bare_id_stands_for_the_members_that_have_none():
+    now = datetime.now(UTC)
+    members = [
+        Handle(tag=f"t.{n}", folder=f"/t/{n}", submitted=now, native=NativeId(f"7_{n}"), index=n)
+        for n in range(5)
+    ]
+    started = [
+        ("7_0", "COMPLETED", "None", "n1"),
+        ("7_1", "RUNNING", "None", "n1"),
+        ("7_2", "CANCELLED", "None", "n1"),
+    ]
+
+    found = accounted(members, *started, ("7", "CANCELLED by 0", "None", "None assigned"))
+
+    assert {tag: (status.native.id, status.state) for tag, (status,) in found.items()} == {
+        "t.0": ("7_0", "finished"),
+        "t.3": ("7_3", "cancelled"),
+        "t.4": ("7_4", "cancelled"),
+    }
+
+
+def accounted(jobs, *rows):
+    """What is found of jobs that only sacct lists."""
+    lines = (
+        "\x1f".join([id, state, why, "0:0", "1", "2", nodes, "", "", "", "/t"])
+        for id, state, why, nodes in rows
+    )
+    return look_up(jobs, [], [], lambda _: read_sacct(Reply(0, "\n".join(lines), ""), None))
 
 
 def test_who_cancelled_is_kept():

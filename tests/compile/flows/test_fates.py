@@ -51,8 +51,8 @@ def test_the_fate_of_a_job_on_pbs(tmp_path, code, history, files, fate):
     argv = [
         "bash",
         "-c",
-        '. "$0"; jsdl_fate 7.head "$1"',
-        PROJECT / "templates/pbs/functions.sh",
+        '. "$0/functions.sh"; . "$0/other_jobs.sh"; jsdl_fate 7.head "$1"',
+        PROJECT / "templates/pbs",
         tmp_path,
     ]
     variables = {"PATH": "/usr/bin:/bin", "PBS_CONF_FILE": str(tmp_path / "conf")}

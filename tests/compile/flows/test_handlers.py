@@ -77,10 +77,12 @@ def test_a_job_that_starts_in_time_is_not_replaced(runner):
 def test_a_lost_job_is_restarted_on_pbs(runner):
     """No test may take a host from a real cluster, so here a script that is killed counts as lost."""
     fate = (
-        (PROJECT / "templates/pbs/functions.sh").read_text().replace("Exit_status = -20", "Exit_status = 137")
+        (PROJECT / "templates/pbs/other_jobs.sh")
+        .read_text()
+        .replace("Exit_status = -20", "Exit_status = 137")
     )
     runner.run("mkdir", "-p", "templates/scheduler")
-    runner.write("templates/scheduler/functions.sh", fate)
+    runner.write("templates/scheduler/other_jobs.sh", fate)
     profile = f'templates = "{runner.home}/templates"\n{Path(SITE).read_text()}'
     runner.site = ("--site", runner.write("site.toml", profile))
     script = "$(pgrep --oldest --session 0 --full '^/bin/bash .*[.]SC$')"

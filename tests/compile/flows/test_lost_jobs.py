@@ -30,6 +30,7 @@ SETTINGS = [
     "PartitionName=urgent Nodes=n3 PriorityTier=10",
     "PartitionName=frail Nodes=n4,n5",
     "PartitionName=brittle Nodes=n6,n7",
+    "PartitionName=shaky Nodes=n8,n9",
 ]
 FOR_EVER = "while :; do sleep 1; done"
 
@@ -37,7 +38,7 @@ FOR_EVER = "while :; do sleep 1; done"
 @pytest.fixture(scope="module")
 def cluster():
     require("sbatch", "slurmctld", "slurmd", "munged")
-    with Sandbox.start(cpus=(8, 1, 1, 1, 1, 1, 1), settings=SETTINGS) as running:
+    with Sandbox.start(cpus=(8, *[1] * 8), settings=SETTINGS) as running:
         yield running
 
 
@@ -80,6 +81,8 @@ def test_the_handler_runs_when_the_slurmd_under_a_job_is_killed(cluster, user):
     lost = statuses(user, "status", id)["victim"]
     assert lost["replaced_by"] == "rescue"
     assert "node failure" in [each["text"] for each in lost["history"]]
+    (row,) = (line for line in user.jsdl("list").stdout.splitlines() if line.startswith(id))
+    assert "2 finished, 1 failed" in row
 
 
 def test_a_job_that_is_alone_is_restarted_on_another_node_and_keeps_its_output(cluster, user):
@@ -108,6 +111,27 @@ def test_only_the_member_that_loses_its_node_is_restarted(cluster, user):
     assert members(user, id) == ["finished"] * 5
     assert [ran(user).count(f"member-{index}") for index in range(4)] == [1, 2, 1, 1]
     assert (ran(user)[-1], user.status(f"{id}.0.1")["attempt"]) == ("next", 2)
+
+
+def test_a_worker_that_loses_its_node_loses_only_the_member_that_it_ran(cluster, user):
+    lost = f"echo $SLURMD_NODENAME >node; echo up >>ran; {FOR_EVER}"
+    code = f"echo member-{{index}} >>ran; [[ {{index}} != 1 ]] || {{ {lost}; }}"
+    sweep = Sweep(step("sweep", code, queue="shaky"), range(4))
+    id = user.submit(flow("sweep ;; next", sweep, "next"), *user.site, "--workers", 1)
+    has_started(user, "up")
+    node = (user.home / "node").read_text().strip()
+    cluster.stop_daemon(node)
+    take_down(cluster, node)
+    until(lambda: user.status(f"{id}.0.1")["state"] == "failed")
+    # Slurm would wait for two minutes.
+    again = "scontrol", "update", f"JobId={user.status(f'{id}.0.1')['native_id']}", "StartTime=now"
+    until(lambda: user.run(*again, expect=None).returncode == 0)
+
+    assert members(user, id) == ["finished", "node-failure", *["finished"] * 3]
+    assert [each for each in ran(user) if each not in ("up", "sweep")] == [
+        *(f"member-{index}" for index in range(4)),
+        "next",
+    ]
 
 
 def test_restarts_are_bounded_and_then_the_next_rule_has_its_turn(user):

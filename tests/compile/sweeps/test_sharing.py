@@ -83,12 +83,17 @@ def test_members_may_share_a_target_only_to_append(flag, delete, source):
         ("../input.dat", False, False),
         ("absent.dat", False, False),
         ("found.txt", False, False),
+        ("empty", False, True),
+        ("folder", False, True),
+        (".", False, False),
     ],
 )
 def test_an_input_that_a_subfolder_would_hide_is_refused(argument, staged, refused, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("input.dat", "found.txt"):
         (tmp_path / name).write_text("data")
+    (tmp_path / "empty").touch()
+    (tmp_path / "folder").mkdir()
     job = Job(
         application=Application(executable="grep", arguments=["{index}", argument], output="found.txt"),
         data_staging=[DataStaging(file_name="input.dat", source=b"data")] * staged,
@@ -97,10 +102,11 @@ def test_an_input_that_a_subfolder_would_hide_is_refused(argument, staged, refus
     assert ["write ../" in each.mend for each in faults] == [True] * refused
 
 
-def test_an_uploaded_input_that_a_subfolder_would_hide_is_refused(tmp_path):
+@pytest.mark.parametrize("name", ["input.dat", "input.dat/inside"])
+def test_an_uploaded_input_that_a_subfolder_would_hide_is_refused(name, tmp_path):
     job = Job(application=Application(executable="grep", arguments=["{index}", "input.dat"], output="found"))
     with pytest.raises(Refused, match=r"write \.\./input\.dat"):
-        Client("local", home=tmp_path).submit(Sweep(job, range(3)), files={"input.dat": b"data"})
+        Client("local", home=tmp_path).submit(Sweep(job, range(3)), files={name: b"data"})
 
 
 @pytest.mark.parametrize(
@@ -140,3 +146,15 @@ def test_the_whole_path_of_the_template_itself_is_refused(argument, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     more = f"<posix:Argument>{argument.format(tmp_path)}</posix:Argument>"
     assert "names the template t itself" in findings(fill(values(1, 2), "t", "T"), more=more)[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("element", ["Argument", "Input"])
+def test_a_path_that_only_the_node_can_follow_to_the_template_fails(element, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t").write_text("T")
+    (tmp_path / "link").symlink_to(tmp_path)
+    more = f"<posix:{element}>{tmp_path}/link/t</posix:{element}>"
+    xml = swept(shell("cat $1", more), sweep(fill(values(1, 2), "t", "T")))
+    statuses = Client("local", home=tmp_path / "store").submit(loads(xml)).wait(timeout=120)
+    assert [(each.reason, "template itself" in each.message) for each in statuses] == [("setup", True)] * 2

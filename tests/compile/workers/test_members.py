@@ -8,23 +8,12 @@ import pytest
 from jsdl_lrms import Application, DataStaging, Job, Resources, Spmd, Sweep
 
 from ...docs.pages import example
-from ...support import shell_job, until
+from ...support import until
 from ..sweeps.members import TEXTS
 from ..sweeps.support import states, statuses
-from .support import CANCELLED, FINISHED, endings, numbers, study
+from .support import CANCELLED, FINISHED, endings, numbers, start_again, study
 
-
-@pytest.fixture(params=["local", "slurm", "pbs"])
-def backend(request):
-    return request.param
-
-
-@pytest.fixture
-def someone(request, backend):
-    someone = request.getfixturevalue({"local": "local_user", "slurm": "user", "pbs": "pbs_user"}[backend])
-    site = someone.write("site.toml", f'backend = "{backend}"\ngrace = 2\nfile_lag = 2\n')
-    someone.environment["JSDL_LRMS_SITE"] = str(site)
-    return someone
+pytestmark = pytest.mark.slow
 
 
 def test_each_member_has_its_own_text_status_and_output(someone):
@@ -48,6 +37,19 @@ def test_slots_run_side_by_side_and_each_member_once_and_leaves_no_file(someone,
     assert endings(someone, id) == [FINISHED] * 120
     assert numbers(someone, "ran") == list(range(120))
     until(lambda: len(list((someone.home / "store/jobs").rglob("*"))) < 30)
+
+
+def test_what_a_slot_has_reserved_goes_to_another_and_runs_once(local_user):
+    # One lane has the even members. Its slot is held up inside a reservation, until all others have run.
+    code = """echo "$0" >>ran; case $0 in
+        1) until grep -qx 100 ran; do sleep 0.1; done ;;
+        100) until [ "$(wc -l <ran)" -ge 160 ]; do sleep 0.1; done ;;
+    esac"""
+    id = local_user.submit(study(code, 160), "--backend", "local", "--workers", 1, "--slots", 2)
+
+    assert endings(local_user, id) == [FINISHED] * 160
+    assert numbers(local_user, "ran") == list(range(160))
+    assert list(local_user.home.glob("store/jobs/*/*/workers/taken.102"))
 
 
 def test_a_worker_asks_for_what_its_slots_need(user):
@@ -155,18 +157,6 @@ def test_members_whose_workers_are_deleted_say_that_they_never_started(someone, 
     assert numbers(someone, "ran") == [0]
 
 
-@pytest.mark.parametrize(
-    ("code", "ending"), [("true", FINISHED), ('[ "$0" != 1 ]', ("cancelled", "dependency"))]
-)
-def test_a_job_can_follow_all_the_members_or_one(someone, code, ending):
-    first = someone.submit(study(f"until [ -e go ]; do sleep 0.1; done; {code}", 3), "--workers", 1)
-    after_all, after_one = (someone.submit(shell_job("true"), "--after", id) for id in (first, f"{first}.2"))
-
-    someone.write("go", "")
-
-    assert (endings(someone, after_all), endings(someone, after_one)) == ([ending], [FINISHED])
-
-
 def test_failed_members_run_again_in_workers_under_their_own_numbers(local_user):
     job = study('echo "$0" >>ran; [ -e mended ] || [ $(($0 % 3)) != 1 ]', 6)
     first = local_user.submit(job, "--backend", "local", "--workers", 1)
@@ -192,35 +182,14 @@ def test_a_job_scripts_array_keeps_its_indices_and_log_names(someone):
     assert [(someone.home / f"out-{n}").read_text() for n in (5, 10, 15)] == ["5\n", "10\n", "15\n"]
 
 
-def short_queue(user, backend, queue):
-    """A worker has 60 s, which is not enough for a second member of 57 s."""
-    text = f'backend = "{backend}"\ngrace = 2\nfile_lag = 1\n[queues.{queue}]\nmax_wall_time = "1m"\n'
-    return "--site", user.write("short.toml", text), "--queue", queue, "--workers", 1
+def test_each_member_of_a_script_for_pbs_has_a_tmpdir_of_its_own(someone):
+    body = 'cd "$PBS_O_WORKDIR"; ls "$TMPDIR" >>found; touch "$TMPDIR/left"; echo "$TMPDIR" >>folders'
+    script = someone.write("a.sh", f"#!/bin/sh\n#PBS -J 1-3\n{body}\n")
 
+    someone.jsdl("submit", "--wait", "--workers", 1, script)
 
-SLOW = study('echo "$0" >>ran; sleep 1.1', 2, Resources(wall_time=57))
-
-
-def test_a_worker_that_runs_out_of_time_queues_itself_again(user):
-    queue = user.run("sinfo", "--noheader", "--format=%R").stdout.split()[0]
-    id = user.submit(SLOW, *short_queue(user, "slurm", queue))
-    until(lambda: numbers(user, "ran") and user.run("squeue", "--me", "-h", "-o", "%T").stdout == "PENDING\n")
-    assert states(user, id) == ["finished", "pending"]
-
-    # Slurm would wait for two minutes.
-    user.run("scontrol", "update", f"JobId={user.status(f'{id}.0')['native_id']}", "StartTime=now")
-
-    assert endings(user, id) == [FINISHED] * 2
-    assert numbers(user, "ran") == [0, 1]
-
-
-def test_where_it_cannot_that_is_told_beforehand_and_afterwards(pbs_user):
-    queue = pbs_user.run("qstat", "-Bf").stdout.partition("default_queue = ")[2].split()[0]
-    options = short_queue(pbs_user, "pbs", queue)
-    assert "its time may run out" in pbs_user.jsdl("explain", *options, pbs_user.save(SLOW)).stderr
-
-    assert endings(pbs_user, pbs_user.submit(SLOW, *options)) == [FINISHED, ("failed", "time-limit")]
-    assert numbers(pbs_user, "ran") == [0]
+    assert len(set((someone.home / "folders").read_text().split())) == 3
+    assert (someone.home / "found").read_text() == ""
 
 
 def test_a_requeued_worker_does_not_run_its_member_again(user):
@@ -230,7 +199,7 @@ def test_a_requeued_worker_does_not_run_its_member_again(user):
 
     user.run("scontrol", "requeue", native)
     until(lambda: user.run("squeue", "--me", "-h", "-o", "%T").stdout == "PENDING\n")
-    user.run("scontrol", "update", f"JobId={native}", "StartTime=now")
+    start_again(user, native)
 
     assert endings(user, id) == [("failed", "preempted"), FINISHED]
     assert numbers(user, "ran") == [0, 1]

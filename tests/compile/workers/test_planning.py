@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from jsdl_lrms import Client, Flow, Resources, Spmd, Sweep
+from jsdl_lrms import Client, Flow, Refused, Resources, Spmd, Sweep
 
 from ...script.support import shellcheck
 from ...support import shell_job
@@ -37,7 +37,7 @@ def test_the_workers_keep_within_every_limit(client, size, options, summary):
 def test_groups_share_the_workers(client):
     sweep = Sweep(shell_job("true", Resources(total_cpu_count="{n}")), [{"n": 1}] * 90 + [{"n": 2}] * 10)
 
-    assert "inside 9 workers" in client.explain(sweep, workers=10).summary
+    assert "inside 10 workers" in client.explain(sweep, workers=10).summary
     assert "too few workers" in client.explain(sweep, workers=1).faults[0].cause
 
 
@@ -46,15 +46,36 @@ def test_groups_share_the_workers(client):
     [
         (study("true", 3, Resources(waiting_time=60)), {}, "times or events"),
         (study("true", 3, spmd=Spmd(variation="other", processes=2)), {"slots": 2}, "only one slot"),
-        (Flow(order="a", jobs=[Sweep(shell_job("echo {index}", name="a"), range(3))]), {}, "in a flow"),
     ],
 )
 def test_what_workers_cannot_run_is_refused(client, job, options, cause):
     assert cause in client.explain(job, workers=2, **options).faults[0].cause
 
 
+def sweep(name, size, resources=None):
+    return Sweep(shell_job("echo {index}", resources, name=name), range(size))
+
+
+def test_the_sweeps_of_a_flow_get_the_room_that_its_other_jobs_leave(client):
+    stages = [shell_job("true", name="first"), sweep("few", 4), sweep("many", 500)]
+
+    scripts = client.prepare(Flow(order="first ; few ; many", jobs=stages)).scripts()
+
+    assert [re.findall(r"^jsdl_lanes=(\d+)", each, re.MULTILINE) for each in scripts] == [[], [], ["15"]]
+
+
+def test_a_sweep_that_neither_fits_nor_can_run_in_workers_is_refused_for_good(client):
+    with pytest.raises(
+        Refused, match=r"at most 20 jobs of yours, and this has 21: .* times or events"
+    ) as raised:
+        client.submit(sweep("timed", 21, Resources(waiting_time=60)))
+
+    assert raised.type is Refused
+
+
 def test_the_script_of_a_worker_is_clean_and_does_not_grow_with_the_sweep(client):
     small, large = (client.script(study("true", size), workers=2) for size in (10, 5000))
 
     assert re.sub(r"\d+", "", small) == re.sub(r"\d+", "", large)
-    assert shellcheck([small]) == ""
+    in_turn = client.prepare(Flow(order="a ; b", jobs=[sweep("a", 3), sweep("b", 3)]), workers=2).scripts()
+    assert shellcheck([small, *in_turn]) == ""

@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from jsdl_lrms import Client, Resources
+from jsdl_lrms import Client, Flow, Resources
 from jsdl_lrms.testing import Sandbox
 
 from ...requirements import require, require_fuse
@@ -45,15 +45,30 @@ def test_a_sweep_that_cannot_fit_runs_in_the_room_that_is_left(user):
     assert user.jsdl("logs", f"{id}.199").stdout == "[199]\n"
 
 
+def test_a_flow_whose_sweep_cannot_fit_runs_in_the_room_that_is_left(user):
+    user.submit(study("true", 3, HELD))
+    solve = study('[ -e ready ] && echo "$0" >>ran', 60, name="solve")
+    stages = [shell_job("touch ready", name="prepare"), solve, shell_job("cp ran merged", name="merge")]
+
+    id = user.submit(Flow(order="prepare ; solve ; merge", jobs=stages))
+
+    assert endings(user, id) == [FINISHED] * 62
+    assert numbers(user, "merged") == list(range(60))
+
+
 def test_try_later_is_only_for_what_could_succeed_later(user):
     user.submit(study("true", 8, HELD))
     assert "try again later" in user.jsdl("submit", user.save(study("true", 5)), expect=None).stderr
 
     timed = study("true", 11, Resources(waiting_time=600))
-    refused = user.jsdl("submit", user.save(timed), expect=2).stderr
+    names = [f"job{number}" for number in range(11)]
+    long = Flow(order=" ; ".join(names), jobs=[shell_job("true", name=name) for name in names])
+    for job, why in ((timed, "times or events"), (long, "not members of a sweep")):
+        refused = user.jsdl("submit", user.save(job), expect=2).stderr
 
-    assert "at most 10 jobs" in refused
-    assert "try again later" not in refused
+        assert "at most 10 jobs of yours, and this has 11" in refused
+        assert why in refused
+        assert "try again later" not in refused
     assert queued(user) == 8
 
 

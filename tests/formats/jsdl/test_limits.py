@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from jsdl_lrms import loads
+from jsdl_lrms import Refused, loads
 from jsdl_lrms.formats.jsdl import parsing
 from jsdl_lrms.model import checks, command_line, rules, values
 from jsdl_lrms.model import flow_order as order
@@ -121,3 +121,22 @@ def test_the_manual_states_the_limits():
         "Faults or warnings shown": MAX_FAULTS,
     }.items():
         assert stated[name] == f"{limit:,}"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        b"<!DOCTYPE a><a/>",
+        b'<?xml version="1.0" encoding="UTF-8"?>\n<!-- x --><!DOCTYPE a><a/>',
+        b'<?xml version="1.0" encoding="UTF-7"?>+ADw-!DOCTYPE a+AD4-<a/>',
+        '<?xml version="1.0" encoding="UTF-16"?><!DOCTYPE a><a/>'.encode("utf-16-le"),
+    ],
+)
+def test_a_small_document_has_no_doctype_in_any_encoding(document):
+    with pytest.raises(Refused, match="DOCTYPE"):
+        parsing.parse(document, None)
+
+
+def test_a_small_document_has_no_long_namespace_even_with_spaces():
+    with pytest.raises(Refused, match="a namespace has more characters"):
+        parsing.parse(f'<a xmlns="{"x " * parsing.LONGEST_NAME}"/>', None)

@@ -1,6 +1,5 @@
 """The parts for times and events, alone and together."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +9,7 @@ from jsdl_lrms.backends.local.backend import Local
 from jsdl_lrms.backends.pbs.backend import Pbs
 from jsdl_lrms.backends.slurm.backend import Slurm
 from jsdl_lrms.compile.compiler import Compiler
+from jsdl_lrms.frozen import replace
 from jsdl_lrms.model.overrides import Overrides
 from jsdl_lrms.model.rules import Handler, Rule
 from jsdl_lrms.model.site import Site

@@ -4,6 +4,7 @@ import pytest
 
 from jsdl_lrms import Resources
 
+from ...doctor.support import wrap
 from .support import ONE_WORLD, lines, run, site, spmd
 
 BOTH = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
@@ -67,6 +68,16 @@ def test_the_slotfile_counts_the_processes_on_each_host(user):
     assert status["stdout"] == "n1 slots=2\nn2 slots=1\n"
 
 
+@pytest.mark.parametrize(("domain", "told"), [("", "0\n"), (".example.org", "2\n")])
+def test_open_mpi_is_told_to_keep_domains_only_where_the_scheduler_gives_them(user, domain, told):
+    wrap(user, "scontrol", f'[[ $2 != hostnames ]] || {{ "$real" "$@" | sed "s/$/{domain}/"; exit; }}')
+    profile = '[launchers.OpenMPI]\ncommand = ["sh", "-c", "env | grep -c _keep_fqdn_hostnames=1; :"]'
+
+    status = user.outcome(spmd("OpenMPI", "true"), *site(user, profile))
+
+    assert status["stdout"] == told
+
+
 def test_a_job_folder_that_mpiexec_would_hang_on_is_named(user, hello):
     user.environment["JSDL_LRMS_HOME"] = str(user.home / "it's a store")
 
@@ -74,3 +85,37 @@ def test_a_job_folder_that_mpiexec_would_hang_on_is_named(user, hello):
 
     assert (status["state"], status["reason"]) == ("failed", "setup")
     assert "set job_folders" in status["message"]
+
+
+CLEARS = '#!/bin/sh\n# A clean start.\nexec /usr/bin/env \\\n  -i PATH=/usr/bin:/bin "$@" # not PMI\n'
+
+
+@pytest.mark.parametrize("way", ["wrapper", "executable", "shell", "wrapping script", "script"])
+def test_a_cleared_environment_fails_rather_than_give_worlds_of_one(user, hello, way):
+    user.write("clean", CLEARS, 0o755)
+    program = str(hello["mpich"])
+    wrapper, *command = {
+        "wrapper": (["env", "--ignore-environment"], program),
+        "executable": ([], "env", "-u", "A", "-i", program),
+        "shell": ([], "sh", "-c", f"cd . && env - {program}"),
+        "wrapping script": (["./clean"], program),
+        "script": ([], "clean", program),
+    }[way]
+
+    status = run(user, spmd("MPICH", *command, resources=Resources(wrapper=wrapper)))
+
+    assert (status["state"], status["stdout"]) == ("failed", "")
+    assert "worlds of one" in status["message"]
+
+
+def test_a_mere_mention_of_clearing_is_no_obstacle(user, hello):
+    script = '#!/bin/sh\necho "not env -i here" >/dev/null\nexec "$1" # rather than env -i "$1"\n'
+    user.write("start", script, 0o755)
+
+    assert lines(run(user, spmd("MPICH", "start", str(hello["mpich"]), "without env -i today"))) == ONE_WORLD
+
+
+def test_a_script_that_keeps_the_launchers_variables_may_clear_the_rest(user, hello):
+    user.write("clean", '#!/bin/sh\nexec env -i $(env | grep -E "^(PMI|OMP_|SLURMD_)") "$@"\n', 0o755)
+
+    assert lines(run(user, spmd("MPICH", "clean", str(hello["mpich"])))) == ONE_WORLD

@@ -92,3 +92,21 @@ def test_nor_is_a_signal_that_a_process_obeys_before_its_parent_is_told(user, pa
 
     status = user.wait(id)
     assert (status["state"], status["reason"]) == ("failed", "signal")
+
+
+@pytest.mark.parametrize(("code", "error"), [(0, "err"), (7, "out")])
+def test_no_two_hosts_append_to_one_file_and_all_lines_arrive(user, code, error):
+    """NFS would lose some."""
+    line = "$SLURMD_NODENAME $JSDL_RANK $(readlink /proc/$$/fd/1 /proc/$$/fd/2 | xargs)"
+    # They arrive while the copies still run.
+    waits = "until [ -e said0 -a -e said1 -a -e said2 -a $(grep -c ^n out) = 3 ]; do sleep 0.05; done"
+    says = f'echo "{line}"; echo e$JSDL_RANK >&2; touch said$JSDL_RANK; {waits}; exit {code}'
+
+    status = run(user, spmd("other", "sh", "-c", says, output="out", error=error), "own")
+
+    said = [each.split() for each in (user.home / "out").read_text().splitlines() if each[0] == "n"]
+    files = {node: {file for each in said if each[0] == node for file in each[2:]} for node in ("n1", "n2")}
+    assert (status["exit_code"], sorted(each[1] for each in said)) == (code, ["0", "1", "2"])
+    assert files["n1"].isdisjoint(files["n2"])
+    assert {"e0", "e1", "e2"} <= set((user.home / error).read_text().split())
+    assert not list(user.home.glob("store/jobs/*/output-*"))

@@ -43,9 +43,12 @@ class _Web(SimpleHTTPRequestHandler):
             self._stall()
         elif self._admits():
             path = Path(self.translate_path(self.path))
+            if self.headers["If-None-Match"] and path.exists():
+                return self._answer(412)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
             self._answer(201)
+        return None
 
     def _stall(self):
         self.server.stalled.set()

@@ -79,6 +79,7 @@ def test_a_key_knows_its_job_after_the_credentials_have_changed(web, client_with
 
     client = client_with()
     assert client.submit(signed("old"), key="k") == client.submit(signed("new"), key="k")
+    client.submit(signed("old"), key="k").wait(timeout=120)
     client.submit(signed("1", query="page"), key="plain")
     for other, key in ((signed("old", "b"), "k"), (signed("2", query="page"), "plain")):
         with pytest.raises(Refused, match="another job"):

@@ -64,7 +64,7 @@ def test_a_stale_lock_fails_the_job_and_keeps_its_file(far, work, home, run, mon
     put_on_path(monkeypatch, home, "sleep", before='[ "$1" != 0.5 ] || exit 0')
     status = run(appending(far))
     assert (status.reason, contents(far), contents(work)) == ("stage-out", before, {"o": "1"})
-    assert f"{far}/.jsdl-all.lock; if no job is appending, remove it" in status.message
+    assert f"{far}/.jsdl-all.lock; if no job is writing the file, remove it" in status.message
 
 
 def test_a_cancelled_append_frees_its_lock_and_leaves_no_half(far, home, client_with, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jsdl_lrms import DataStaging, Resources, Spmd
+from jsdl_lrms import DataStaging, Flow, Resources, Spmd
 
 from ...backends.pbs.live import SITE
 from ...support import User, until
@@ -113,6 +113,27 @@ def test_transfer_jobs_stage_for_nodes_with_no_network(cluster, far):
     scripts = {path.parent.name: path.read_text() for path in cluster.home.glob("store/jobs/**/job.sh")}
     assert "curl" not in scripts[id]
     assert ("--partition=short" in scripts[f"{id}in"]) == cluster.is_slurm
+    assert until(cluster.is_clear)
+
+
+def test_a_job_replaces_its_predecessors_result_and_not_a_rivals(cluster, far):
+    """On Slurm, transfer jobs send them."""
+    far.chmod(0o777)
+    target = f"{cluster.public}/" if cluster.is_slurm else f"{far}/"
+    waits = {"c": f'until [ "$(cat {far}/r)" = b ]; do sleep 0.1; done;'}
+    jobs = [
+        job(
+            f"{waits.get(name, '')} mkdir {name}; printf {name} >{name}/r",
+            DataStaging(file_name=name, target=target, **DELETE),
+            name=name,
+        )
+        for name in "abc"
+    ]
+
+    id = cluster.user.submit(Flow(jobs, "a ; (b || c)"), *cluster.offline)
+
+    assert [cluster.user.wait(f"{id}.{number}")["reason"] for number in range(3)] == [None, None, "stage-out"]
+    assert (contents(far), (cluster.home / "c/r").read_text()) == ({"r": "b"}, "c")
     assert until(cluster.is_clear)
 
 

@@ -1,6 +1,7 @@
 """Each way of reaching a file, against a real server."""
 
 import re
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -157,3 +158,17 @@ def test_any_other_scheme_goes_through_the_sites_command(far, work, run):
     assert run(job("true", both), profile).state == "finished"
     assert contents(far)["back"] == "given"
     assert run(job("true", DataStaging(file_name="y", source="idle:y")), profile).reason == "stage-in"
+
+
+@pytest.mark.parametrize("base", ["ftp"], indirect=True)
+def test_files_that_an_ftp_server_lists_only_on_request_arrive_too(base, far, work, run, monkeypatch):
+    def names(handler, path):
+        """As vsftpd and ProFTPD answer."""
+        folder, shows_all = Path(path.removesuffix("-a")), path.endswith("-a")
+        listed = [each.name for each in folder.iterdir() if shows_all or each.name[0] != "."]
+        handler.push_dtp_data("".join(f"{each}\r\n" for each in listed).encode(), cmd="NLST")
+
+    monkeypatch.setattr(servers.FTPHandler, "ftp_NLST", names)
+    fill(far, under("given", files := {"plain": "1", ".hidden": "2"}))
+    assert run(job("true", DataStaging(file_name="tree", source=f"{base}/given"))).state == "finished"
+    assert contents(work) == under("tree", files)

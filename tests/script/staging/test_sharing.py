@@ -149,3 +149,45 @@ def test_random_jobs_in_one_directory_mix_and_lose_nothing(seed, client_with, fa
         if status.exit_code is not None and status.id in kept:
             with suppress(Refused):
                 assert b"".join(client.logs(status.id)) == f"{name}\n".encode()
+
+
+def random_merger(chance, name, targets, gate):
+    """It makes a directory of files that hold its name, waits at the gate, and merges them into a Target."""
+    files = [name, *chance.sample(["a", "b", "c", "sub/d", "sub/e"], chance.randrange(3))]
+    code = f"mkdir -p {name}/sub; " + "".join(f"printf {name} >{name}/{each}; " for each in files)
+    code += f"until [ -e {gate} ]; do sleep 0.05; done; sleep 0.{chance.randrange(3)}"
+    sent = DataStaging(
+        file_name=name,
+        target=chance.choice(targets),
+        creation_flag=chance.choice(["overwrite"] * 3 + ["dontOverwrite"]),
+        delete_on_termination=chance.random() < 0.8,
+    )
+    return job(code + "; exit 3" * (chance.random() < 0.2), sent, name=name), files
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_directories_at_one_target_replace_only_what_came_before(seed, client_with, far, work, home):
+    chance, client = random.Random(seed), client_with()
+    fill(far, {"a": "old", "sub/d": "old", "bystander": "old"})
+    (home / "link").symlink_to(far)
+    for wave in range(2):
+        before, gate, jobs, ids, follows = contents(far), home / f"go{wave}", {}, {}, {}
+        for name in (f"j{wave}{number}" for number in range(6)):
+            jobs[name] = random_merger(chance, name, [f"{far}/", f"{home}/link/"], gate)
+            first = chance.sample(sorted(ids), bool(ids) and chance.random() < 0.4)
+            follows[name] = {each for direct in first for each in (direct, *follows[direct])}
+            ids[name] = client.submit(jobs[name][0], after_any=[ids[each] for each in first]).id
+        gate.touch()
+        finished = {it.name for it in client.wait(*ids.values(), timeout=240) if it.state == "finished"}
+        if chance.random() < 0.7:
+            client.clean()
+
+        there, here = contents(far), contents(work)
+        replacing = {name for name in jobs if jobs[name][0].data_staging[0].creation_flag == "overwrite"}
+        assert finished
+        for name, (_, files) in jobs.items():
+            for file in files:
+                is_delivered = there.get(file) == name or name in follows.get(there.get(file), ())
+                assert is_delivered or (name not in finished and here.get(f"{name}/{file}") == name)
+        for file, text in before.items():
+            assert text is None or there[file] == text or there[file] in replacing

@@ -28,7 +28,7 @@ def test_swept_uris_with_one_login(web, far, client_with):
     assert contents(far / "private/back") == {name: name for name in names}
 
 
-def test_directories_that_are_merged_into_one_target_replace_no_file_and_are_not_deleted(far, client_with):
+def test_directories_that_are_merged_into_one_target_replace_no_file(far, client_with):
     code = "mkdir $0; echo $0 >$0/result; echo $0 >file-$0; pwd -P"
     arguments = "".join(f"<posix:Argument>{each}</posix:Argument>" for each in ("-c", code, "X"))
     rest = "<CreationFlag>overwrite</CreationFlag><DeleteOnTermination>true</DeleteOnTermination>"
@@ -43,10 +43,11 @@ def test_directories_that_are_merged_into_one_target_replace_no_file_and_are_not
     statuses = client.submit(loads(xml)).wait(timeout=120)
 
     reasons = {name: status.reason for name, status in zip("ab", statuses, strict=True)}
-    assert reasons.pop((far / "result").read_text().strip()) is None
+    assert reasons.pop(winner := (far / "result").read_text().strip()) is None
     assert list(reasons.values()) == ["stage-out"]
     folder = Path(b"".join(client.logs(statuses[0].id)).decode().strip())
-    assert [(folder / name / "result").read_text() for name in "ab"] == ["a\n", "b\n"]
+    (loser,) = reasons
+    assert ((folder / loser / "result").read_text(), (folder / winner).exists()) == (f"{loser}\n", False)
     assert ((far / "file-a").read_text(), (folder / "file-a").exists()) == ("a\n", False)
 
 

@@ -5,6 +5,7 @@ import secrets
 import pytest
 
 from jsdl_lrms.testing import Sandbox
+from jsdl_lrms.testing.sandbox.daemons import Daemon
 
 from ...requirements import require, require_fuse
 from ...support import User, until
@@ -36,5 +37,9 @@ def user(sandbox, home):
     if (shared := sandbox.folder / "shared").exists():
         someone.environment["JSDL_LRMS_HOME"] = str(shared / secrets.token_hex(4))
     yield someone
+    # pytest shows this for a test that has failed. The logs go with the sandbox.
+    for node in set(slurm(sandbox, "sinfo", "--dead", "--Node", "--noheader", "--format=%N").split()):
+        daemon = Daemon(sandbox.folder, node)
+        print(f"{node} does not respond. Its slurmd is {daemon.find() or 'gone'}:\n{daemon.last_words()}")
     someone.run("scancel", "--me")
     until(lambda: not someone.run("squeue", "--me", "--all", "--noheader").stdout)

@@ -1,8 +1,10 @@
 """What the cluster has in common with real ones: a node prolog, Lmod, a user of tcsh and a mandatory QoS."""
 
+from dataclasses import replace
+
 import pytest
 
-from jsdl_lrms import Client, Reason, Resources, Spmd, State
+from jsdl_lrms import Client, Event, Reason, Resources, Spmd, State
 
 from ...support import shell_job
 from .support import PATIENCE
@@ -28,6 +30,16 @@ def test_a_job_whose_prolog_fails_was_not_cancelled_by_its_user(bench, faulty_no
     status = bench.run(bench.job("true", resources=Resources(candidate_hosts=[faulty_node])))
 
     assert (status.state, status.reason) == (State.FAILED, Reason.NODE_FAILURE), status
+
+
+def test_a_handler_for_node_failures_runs_after_a_prolog_failed(bench, faulty_node):
+    restarts = [Event(messages=["node failure"], handlers=["restart"])]
+
+    # Slurm gives the job the first node.
+    status = bench.run(replace(bench.job("true"), events=restarts))
+
+    assert status.state is State.FINISHED, status
+    assert "restarted on node failure" in [each.text for each in status.history]
 
 
 def test_a_module_is_loaded_by_lmod(bench):

@@ -1,10 +1,15 @@
 """One MPI world on hosts that share only a network and a home."""
 
-import pytest
+import tomllib
 
-from jsdl_lrms import Spmd, State
+import pytest
+import tomli_w
+
+from jsdl_lrms import Client, Spmd, State
+from jsdl_lrms.launchers import OPEN_MPI
 
 from ...support import PROJECT
+from .support import PATIENCE
 
 WORLD = [f"rank {rank} of 5 on n{rank // 2 + 1} with 2 threads" for rank in range(5)]
 
@@ -26,6 +31,23 @@ def test_open_mpis_ranks_form_one_world(bench, hello_job):
 
     assert (status.state, status.nodes) == (State.FINISHED, 3), bench.log(status.id, "stderr")
     assert sorted(bench.log(status.id).splitlines()) == WORLD
+
+
+def test_open_mpis_own_starter_reaches_hosts_that_slurm_knows_without_their_domain(
+    cluster, bench, hello_job, tmp_path
+):
+    profile = tomllib.loads(cluster.site.read_text())
+    profile.setdefault("launchers", {"OpenMPI": {"command": list(OPEN_MPI.command)}})
+    (tmp_path / "own.toml").write_text(tomli_w.dumps(profile))
+
+    with Client(site=tmp_path / "own.toml") as client:
+        (status,) = client.submit(hello_job("openmpi")).wait(PATIENCE)
+        output, errors = (
+            b"".join(client.logs(status.id, stream=name)).decode() for name in ("stdout", "stderr")
+        )
+
+    assert (status.state, sorted(output.splitlines())) == (State.FINISHED, WORLD), errors
+    assert "unhandled shell" not in errors
 
 
 def test_mpichs_ranks_form_one_world(bench, hello_job):

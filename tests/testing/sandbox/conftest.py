@@ -1,10 +1,12 @@
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from jsdl_lrms.testing import Sandbox
 from tests.requirements import require
+
+from .support import COMMAND, NOBODY, call
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -20,4 +22,5 @@ def scratch():
         folder.chmod(0o1777)
         yield folder
         for marker in folder.glob("*/.jsdl-sandbox"):  # After a failure.
-            Sandbox(marker.parent).stop()
+            user = NOBODY if marker.owner() == "nobody" and os.geteuid() == 0 else {}
+            call(*COMMAND, "stop", "--folder", marker.parent, check=True, **user)

@@ -3,10 +3,11 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from contextlib import suppress
+from io import FileIO
 from typing import Any, ClassVar
 
+from ....frozen import replace
 from ....model.errors import JsdlError, OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Note, Plan
 from ....model.report import Fate
@@ -18,6 +19,7 @@ from ..backend import Slurm
 from .values import Field, Uncarried, render
 
 _MEND = 'leave it out, or set interface = "commands" in the site profile'
+_UMASK = re.compile(rb"\nUmask:\s*(\d+)")
 _TRY_AGAIN = 11
 # The table of jobs is full, the nodes are busy, or submissions are turned off.
 _FOR_NOW = {_TRY_AGAIN, 2007, 2016, 2105}
@@ -58,6 +60,10 @@ class NativeSlurm(Slurm):
 
     def _possible_clusters(self, folder: str) -> Sequence[str | None]:
         return [None]
+
+    def _prolog_drains(self, cluster: str | None) -> dict[str, int]:
+        """Slurm's commands need not be installed."""
+        return {}
 
     def _finished(self, request: Request, plan: Plan, params: SubmitParams | None) -> Request:
         # A request with a params has been planned already, and is checked again as it is sent.
@@ -106,6 +112,7 @@ def is_verdict(number: int) -> bool:
 
 def _umask() -> dict[str, str]:
     """os.umask tells it only by changing it, for every thread."""
-    status = Path("/proc/self/status")
-    found = re.search(rb"^Umask:\s*(\d+)", status.read_bytes() if status.exists() else b"", re.MULTILINE)
-    return {"SLURM_UMASK": found[1].decode()} if found else {}
+    with suppress(FileNotFoundError), FileIO("/proc/self/status") as status:
+        if found := _UMASK.search(status.read(256)):
+            return {"SLURM_UMASK": found[1].decode()}
+    return {}

@@ -3,8 +3,8 @@
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from ....frozen import replace
 from ....model.plan import Note, Plan
 from ....model.report import Fate
 from ....model.tracking import Handle, SchedulerStatus, SubmitParams

@@ -4,11 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+from ....frozen import replace
 from ....model.cluster import Cluster, JobCounts
 from ....model.errors import NotAuthenticated, OutcomeUnknown, Unreachable, refusal
 from ....model.plan import Plan

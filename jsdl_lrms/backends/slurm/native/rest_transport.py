@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import Template
 from typing import Any
 
+from ....cached import cached
 from ....model.cluster import Identity
 from ....model.errors import Unreachable, refusal
 from ....model.site import Site
@@ -36,8 +37,9 @@ class RestTransport(LocalTransport):
 
     def prove_token(self) -> None:
         """22.05 answers a bad token by hanging up, which for a submission would leave the outcome unknown."""
-        digest = hashlib.sha256(repr(self._headers()).encode()).digest()
-        expiry = tokens.claims(self._token()).get("exp")
+        token = tokens.checked(self._token())
+        digest = hashlib.sha256(f"{self._user()} {token}".encode()).digest()
+        expiry = tokens.claims(token).get("exp")
         if digest in self.daemon.proven and isinstance(expiry, int) and time.time() + 60 < expiry:
             return
         if self.call("GET", "ping", None, self._site.command_timeout).get("errors"):
@@ -47,15 +49,14 @@ class RestTransport(LocalTransport):
         self.daemon.proven.add(digest)
 
     def check_user(self) -> None:
-        account = self._account()
-        if account and account.pw_uid not in (0, os.getuid()):
+        if (account := self._account) and account.pw_uid not in (0, os.getuid()):
             raise refusal(
                 f"a job of {account.pw_name}'s cannot use a folder that another account makes",
                 "set remote_home in the site profile, so that jobs make their own",
             )
 
     def identity(self) -> Identity:
-        account = self._account()
+        account = self._account
         try:
             return Identity(user=self._user(), group=grp.getgrgid(account.pw_gid).gr_name if account else "")
         except KeyError:
@@ -64,6 +65,7 @@ class RestTransport(LocalTransport):
     def close(self) -> None:
         self.daemon.close()
 
+    @cached
     def _account(self) -> pwd.struct_passwd | None:
         try:
             return pwd.getpwnam(self._user())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from ....model.site import Site
 from ...base import SettingFault
@@ -24,6 +25,10 @@ def _rest_faults(site: Site) -> Iterator[SettingFault]:
     if url.startswith("http:") and not _LOOPBACK.fullmatch(url):
         cause = "the token would cross the network in the clear"
         yield SettingFault("rest_url", cause, "use https, a Unix socket, or a tunnel to localhost")
+    try:
+        urlsplit(url).port  # noqa: B018 (it raises for a bad one)
+    except ValueError as error:
+        yield SettingFault("rest_url", f"this is no address ({error})", "write https://HOST:PORT")
     if url and site.rest_ca_file and not url.startswith("https:"):
         yield SettingFault("rest_ca_file", "it is used only with https", "remove it")
     if site.rest_version and site.rest_version not in VERSIONS:

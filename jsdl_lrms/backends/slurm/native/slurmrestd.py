@@ -1,27 +1,27 @@
-"""The connection to slurmrestd, which is kept alive and which all users of a client share."""
-
-from __future__ import annotations
+"""One slurmrestd, with the API that it offers. All users of a client share it."""
 
 import json
+import logging
 import re
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from ....model.errors import NotAuthenticated, Unreachable
 from ....model.site import Site
 from ....transports.base import NoReply
+from .connections import Connections
 
-if TYPE_CHECKING:
-    import httpx
+_log = logging.getLogger(__name__)
 
 OLDEST = "v0.0.38"
 VERSIONS = (OLDEST, *(f"v0.0.{number}" for number in range(40, 46)))
 # slurmrestd, or a proxy before it, says these of a request that it has not passed on.
 _NOT_TAKEN = (403, 404, 405, 407, 413, 414, 429, 431, *range(300, 400))
+_DECODER = json.JSONDecoder(strict=False)
+_JSON = {"Accept": "application/json", "Content-Type": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ class Api:
 class Slurmrestd:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._lock = threading.Lock()
-        self._client: httpx.Client | None = None
+        self._connections = Connections(site.rest_url or "", site.rest_ca_file)
         self._api: Api | None = None
         # Digests of the tokens that the controller has accepted.
         self.proven: set[bytes] = set()
@@ -59,75 +58,36 @@ class Slurmrestd:
         self, method: str, path: str, body: object, headers: Mapping[str, str], timeout: float
     ) -> dict[str, Any]:
         """Raises `NoReply` unless it is sure that the request had no effect."""
-        client, place = self._connected(), f"slurmrestd at {self._site.rest_url}"
-        import httpx
-
         try:
-            content = None if body is None else msgspec.json.encode(body, enc_hook=str)
+            content = b"" if body is None else msgspec.json.encode(body, enc_hook=str)
         except UnicodeEncodeError:
             raise Unreachable("slurmrestd takes only UTF-8, and a path or a variable is not") from None
+        status, text = self._connections.request(method, path, {**_JSON, **headers}, content, timeout)
+        _log.debug("%s %s: %d", method, path, status)
         try:
-            response = client.request(method, path, content=content, headers=headers, timeout=timeout)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
-            raise Unreachable(f"{place} cannot be reached: {error}") from None
-        except httpx.HTTPError as error:
-            raise NoReply(f"{place} did not answer: {error or type(error).__name__}") from None
-        try:
-            reply = json.loads(response.content.decode(errors="replace"), strict=False)
+            reply = _DECODER.decode(text.decode(errors="replace"))
         except ValueError:
             reply = None
-        if isinstance(reply, dict) and (response.is_success or reply.get("errors")):
+        if isinstance(reply, dict) and (status // 100 == 2 or reply.get("errors")):
             return reply
-        # Not the body, in which a proxy may repeat the request's headers.
-        said = (
-            f"{place} answered {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
-        )
-        if response.status_code == 404:
-            # It may have been upgraded.
-            self._api = None
-        if response.status_code in (401, 511):
-            raise NotAuthenticated(f"{said}; check the token")
-        if response.status_code in _NOT_TAKEN:
-            raise Unreachable(f"{said}; check the token and rest_url")
-        raise NoReply(f"{said}, with no reply of Slurm's")
+        raise self._error(status)
 
     def close(self) -> None:
-        with self._lock:
-            client, self._client = self._client, None
-        if client:
-            client.close()
+        self._connections.close()
 
-    def _connected(self) -> httpx.Client:
-        with self._lock:
-            self._client = self._client or _open(self._site)
-            return self._client
+    def _error(self, status: int) -> Unreachable:
+        from http.client import responses
 
-
-def _open(site: Site) -> httpx.Client:
-    import ssl
-
-    try:
-        import httpx
-    except ImportError:
-        raise Unreachable("slurmrestd is called with httpx; install jsdl-lrms[rest]") from None
-    url = site.rest_url or ""
-    socket = url.removeprefix("unix:") if url.startswith("unix:") else None
-    # Loading the system's authorities takes long, so without TLS the context trusts nobody.
-    trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    try:
-        trust = ssl.create_default_context(cafile=site.rest_ca_file) if url.startswith("https:") else trust
-    except OSError as error:
-        raise Unreachable(f"rest_ca_file, {site.rest_ca_file}, cannot be used: {error.strerror}") from None
-    try:
-        return httpx.Client(
-            base_url="http://localhost" if socket else url,
-            transport=httpx.HTTPTransport(uds=socket, verify=trust),
-            headers={"Accept": "application/json", "Content-Type": "application/json"},
-            # A proxy that the environment names would be given the token.
-            trust_env=False,
-        )
-    except httpx.InvalidURL as error:
-        raise Unreachable(f"rest_url, {url}, cannot be used: {error}") from None
+        # Not the body, in which a proxy may repeat the request's headers.
+        said = f"slurmrestd at {self._site.rest_url} answered {status} {responses.get(status, '')}"
+        if status == 404:
+            # It may have been upgraded.
+            self._api = None
+        if status in (401, 511):
+            return NotAuthenticated(f"{said}; check the token")
+        if status in _NOT_TAKEN:
+            return Unreachable(f"{said}; check the token and rest_url")
+        return NoReply(f"{said}, with no reply of Slurm's")
 
 
 def _negotiated(specification: Mapping[str, Any], site: Site) -> Api:

@@ -5,7 +5,8 @@ import os
 import re
 import time
 from base64 import urlsafe_b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ....model.errors import NotAuthenticated, Unreachable
@@ -42,7 +43,8 @@ def checked(token: str) -> str:
     return token
 
 
-def claims(token: str) -> dict[str, Any]:
+@lru_cache(64)
+def claims(token: str) -> Mapping[str, Any]:
     """Unverified: it is for Slurm to believe them or not."""
     found = _FORM.fullmatch(token)
     try:

@@ -52,13 +52,15 @@ def named(names: str) -> dict[str, Field]:
 
 
 def _matched(pattern: str, value: str | None, form: str) -> re.Match[str]:
-    if not (found := re.fullmatch(pattern, value or "", re.ASCII | re.DOTALL)):
+    if not (found := re.fullmatch(f"(?as){pattern}", value or "")):
         raise ValueError(f"it takes {form}")
     return found
 
 
 def _text(value: str | None) -> str:
-    return _matched(".+", value, "a value")[0]
+    if not value:
+        raise ValueError("it takes a value")
+    return value
 
 
 def _switch(value: str | None) -> bool:
@@ -68,7 +70,9 @@ def _switch(value: str | None) -> bool:
 
 def _up_to(most: int) -> Callable[[str | None], int]:
     def count(value: str | None) -> int:
-        if not 0 < (number := int(_matched(r"\d{1,10}", value, "a number")[0])) <= most:
+        if not (value and value.isascii() and value.isdecimal()):
+            raise ValueError("it takes a number")
+        if len(value) > 10 or not 0 < (number := int(value)) <= most:
             raise ValueError(f"it takes from 1 to {most}")
         return number
 
@@ -80,7 +84,7 @@ def _nice(value: str | None) -> int:
 
 
 def _mebibytes(value: str | None) -> int:
-    number, unit = _matched(r"(?i)([1-9]\d{0,9})([MGT]?)B?", value, "a size above 0, in M, G or T").groups()
+    number, unit = _matched(r"([1-9]\d{0,9})(?i:([MGT]?)B?)", value, "a size above 0, in M, G or T").groups()
     size: int = int(number) * 1024 ** "MGT".index(unit.upper())
     return _up_to(_MAX_LONG)(str(size))
 

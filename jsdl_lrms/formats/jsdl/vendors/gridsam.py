@@ -1,7 +1,6 @@
 """GridSAM's MPIApplication: the POSIX children, and a ProcessorCount."""
 
-from dataclasses import replace
-
+from ....frozen import replace
 from ....model.findings import Invalid
 from ....model.job import Application, Spmd
 from ..nodes import Node

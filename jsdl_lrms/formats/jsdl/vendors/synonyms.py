@@ -1,8 +1,8 @@
 """Gives a job what its vendors' elements say, as if the standard ones had said it."""
 
-from dataclasses import replace
 from typing import Any
 
+from ....frozen import replace
 from ....model.job import Job
 from ....model.vocabulary import EXTENSION_VALUES, RESOURCE_RANGES
 from ..nodes import Synonym

@@ -20,8 +20,16 @@ function slurm_job_submit(job, partitions, uid)
 end
 function slurm_job_modify() return slurm.SUCCESS end
 """
+# For a user with the file no-log, slurmd cannot tell of the failure in the log, as newer ones do not.
+PROLOG = """#!/bin/sh
+{folder}/prolog && exit
+cd "$SLURM_JOB_WORK_DIR" && [ -e ../../../no-log ] &&
+    /usr/bin/install -m 444 /dev/null "scheduler-$SLURM_JOB_ID.log"
+exit 1
+"""
 HABITS = Preset(
-    settings=["JobSubmitPlugins=lua", "PartitionName=gpu Nodes=n[2-4]"], files={"job_submit.lua": FILTER}
+    settings=["JobSubmitPlugins=lua", "PartitionName=gpu Nodes=n[2-4]", "Prolog={folder}/own-prolog"],
+    files={"job_submit.lua": FILTER, "own-prolog": PROLOG},
 )
 RESTARTS = [Event(messages=["node failure"], handlers=["restart"])]
 
@@ -48,7 +56,29 @@ def test_a_prolog_that_fails_is_a_node_failure(user, broken_node):
     assert "Error running slurm prolog" in status["message"]
 
 
-def test_a_handler_for_node_failures_runs_after_a_prolog_failed(user, broken_node):
+@pytest.mark.parametrize(
+    ("why", "ending"), [("Prolog error", ("failed", "node-failure")), ("fan", ("cancelled", None))]
+)
+def test_with_no_log_only_the_nodes_reason_tells_that_a_prolog_failed(
+    user, sandbox, broken_node, why, ending
+):
+    user.write("no-log", "")
+    site = ("--site", user.write("site.toml", "file_lag = 0"))
+    id = user.submit(shell_job("true", Resources(candidate_hosts=["n1"])), *site)
+    until(lambda: "Prolog error" in user.run("sinfo", "--list-reasons").stdout)
+    if why != "Prolog error":
+        slurm(sandbox, "scontrol", "update", "nodename=n1", "state=drain", f"reason={why}")
+
+    status = user.wait(id)
+
+    assert (status["state"], status["reason"]) == ending
+    assert ("Prolog error on n1" in status["message"]) == (why == "Prolog error")
+
+
+@pytest.mark.parametrize("flag", ["log", "no-log"])
+def test_a_handler_for_node_failures_runs_after_a_prolog_failed(user, broken_node, flag):
+    user.write(flag, "")
+
     status = user.wait(user.submit(replace(shell_job("true"), events=RESTARTS)))
 
     assert status["state"] == "finished"
