@@ -1,5 +1,7 @@
 """Whole commands, each in a new process: a dry run, and the status of one job among many.
 
+Each command runs 21 times, with compiled bytecode.
+
 Run as `python -m benchmarks.commands`. It starts a sandbox, and exits 1 if a target is missed.
 """
 

@@ -1,4 +1,8 @@
-"""A chain of jobs: submitted as one flow, against each job after the last has ended."""
+"""A chain of jobs: submitted as one flow, against each job after the last has ended.
+
+Four jobs of 1 s run in order on one CPU. In the second case, another user always has a job of 1 s in the
+queue. Each case runs three times.
+"""
 
 import subprocess
 import time

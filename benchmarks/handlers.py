@@ -1,4 +1,8 @@
-"""Jobs that succeed under injected failures, with and without handlers."""
+"""Jobs that succeed under injected failures, with and without handlers.
+
+Each of 20 tasks fails by a seeded chance. The plain job tries once. The other meets the same failures, but a
+handler restarts it once and then starts a fallback job.
+"""
 
 import random
 from collections import defaultdict

@@ -1,5 +1,7 @@
 """How soon an oversized document is refused, and how time grows up to the limits.
 
+It times the whole `jsdl-submit --dry-run` command, with 256 MB of address space.
+
 Run as `python -m benchmarks.limits`. It needs no scheduler, and exits 1 if a target is missed.
 """
 

@@ -1,17 +1,19 @@
 """One owner's first page of jobs, among 100 stored submissions and among 100,000.
 
+A new client reads the owner's first 50 jobs, 41 times from each store in turn.
+
 Run as `python -m benchmarks.listing [SUBMISSIONS]`. It exits 1 if the target is missed.
 """
 
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
 from jsdl_lrms import Application, Client, Job
+from jsdl_lrms.frozen import replace
 from jsdl_lrms.store.progress import Entry
 from jsdl_lrms.store.record import new_id
 from jsdl_lrms.store.scope import Scope

@@ -1,4 +1,9 @@
-"""Two processes with more threads than their node has cores: plain against malleable."""
+"""Two processes with more threads than their node has cores: plain against malleable.
+
+The two documents differ only in malleable="true". In place of the paper's NAS BT-MZ, each MPI process makes
+3,000 OpenMP sweeps over a 512 x 512 grid, with a reduction after each. Each case runs three times, and must
+give the same checksum.
+"""
 
 import os
 import subprocess

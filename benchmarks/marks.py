@@ -1,4 +1,9 @@
-"""Start delay with and without the time marks, on an idle cluster and before a job that needs all of it."""
+"""Start delay with and without the time marks, on an idle cluster and before a job that needs all of it.
+
+One of two nodes is busy for 6 s under a limit of ten minutes, and the next job in the queue needs both for 2
+s. Then comes a short job that may need half an hour. It says so with a WallTime, or with ExecutionTimes whose
+preferred time is a minute. Its start is timed over three rounds.
+"""
 
 import subprocess
 import time

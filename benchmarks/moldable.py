@@ -1,4 +1,9 @@
-"""Time to start, and to finish, on a busy cluster: a rigid job against a moldable one."""
+"""Time to start, and to finish, on a busy cluster: a rigid job against a moldable one.
+
+Another job fills up to three of four nodes for 4 s. Then comes a job that needs exactly four nodes, or one
+that takes one to four. Its work is 6 node-seconds of sleep, which stands for a program that scales perfectly.
+Times count from the call to `submit`, and each case runs twice.
+"""
 
 import subprocess
 import time

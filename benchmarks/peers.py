@@ -1,4 +1,8 @@
-"""Other ways to queue the job that `bench.document` describes, and a race between such ways."""
+"""Other ways to queue the job that `bench.document` describes, and a race between such ways.
+
+Jobs are queued into a partition that is down. Our times run from XML text to the job's id, while PSI/J and
+submitit start from Python objects, and PSI/J's polling is put off. The ways take turns in each round.
+"""
 
 import getpass
 import os

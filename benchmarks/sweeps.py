@@ -1,5 +1,8 @@
 """What planning, queueing and cancelling a large sweep take.
 
+Planning and queueing are timed as whole commands, and each member has its own name, argument and output file.
+Cancelling is timed as the call, with squeue and scancel.
+
 Run as `python -m benchmarks.sweeps`. It starts a sandbox, and exits 1 if a target is missed.
 """
 

@@ -1,5 +1,9 @@
 """What a wait costs: how soon it sees a job's end, and what it takes to watch 10,000 waiting jobs.
 
+`ending` runs 15 jobs whose last instruction prints the time. The other two queue 10,000 jobs that cannot
+start, and watch them for 75 s from a new process. The share of a core includes squeue, and leaves out the
+seconds that the first statuses take.
+
 Run as `python -m benchmarks.watching [ending] [sweep] [separate]`. It starts a sandbox for each part, and
 exits 1 if a target is missed.
 """

@@ -2,20 +2,20 @@
 
 import json
 import os
+import pickle
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-import httpx
-
+from jsdl_lrms.backends.slurm.native.connections import Connections
 from jsdl_lrms.testing import Sandbox
 from jsdl_lrms.testing.sandbox import rest
-from jsdl_lrms.transports.base import Reply, Transport
+from jsdl_lrms.transports.base import NoReply, Reply, Transport
 from jsdl_lrms.transports.local import LocalTransport
 from jsdl_lrms.transports.session import Sessions
 from jsdl_lrms.transports.ssh import SshTransport
@@ -109,41 +109,46 @@ class Rest(Commands):
         yield {"interface": "rest", "rest_url": rest.url(self._sandbox.folder)}
 
     def spoil(self, saboteur: Saboteur) -> None:
-        real = httpx.Client.send
+        real = Connections.request
 
-        def send(client: httpx.Client, request: httpx.Request, **options: Any) -> httpx.Response:
+        def request(
+            connections: Connections,
+            method: str,
+            path: str,
+            headers: Mapping[str, str],
+            body: bytes,
+            timeout: float,
+        ) -> tuple[int, bytes]:
             saboteur.step()
-            mishap = saboteur.mishap(_verb_of(request))
+            mishap = saboteur.mishap(_verb_of(method, path))
             if mishap == "queue limit":
-                return httpx.Response(500, json=_FULL)
+                return 500, json.dumps(_FULL).encode()
             if mishap == "request delayed":
-                kept = {"url": str(request.url), "headers": dict(request.headers)}
-                with tempfile.NamedTemporaryFile("w", dir=BACKLOG, delete=False) as file:
-                    json.dump(kept | {"content": request.content.decode()}, file)
+                with tempfile.NamedTemporaryFile("wb", dir=BACKLOG, delete=False) as file:
+                    pickle.dump((method, path, headers, body), file)
             elif mishap != "request dropped":
-                response = real(client, request, **options)
+                response = real(connections, method, path, headers, body, timeout)
             if mishap == "killed":
                 die()
             if mishap == "reply delayed":
-                time.sleep(request.extensions["timeout"]["read"])
+                time.sleep(timeout)
             if mishap:
-                raise (httpx.RemoteProtocolError if mishap == "cut off" else httpx.ReadTimeout)(mishap)
+                raise NoReply(mishap)
             return response
 
-        httpx.Client.send = send
+        Connections.request = request
 
     def deliver(self, request: Path) -> None:
-        socket = rest.url(self._sandbox.folder).removeprefix("unix:")
         # A client that was killed may have left it empty.
-        if text := request.read_text():
-            with httpx.Client(transport=httpx.HTTPTransport(uds=socket), timeout=60) as http:
-                http.post(**json.loads(text))
+        if kept := request.read_bytes():
+            with closing(Connections(rest.url(self._sandbox.folder), None)) as connections:
+                connections.request(*pickle.loads(kept), 60)
 
 
-def _verb_of(request: httpx.Request) -> Verb | None:
-    if request.method == "GET":
-        return "query" if "/jobs" in request.url.path else None
-    return "cancel" if request.method == "DELETE" else "submit" if "submit" in request.url.path else "release"
+def _verb_of(method: str, url: str) -> Verb | None:
+    if method == "GET":
+        return "query" if "/jobs" in url else None
+    return "cancel" if method == "DELETE" else "submit" if "submit" in url else "release"
 
 
 ROUTES = {"commands": Commands, "ssh": Ssh, "slurmrestd": Rest}
