@@ -109,6 +109,16 @@ def user(sandbox, home):
 
 
 @pytest.fixture
+def noexec_folder(home):
+    """A folder that all may write in, and that runs no programs."""
+    (folder := home / "noexec").mkdir()
+    if os.getuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", folder]).returncode:
+        pytest.skip("cannot mount a file system")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.fixture
 def laptop(home):
     """A user with no scheduler on PATH."""
     someone = User(home, {})

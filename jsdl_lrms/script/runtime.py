@@ -40,6 +40,7 @@ def runtime_files(
         "launch/process": launch.launchers,
         "launch/choice": len(launch.launchers) > 1 or launch.rivals,
         "launch/hostfile": "hostfile" in features,
+        "launch/remote_shell": own_starter or (command.script and "mpiexec" in features),
         "launch/own_starter": own_starter,
         "launch/shrinking": "shrinks" in features,
         "events/rules": plan.supervised,

@@ -4,10 +4,10 @@ jsdl_provide_commands() {
     for name in srun scontrol; do
         {
             echo "#!$BASH"
-            declare -p jsdl_folder jsdl_host_variables JSDL_PROCESSES 2>/dev/null
+            declare -p jsdl_folder jsdl_remote_shell jsdl_host_variables JSDL_PROCESSES 2>/dev/null
             declare -f jsdl_srun jsdl_scontrol_hosts jsdl_find_mpiexec jsdl_run_tasks jsdl_enter_task
             [[ $name == srun ]] && echo 'jsdl_srun "$@"' || echo 'jsdl_scontrol_hosts "$@"'
-        } | jsdl_write_program "bin/$name" || exit
+        } | command -p install -D -m 700 /dev/stdin "$jsdl_folder/bin/$name" || exit
         # As a function too, since `#!/bin/bash -l` may reset PATH.
         eval "$name() { $(printf '%q ' "$BASH" "$jsdl_folder/bin/$name")"'"$@"; }'
         export -f "${name?}"
@@ -70,7 +70,7 @@ jsdl_run_tasks() {
     local host rank=0 pids=() status worst=0 quote="'\"'\"'" step
     step="'${1//\'/$quote}'"
     while read -r host; do
-        "$jsdl_folder/remote-shell" "$host" "$BASH $step $rank >$step.$rank.out 2>$step.$rank.err" </dev/null &
+        "$jsdl_remote_shell" "$host" "$BASH $step $rank >$step.$rank.out 2>$step.$rank.err" </dev/null &
         pids[rank++]=$!
     done <"$jsdl_folder/hosts"
     for rank in "${!pids[@]}"; do

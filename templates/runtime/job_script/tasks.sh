@@ -17,17 +17,13 @@ jsdl_place_tasks() {
 
 jsdl_prepare_mpi() {
     jsdl_write_slotfile
-    jsdl_print_remote_shell | jsdl_write_program remote-shell || jsdl_fail "cannot write in $jsdl_folder"
-}
-
-# jsdl_write_program NAME: from standard input, into the job's folder.
-jsdl_write_program() {
-    command -p install -D -m 700 /dev/stdin "$jsdl_folder/$1"
+    # The script may never call it.
+    jsdl_write_remote_shell || :
 }
 
 # An MPI that was built without this scheduler would start all its processes on the first host, or try ssh.
 jsdl_lead_mpi() {
-    local shell=$jsdl_folder/remote-shell
+    local shell=$jsdl_remote_shell
     [[ $jsdl_leads_mpi ]] || return 0
     export OMPI_MCA_orte_default_hostfile=$jsdl_folder/slots PRTE_MCA_prte_default_hostfile=$jsdl_folder/slots
     export HYDRA_HOST_FILE=$jsdl_folder/hosts I_MPI_HYDRA_HOST_FILE=$jsdl_folder/hosts
@@ -36,7 +32,7 @@ jsdl_lead_mpi() {
     # Told to ask for the remote shell, Open MPI 4 prints a warning. Only users of csh need that.
     [[ $(command -p getent passwd "$UID") == *csh ]] || unset OMPI_MCA_plm_rsh_assume_same_shell
     # The launchers pass this path through a shell unquoted.
-    [[ ${shell//[_.\/@%+=-]/} != *[[:space:][:punct:]]* ]] || return 0
-    export OMPI_MCA_plm_rsh_agent=$shell PRTE_MCA_plm_ssh_agent=$shell HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=$shell
+    [[ ${jsdl_folder//[_.\/@%+=-]/} != *[[:space:][:punct:]]* ]] || return 0
+    export {OMPI_MCA_plm_rsh,PRTE_MCA_plm_ssh}_agent="$jsdl_open_mpi_agent" HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=$shell
     export I_MPI_HYDRA_BOOTSTRAP=rsh I_MPI_HYDRA_BOOTSTRAP_EXEC=$shell
 }

@@ -36,6 +36,8 @@ jsdl_prepare_open_mpi() {
     # The scheduler knows a host only by the name that it gave, domain and all.
     # Where that has none, version 6 would take its own host for two, and wait for ever.
     [[ ${jsdl_hosts[*]} != *.* ]] || export {OMPI_MCA_orte,PRTE_MCA_prte}_keep_fqdn_hostnames=1
+    # Where a site has turned this on, the daemons leave their job steps, and Slurm kills them as the steps end.
+    export {OMPI_MCA_plm_rsh,PRTE_MCA_plm_ssh}_no_tree_spawn=0
     # The remote shell is sh, even where the user's login shell is tcsh. Version 5 then prints a warning.
     [[ $(command -p getent passwd "$UID" 2>/dev/null) == */bash ]] ||
         export {OMPI_MCA_plm_rsh,PRTE_MCA_plm_ssh}_assume_same_shell=0

@@ -1,33 +1,16 @@
 # For launchers that are not the scheduler's, such as mpiexec. They reach other hosts through the job's remote shell.
 jsdl_use_own_starter() {
+    local at shell written=$jsdl_folder/remote-shell
     jsdl_own_starter=yes
     jsdl_sent_functions+=(jsdl_enter_process jsdl_outlast_children jsdl_signal_ranks)
     jsdl_sent_variables+=(jsdl_stdin)
-    if ! jsdl_print_remote_shell >"$jsdl_folder/remote-shell" || ! command -p chmod +x "$jsdl_folder/remote-shell"; then
-        jsdl_fail "cannot write in $jsdl_folder"
-    fi
-    jsdl_remote_shell=$jsdl_folder/remote-shell
-    [[ -x $jsdl_remote_shell ]] || jsdl_copy_remote_shell
-}
-
-# The job's folder is mounted noexec, so a copy on this node serves. Only this node may then start others.
-jsdl_copy_remote_shell() {
-    local folder copy
-    export OMPI_MCA_plm_rsh_no_tree_spawn=1 PRTE_MCA_plm_ssh_no_tree_spawn=1
-    for folder in /tmp /dev/shm "${TMPDIR:-/var/tmp}"; do
-        copy=$(command -p mktemp -- "$folder/jsdl-XXXXXXXX") || continue
-        if jsdl_print_remote_shell >"$copy" && command -p chmod 700 "$copy" && [[ -x $copy ]]; then
-            jsdl_starter=("${jsdl_starter[@]//"$jsdl_remote_shell"/$copy}") jsdl_remote_shell=$copy
-            jsdl_at_end+=(jsdl_remove_remote_shell)
-            return
-        fi
-        command -p rm -f -- "$copy"
+    jsdl_write_remote_shell ||
+        jsdl_fail "neither $jsdl_folder nor a temporary folder can hold a program: set job_folders in the site profile"
+    for at in "${!jsdl_starter[@]}"; do
+        shell=$jsdl_remote_shell
+        [[ $at == 0 || ${jsdl_starter[at - 1]} != plm_*_agent ]] || shell=$jsdl_open_mpi_agent
+        [[ $shell == "$written" ]] || jsdl_starter[at]=${jsdl_starter[at]//"$written"/$shell}
     done
-    jsdl_fail "neither $jsdl_folder nor a temporary folder can hold a program: set job_folders in the site profile"
-}
-
-jsdl_remove_remote_shell() {
-    command -p rm -f -- "$jsdl_remote_shell"
 }
 
 # jsdl_use_command PMI 'SIGN|...' NAME...: takes the first of these programs whose --version has one of the signs.

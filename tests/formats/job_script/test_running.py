@@ -151,6 +151,16 @@ def test_a_script_for_slurm_starts_one_mpi_world_on_pbs(pbs_user, hello, launch,
     check_mpi(pbs_user, ON_SITE, hello[mpi], launch, sbatch("-N 2 --ntasks-per-node=2", body='$1 "$2"'))
 
 
+def test_a_plain_srun_works_from_a_job_folder_that_runs_no_programs(local_user, noexec_folder):
+    local_user.environment["JSDL_LRMS_HOME"] = str(noexec_folder / "store")
+    # With no mpiexec to be found, the tasks start through the remote shell.
+    text = sbatch("-n 2", body="PATH=/nowhere srun /bin/sh -c 'echo $SLURM_PROCID'")
+
+    (status,) = run(local_user, text, on=LOCAL)
+
+    assert status["output"] == "0\n1\n"
+
+
 def test_a_plain_srun_and_the_list_of_hosts_work_with_no_slurm(local_user):
     body = (
         "scontrol show hostnames $SLURM_JOB_NODELIST\n"

@@ -1,7 +1,6 @@
 """Parallel jobs on a Slurm that gives whole nodes, one of them with two threads a core."""
 
-import os
-import subprocess
+import re
 
 import pytest
 
@@ -48,18 +47,35 @@ def test_mpiexec_starts_open_mpi_where_srun_has_no_pmix(user, hello):
     assert (status["state"], status["stdout"].count("of 2")) == ("finished", 2), status
 
 
-def test_mpiexec_reaches_other_nodes_from_a_job_folder_that_runs_no_programs(user, hello):
-    folder = user.home / "noexec"
-    folder.mkdir()
-    if os.getuid() or subprocess.run(["mount", "-t", "tmpfs", "-o", "noexec", "tmpfs", folder]).returncode:
-        pytest.skip("cannot mount a file system")
-    try:
-        wrap(user, "srun", NO_PMIX)
-        status = user.outcome(on_two_nodes(hello["openmpi"]), *site(user, f'job_folders = "{folder}"'))
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
+def test_mpiexec_reaches_other_nodes_from_a_job_folder_that_runs_no_programs(user, hello, noexec_folder):
+    # A node does not have the temporary files of another.
+    hide = r'[[ $* =~ (/tmp/jsdl-[[:alnum:]]+)[\ \"] ]] && set -- "${@//${BASH_REMATCH[1]}//nowhere}"'
+    wrap(user, "srun", f"{hide}\n{NO_PMIX}")
+
+    status = user.outcome(on_two_nodes(hello["openmpi"]), *site(user, f'job_folders = "{noexec_folder}"'))
 
     assert (status["state"], status["processes"]) == ("finished", 2), status
+
+
+@pytest.mark.parametrize("habit", ["noexec", "no tree spawn"])
+def test_open_mpis_daemons_stay_in_their_job_steps(user, request, habit):
+    """Where control groups track processes, Slurm kills what a step leaves behind."""
+    wrap(user, "srun", NO_PMIX)
+    settings = ""
+    if habit == "noexec":
+        settings = f'job_folders = "{request.getfixturevalue("noexec_folder")}"'
+    else:
+        (user.home / ".openmpi").mkdir()
+        user.write(".openmpi/mca-params.conf", "plm_rsh_no_tree_spawn = 1\n")
+    job = shell_job(
+        "pid=$$; while ((pid > 1)); do ps -o args= -p $pid; pid=$(($(ps -o ppid= -p $pid))); done",
+        spmd=Spmd(variation="OpenMPI", processes=2, processes_per_host=1),
+    )
+
+    status = user.outcome(job, *site(user, settings))
+
+    steps = re.findall(r"^slurmstepd: \[\d+\.\w+\]", user.jsdl("logs", status["id"]).stdout, re.MULTILINE)
+    assert (status["state"], len(set(steps))) == ("finished", 2), status
 
 
 @pytest.mark.parametrize(
