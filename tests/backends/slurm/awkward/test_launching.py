@@ -47,6 +47,15 @@ def test_mpiexec_starts_open_mpi_where_srun_has_no_pmix(user, hello):
     assert (status["state"], status["stdout"].count("of 2")) == ("finished", 2), status
 
 
+def test_open_mpis_daemons_in_a_sandbox_share_no_folder(user):
+    wrap(user, "srun", NO_PMIX)
+    spmd = Spmd(variation="OpenMPI", processes=2, processes_per_host=1)
+
+    status = user.outcome(shell_job("echo $OMPI_MCA_orte_jobfam_session_dir", spmd=spmd))
+
+    assert len(set(status["stdout"].split())) == 2, status
+
+
 def test_mpiexec_reaches_other_nodes_from_a_job_folder_that_runs_no_programs(user, hello, noexec_folder):
     # A node does not have the temporary files of another.
     hide = r'[[ $* =~ (/tmp/jsdl-[[:alnum:]]+)[\ \"] ]] && set -- "${@//${BASH_REMATCH[1]}//nowhere}"'
