@@ -9,7 +9,7 @@ from jsdl_lrms import Client, Spmd, State
 from jsdl_lrms.launchers import OPEN_MPI
 
 from ...support import PROJECT
-from .support import PATIENCE
+from .support import CGROUPS, PATIENCE
 
 WORLD = [f"rank {rank} of 5 on n{rank // 2 + 1} with 2 threads" for rank in range(5)]
 
@@ -33,21 +33,37 @@ def test_open_mpis_ranks_form_one_world(bench, hello_job):
     assert sorted(bench.log(status.id).splitlines()) == WORLD
 
 
-def test_open_mpis_own_starter_reaches_hosts_that_slurm_knows_without_their_domain(
-    cluster, bench, hello_job, tmp_path
-):
-    profile = tomllib.loads(cluster.site.read_text())
+def check_own_starter(cluster, job, tmp_path, **settings):
+    profile = tomllib.loads(cluster.site.read_text()) | settings
     profile.setdefault("launchers", {"OpenMPI": {"command": list(OPEN_MPI.command)}})
     (tmp_path / "own.toml").write_text(tomli_w.dumps(profile))
 
     with Client(site=tmp_path / "own.toml") as client:
-        (status,) = client.submit(hello_job("openmpi")).wait(PATIENCE)
+        (status,) = client.submit(job).wait(PATIENCE)
         output, errors = (
             b"".join(client.logs(status.id, stream=name)).decode() for name in ("stdout", "stderr")
         )
 
     assert (status.state, sorted(output.splitlines())) == (State.FINISHED, WORLD), errors
     assert "unhandled shell" not in errors
+
+
+def test_open_mpis_own_starter_reaches_hosts_that_slurm_knows_without_their_domain(
+    cluster, hello_job, tmp_path
+):
+    check_own_starter(cluster, hello_job("openmpi"), tmp_path)
+
+
+@pytest.mark.skipif(not CGROUPS, reason="only with cgroups may the nodes mount")
+def test_open_mpis_own_starter_works_from_a_job_folder_that_runs_no_programs(
+    cluster, bench, hello_job, tmp_path
+):
+    folder = f"{bench.folder}/noexec"
+    cluster.run("login", "mkdir", folder, user="alice")
+    for node in ("n1", "n2", "n3"):
+        cluster.run(node, "mount", "-o", "bind,noexec", folder, folder)
+
+    check_own_starter(cluster, hello_job("openmpi"), tmp_path, job_folders=folder)
 
 
 def test_mpichs_ranks_form_one_world(bench, hello_job):
