@@ -109,9 +109,8 @@ def write_profile(path: Path, presets: Sequence[Preset], environment: Mapping[st
 def _write_cluster(folder: Path, cluster: Cluster, common: Sequence[str]) -> list[str]:
     """Returns the lines of its slurm.conf."""
     _make_folder(folder / "state" / cluster.name, 0o700)
-    for node in cluster.nodes:
-        _make_folder(folder / node, 0o755)
-        _make_folder(folder / "tmp" / node, 0o1777)
+    for public in (*cluster.nodes, *(f"tmp/{node}" for node in cluster.nodes)):
+        _make_folder(folder / public, 0o755)
     place = conf_folder(folder, cluster.name)
     lines = [BIND_TO_HOST_NAME, *_slurm_conf(folder, cluster), *common]
     for preset in cluster.presets:
@@ -121,7 +120,7 @@ def _write_cluster(folder: Path, cluster: Cluster, common: Sequence[str]) -> lis
     # srun is called back at 127.0.0.1, and we cannot change what it takes for the host's name.
     may_bind = host_name_is_loopback()
     _make_text(place / "slurm.conf", [line for line in lines if may_bind or line != BIND_TO_HOST_NAME])
-    _make_text(place / "task-prolog", _task_prolog(place, folder / "tmp"), 0o755)
+    _make_text(place / "task-prolog", _task_prolog(place), 0o755)
     # Here the usual tree lets ranks pass a barrier early, and their messages crash those still in MPI_Init.
     _make_text(place / "mpi.conf", ["PMIxCollFence=ring"])
     # slurmd always loads a cgroup plugin. Version 2 asks systemd for a scope; version 1 lies idle.
@@ -241,16 +240,17 @@ def _subject(line: str) -> str:
     return line.split()[0].lower() if key == "partitionname" else key
 
 
-def _task_prolog(folder: Path, tmp: Path) -> list[str]:
+def _task_prolog(folder: Path) -> list[str]:
     """Slurm gives each task what this script prints. A job's own MPI settings are kept."""
     exports = (f'echo "export {name}=${{{name}-{value}}}"' for name, value in MPI_ENVIRONMENT.items())
+    # Open MPI names this folder for the host, and its daemons fail as they race to make the same one.
+    # Only for steps, since a batch script's mpiexec would pass its own node's folder to all.
+    session = "OMPI_MCA_orte_top_session_dir=/tmp/ompi.$SLURMD_NODENAME.$(id -u)"
     return [
         "#!/bin/sh",
         f"echo export SLURM_CONF={folder}/slurm.conf",
         *exports,
-        # In one /tmp, Open MPI's daemons fail as they race to make the same folder.
-        # Only for steps, since a batch script's mpiexec would pass its own node's folder to all.
-        f'[ -z "$SLURM_STEP_ID" ] || echo export OMPI_MCA_orte_tmpdir_base={tmp}/$SLURMD_NODENAME',
+        f'[ -z "$SLURM_STEP_ID" ] || echo export {session}',
     ]
 
 
