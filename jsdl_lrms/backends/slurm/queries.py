@@ -1,5 +1,6 @@
 """squeue and sacct: each command beside its parser. Neither runs anything."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,10 @@ from .sbatch import complaint
 from .states import Facts, interpret, wait_reason
 from .usage import read_usage
 
-# Comments and directories may hold anything printable, and line breaks too.
-_FIELD, _ROW = "\x1f", "\x1e"
+# Slurm escapes nothing, and any text can be a comment, an account or a directory. So the separators are drawn
+# afresh in each process. They start with no digit, which squeue would take for a width.
+_MARK = os.urandom(4).hex()
+FIELD, ROW = f"\x1f{_MARK}", f"\x1e{_MARK}"
 _SQUEUE_FIELDS = (
     "JobArrayID",
     "State",
@@ -55,7 +58,7 @@ class Row:
 
 def squeue_command(cluster: str | None, *, siblings: bool = False) -> list[str]:
     # By user, not by id: for one forgotten id squeue fails just as it does when the controller is down.
-    columns = ",".join([*(f"{field}:{_FIELD}" for field in _SQUEUE_FIELDS), f"WorkDir:{_ROW}"])
+    columns = ",".join([*(f"{field}:{FIELD}" for field in _SQUEUE_FIELDS), f"WorkDir:{ROW}"])
     return [
         "squeue",
         "--me",
@@ -74,11 +77,10 @@ def read_squeue(reply: Reply, cluster: str | None) -> tuple[list[Row], list[str]
     if reply.code or _FAILED_QUERY.search(reply.stderr):
         raise Unreachable(f"squeue failed: {complaint(reply)}")
     rows, unreadable = list[Row](), []
-    for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(_ROW):
-        fields = [field.strip(" \n") for field in text.split(_FIELD, len(_SQUEUE_FIELDS) - 1)]
+    for text in re.sub(r"\ACLUSTER: .*\n", "", reply.stdout).split(ROW):
+        job, *columns = (field.strip(" \n") for field in text.split(FIELD))
         try:
-            job, *facts, marks = fields
-            rows += job_rows(NativeId(job.rpartition("\n")[2], cluster), [*facts, *marks.rsplit(_FIELD, 1)])
+            rows += job_rows(NativeId(job.rpartition("\n")[2], cluster), columns)
         except ValueError:
             unreadable += [text] if text.strip("\n") else []
     return rows, unreadable
@@ -109,7 +111,7 @@ def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> l
     # Ids are used again, so the window starts at submission; relative, so that time zones do not matter.
     minutes = int((datetime.now(UTC) - since).total_seconds()) // 60 + 10
     return [
-        *("sacct", "--allocations", "--noheader", "--parsable2", f"--delimiter={_FIELD}"),
+        *("sacct", "--allocations", "--noheader", "--parsable2", f"--delimiter={FIELD}"),
         *(f"--format={_SACCT_FIELDS}", f"--starttime=now-{minutes}minutes", "--endtime=now"),
         *([f"--jobs={','.join(ids)}"] if ids else []),
         # A sibling may have run the job.
@@ -118,7 +120,7 @@ def sacct_command(ids: Sequence[str], since: datetime, cluster: str | None) -> l
 
 
 def read_sacct(reply: Reply, cluster: str | None) -> list[Row]:
-    lines = (line.split(_FIELD, _SACCT_FIELDS.count(",")) for line in reply.stdout.split("\n"))
+    lines = (line.split(FIELD) for line in reply.stdout.split("\n"))
     return [row for job, *columns in lines for row in accounting_rows(NativeId(job, cluster), columns)]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from jsdl_lrms import Unreachable
 from jsdl_lrms.backends.slurm.listings import read_hosts
-from jsdl_lrms.backends.slurm.queries import read_sacct
+from jsdl_lrms.backends.slurm.queries import FIELD, read_sacct
 from jsdl_lrms.tracking.job_files import moment
 from jsdl_lrms.transports.base import Reply
 
@@ -13,7 +13,7 @@ from jsdl_lrms.transports.base import Reply
 def test_a_time_that_no_calendar_holds_is_unknown(digits):
     time = "1" * digits
     (row,) = read_sacct(
-        Reply(0, "\x1f".join(["7", "FAILED", "None", "3:0", time, time, "n1", "", "", "", "/"]), ""), None
+        Reply(0, FIELD.join(["7", "FAILED", "None", "3:0", time, time, "n1", "", "", "", "/"]), ""), None
     )
     assert (row.status.exit_code, row.status.ended) == (3, None)
     assert moment({"ended": time}, "ended") is None

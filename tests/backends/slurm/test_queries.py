@@ -27,10 +27,9 @@ def ended_unseen(user, code="true"):
 def account(user, native, state, directory):
     """The controller has forgotten every job, and accounting has this row."""
     wrap(user, "squeue", "exit 0")
-    row = "\x1f".join(
-        [native, state, "None", "0:0", "1700000000", "4000000000", "n1", "", "", "", str(directory)]
-    )
-    wrap(user, "sacct", f"echo '{row}'")
+    columns = [native, state, "None", "0:0", "1700000000", "4000000000", "n1", "", "", "", str(directory)]
+    row = "${BASH_REMATCH[1]}".join(columns)
+    wrap(user, "sacct", f'[[ $* =~ --delimiter=([^ ]+) ]] && echo "{row}"')
 
 
 @pytest.mark.parametrize(
@@ -108,9 +107,27 @@ def test_a_job_in_a_hidden_partition_is_seen_among_jobs_with_odd_text(user):
     await_output(user, id, "ready")
     leaks = {"SQUEUE_PARTITION": "main", "SQUEUE_FORMAT": "%i", "SQUEUE_NAMES": "x", "LANG": "C"}
 
-    status = json.loads(user.jsdl("status", "--json", id, env=leaks).stdout)
+    done = user.jsdl("status", "--json", id, env=leaks)
 
+    status = json.loads(done.stdout)
     assert (status["state"], status["native_state"], status["name"]) == ("running", "RUNNING", "a|b\né")
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("option", ["comment", "chdir", "account"])
+def test_another_jobs_text_is_never_read_as_the_row_of_a_forgotten_job(user, option):
+    id = user.submit(LATER, *site(user, "file_lag = 0"))
+    wrap(user, "squeue", f'"$real" "$@" --jobs={native_id(user, id)} | tee listed')
+    user.status(id)
+    # Without the tag, which would make the other job a copy of this one. Its id and folder still name it.
+    row = (user.home / "listed").read_text().replace("PENDING", "CANCELLED").replace(f"jsdl-{id}", "")
+    other = user.run("sbatch", "--parsable", "--hold", f"--{option}=/{row}{row}", "--wrap=true").stdout
+    wrap(user, "squeue", f'exec "$real" "$@" --jobs={other}')
+
+    done = user.jsdl("status", "--json", id, expect=None)
+
+    unwrap(user, "squeue")
+    assert (json.loads(done.stdout)["state"], done.stderr) == ("unknown", "")
 
 
 def test_one_query_serves_many_jobs_and_callers_in_a_loop(user):

@@ -7,7 +7,7 @@ import pytest
 from jsdl_lrms import OutcomeUnknown, Refused, TryLater, Unreachable
 from jsdl_lrms.backends.postponed import TooManyJobs
 from jsdl_lrms.backends.slurm.lookup import look_up
-from jsdl_lrms.backends.slurm.queries import read_sacct, read_squeue
+from jsdl_lrms.backends.slurm.queries import FIELD, ROW, read_sacct, read_squeue
 from jsdl_lrms.backends.slurm.sbatch import read_acceptance
 from jsdl_lrms.model.tracking import Handle, NativeId, WaitReason
 from jsdl_lrms.transports.base import Reply
@@ -35,8 +35,8 @@ STATES = {
 
 def status_of(state, why="None", status="0:0", nodes="n1"):
     text = (
-        "\x1f".join(["7", state, why, status, "N/A", "N/A", "0", "N/A", nodes, "", "", "", "(null)", "/home"])
-        + "\x1e\n"
+        FIELD.join(["7", state, why, status, "N/A", "N/A", "0", "N/A", nodes, "", "", "", "(null)", "/home"])
+        + f"{ROW}\n"
     )
     (row,), unreadable = read_squeue(Reply(0, text, ""), None)
     assert not unreadable
@@ -131,7 +131,7 @@ def test_a_row_with_an_arrays_bare_id_stands_for_the_members_that_have_none():
 def accounted(jobs, *rows):
     """What is found of jobs that only sacct lists."""
     lines = (
-        "\x1f".join([id, state, why, "0:0", "1", "2", nodes, "", "", "", "/t"])
+        FIELD.join([id, state, why, "0:0", "1", "2", nodes, "", "", "", "/t"])
         for id, state, why, nodes in rows
     )
     return look_up(jobs, [], [], lambda _: read_sacct(Reply(0, "\n".join(lines), ""), None))

@@ -4,14 +4,14 @@ import pytest
 
 from jsdl_lrms.backends.pbs.arrays import as_a_job
 from jsdl_lrms.backends.slurm.arrays import gathered
-from jsdl_lrms.backends.slurm.queries import read_sacct, read_squeue
+from jsdl_lrms.backends.slurm.queries import FIELD, ROW, read_sacct, read_squeue
 from jsdl_lrms.transports.base import Reply
 
 
 def squeue(id):
     return Reply(
         0,
-        "\x1f".join([id, "PENDING", "None", "0", "N/A", "N/A", "0", "N/A", *[""] * 4, "jsdl-t", "/t\x1e\n"]),
+        FIELD.join([id, "PENDING", "None", "0", "N/A", "N/A", "0", "N/A", *[""] * 4, "jsdl-t", f"/t{ROW}\n"]),
         "",
     )
 
@@ -22,7 +22,7 @@ def squeue(id):
 )
 def test_every_index_of_a_row_is_accounted_for(text, indices):
     accounted = Reply(
-        0, "\x1f".join([f"7_{text}", "CANCELLED by 5", "None", "0:0", "None", "9", *[""] * 4, "/t\n"]), ""
+        0, FIELD.join([f"7_{text}", "CANCELLED by 5", "None", "0:0", "None", "9", *[""] * 4, "/t\n"]), ""
     )
     for rows in (read_squeue(squeue(f"7_{text}"), None)[0], read_sacct(accounted, None)):
         assert [(row.index, row.status.native.id) for row in rows] == [
