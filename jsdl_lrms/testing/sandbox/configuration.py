@@ -241,7 +241,7 @@ def _subject(line: str) -> str:
 
 
 def _task_prolog(folder: Path) -> list[str]:
-    """Slurm gives each task what this script prints. A job's own MPI settings are kept."""
+    """Slurm gives each task what this script prints. A job's own values outrank `MPI_ENVIRONMENT`."""
     exports = (f'echo "export {name}=${{{name}-{value}}}"' for name, value in MPI_ENVIRONMENT.items())
     # Open MPI names this folder for the host, and its daemons fail as they race to make the same one.
     # Only for steps, since a batch script's mpiexec would pass its own node's folder to all.

@@ -23,7 +23,6 @@ jsdl_prepare_mpi() {
 
 # An MPI that was built without this scheduler would start all its processes on the first host, or try ssh.
 jsdl_lead_mpi() {
-    local shell=$jsdl_remote_shell
     [[ $jsdl_leads_mpi ]] || return 0
     export OMPI_MCA_orte_default_hostfile=$jsdl_folder/slots PRTE_MCA_prte_default_hostfile=$jsdl_folder/slots
     export HYDRA_HOST_FILE=$jsdl_folder/hosts I_MPI_HYDRA_HOST_FILE=$jsdl_folder/hosts
@@ -31,8 +30,7 @@ jsdl_lead_mpi() {
     jsdl_prepare_open_mpi
     # Told to ask for the remote shell, Open MPI 4 prints a warning. Only users of csh need that.
     [[ $(command -p getent passwd "$UID") == *csh ]] || unset OMPI_MCA_plm_rsh_assume_same_shell
-    # The launchers pass this path through a shell unquoted.
-    [[ ${jsdl_folder//[_.\/@%+=-]/} != *[[:space:][:punct:]]* ]] || return 0
-    export {OMPI_MCA_plm_rsh,PRTE_MCA_plm_ssh}_agent="$jsdl_open_mpi_agent" HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=$shell
-    export I_MPI_HYDRA_BOOTSTRAP=rsh I_MPI_HYDRA_BOOTSTRAP_EXEC=$shell
+    ! jsdl_folder_needs_quotes || return 0
+    export {OMPI_MCA_plm_rsh,PRTE_MCA_plm_ssh}_agent="$jsdl_open_mpi_agent"
+    export {HYDRA_LAUNCHER,I_MPI_HYDRA_BOOTSTRAP}=rsh {HYDRA_LAUNCHER,I_MPI_HYDRA_BOOTSTRAP}_EXEC="$jsdl_remote_shell"
 }

@@ -19,8 +19,8 @@ jsdl_use_command() {
     jsdl_use_own_starter
     jsdl_relayed=yes
     [[ $1 == none ]] || jsdl_needs_pmi=yes
-    # mpiexec passes this path through a shell unquoted, and MPICH's then waits for ever.
-    if [[ ${jsdl_starter[*]} == *"$jsdl_folder/remote-shell"* && ${jsdl_folder//[_.\/@%+=-]/} == *[[:space:][:punct:]]* ]]; then
+    # MPICH's mpiexec would wait for ever.
+    if [[ ${jsdl_starter[*]} == *"$jsdl_folder/remote-shell"* ]] && jsdl_folder_needs_quotes; then
         jsdl_fail "$jsdl_launcher needs a job folder with no spaces or special characters in its path, unlike $jsdl_folder: set job_folders in the site profile"
     fi
     [[ ${jsdl_starter[*]} != *"$jsdl_folder/slots"* ]] || jsdl_write_slotfile

@@ -28,3 +28,8 @@ jsdl_copy_remote_shell() {
 jsdl_remove_remote_shell() {
     command -p rm -f -- "$jsdl_remote_shell"
 }
+
+# Launchers pass the remote shell's path through a shell unquoted.
+jsdl_folder_needs_quotes() {
+    [[ ${jsdl_folder//[_.\/@%+=-]/} == *[[:space:][:punct:]]* ]]
+}

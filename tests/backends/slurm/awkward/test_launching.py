@@ -66,6 +66,17 @@ def test_mpiexec_reaches_other_nodes_from_a_job_folder_that_runs_no_programs(use
     assert (status["state"], status["processes"]) == ("finished", 2), status
 
 
+@pytest.mark.parametrize("place", ["home", "noexec_folder"])
+def test_mpiexec_is_not_started_from_a_job_folder_that_it_would_misread(user, hello, request, place):
+    wrap(user, "srun", NO_PMIX)
+    settings = f'job_folders = "{request.getfixturevalue(place)}/my jobs"'
+
+    status = user.outcome(on_two_nodes(hello["openmpi"]), *site(user, settings))
+
+    assert (status["state"], status["reason"]) == ("failed", "setup")
+    assert "no spaces or special characters" in status["message"]
+
+
 @pytest.mark.parametrize("habit", ["noexec", "no tree spawn"])
 def test_open_mpis_daemons_stay_in_their_job_steps(user, request, habit):
     """Where control groups track processes, Slurm kills what a step leaves behind."""
