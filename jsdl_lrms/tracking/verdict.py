@@ -118,6 +118,8 @@ def _weighed(job: Task, evidence: Evidence) -> Status:
 
 def _last_word(job: Task, evidence: Evidence) -> SchedulerStatus | None:
     listed, recalled = evidence.listed, evidence.recalled
+    if listed and listed.state is State.CANCELLED and not listed.reason and evidence.cancelled_here:
+        listed = replace(listed, reason=Reason.USER, message="")
     if (
         listed
         and recalled
@@ -154,8 +156,6 @@ def _of_this_attempt(record: Fields, listed: SchedulerStatus | None) -> Fields:
 def _ended(job: Task, status: Status, listed: SchedulerStatus, record: Fields, evidence: Evidence) -> Status:
     unsettled = replace(status, state=State.RUNNING, message="it is ending")
     status = replace(status, ended=moment(record, "ended") or listed.ended)
-    if listed.state is State.CANCELLED and not listed.reason and evidence.cancelled_here:
-        listed = replace(listed, reason=Reason.USER, message="")
     # The log that tells why may still be on its way.
     if listed.state is State.CANCELLED and not listed.reason and listed.started and evidence.recent:
         return unsettled

@@ -34,6 +34,16 @@ def test_a_job_is_held_released_and_cancelled(user):
     user.jsdl("wait", id, expect=1)
 
 
+def test_a_running_job_that_we_cancelled_is_not_said_to_lack_a_cause(user):
+    id = user.submit(shell_job(GATED))
+    await_output(user, id, "ready")
+
+    user.jsdl("cancel", id)
+
+    status = user.wait(id)
+    assert (status["state"], status["reason"], status["message"]) == ("cancelled", "user", "")
+
+
 def test_a_running_job_is_suspended_but_not_requeued_and_outlasts_a_wait(sandbox, user):
     def administer(verb):
         argv = [shutil.which("scontrol"), verb, native_id(user, id)]
