@@ -83,9 +83,9 @@ class Batches:
         assert all(id in listing for id in ids)
 
     def test_one_is_cancelled_and_cleaned_while_the_others_go_on(self, user):
-        waiting = [
-            shell_job(f": >began-{n}; until [ -e go ]; do sleep 0.1; done; exit {n}") for n in range(3)
-        ]
+        # bash prints "Terminated" if its sleep is stopped first, and `clean` keeps a job that has output.
+        gate = "until [ -e go ]; do sleep 0.1; done 2>/dev/null"
+        waiting = [shell_job(f": >began-{n}; {gate}; exit {n}") for n in range(3)]
         ids = submit_many(user, waiting, ["a", "b", "c"])
         first = int(until(lambda: sorted(user.home.glob("began-*")))[0].name[-1])
         others = [number for number in range(3) if number != first]
