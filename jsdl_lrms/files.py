@@ -114,7 +114,9 @@ def link(source: AnyPath, path: AnyPath) -> bool:
         os.link(source, path)
     except FileExistsError:
         # NFS can report a link that it made as one that was there before.
-        return os.path.lexists(path) and os.path.samefile(path, source)
+        with suppress(FileNotFoundError):
+            return os.path.samefile(path, source)
+        return False
     return True
 
 
@@ -134,35 +136,38 @@ def remove(folder: Path) -> None:
     with reaching(folder):
         if not folder.exists():
             return
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
-            with os.scandir(descriptor) as listing:
-                entries = list(listing)
-            if len(entries) > _MANY:
-                _remove_side_by_side(entries, descriptor)
-        finally:
-            os.close(descriptor)
-        try:
-            shutil.rmtree(folder)
-        except FileNotFoundError:
+        # Another caller may be removing it too, so errors count only if something is left.
+        with suppress(OSError):
+            _remove_side_by_side(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
             # A file system may list a file that it still remembers as missing.
             for parent, folders, names in os.walk(folder):
                 for name in (*folders, *names):
                     forget_absence(Path(parent, name))
-            if folder.exists():
-                shutil.rmtree(folder)
+            shutil.rmtree(folder)
 
 
-def _remove_side_by_side(entries: list[os.DirEntry[str]], folder: int) -> None:
-    """Most of a removal is waiting for the disk, or for a file server."""
-    from concurrent.futures import ThreadPoolExecutor
+def _remove_side_by_side(folder: Path) -> None:
+    """Empties a folder if it is wide. Most of a removal is waiting for the disk, or for a file server."""
 
     def remove_all(share: list[os.DirEntry[str]]) -> None:
         for entry in share:
-            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.name, dir_fd=folder)
+            remove_one = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
+            with suppress(FileNotFoundError):
+                remove_one(entry.name, dir_fd=descriptor)
 
-    with ThreadPoolExecutor(_THREADS) as threads:
-        list(threads.map(remove_all, [entries[first::_THREADS] for first in range(_THREADS)]))
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        with os.scandir(descriptor) as listing:
+            entries = list(listing)
+        if len(entries) > _MANY:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(_THREADS) as threads:
+                list(threads.map(remove_all, [entries[first::_THREADS] for first in range(_THREADS)]))
+    finally:
+        os.close(descriptor)
 
 
 def _write_draft(path: AnyPath, data: bytes | Iterable[bytes], mode: int = 0o600) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,9 @@ def migrate(home: Path, id: str, path: Path) -> bytes | None:
 
 
 def _read_folder(folder: Path) -> dict[str, Json]:
-    with files.reaching(folder):
+    contents = {}
+    # Another caller may migrate it meanwhile, and then removes the folder.
+    with files.reaching(folder), suppress(FileNotFoundError):
         contents = {path: files.read(path) for path in folder.rglob("*.json")}
     # An attempt that is over has an empty file.
     return {

@@ -78,26 +78,37 @@ class Journal:
             return False
 
     def compact(self) -> None:
-        """Moves the entries into the record's file. Only one caller in a submission's life may do that."""
+        """Moves the entries into the record's file, unless that is done. No two callers may try at once."""
         with self._lock, suppress(Unreachable):
             content = files.read(self.path) or b""
-            paths = list(map(self._entry_path, range(content.count(b"\n"), len(self._hashes) + 1)))
+            paths = list(map(self._entry_path, range(2, len(self._hashes) + 1)))
             lines = [line for line in map(files.read, paths) if line]
-            if content and len(lines) == len(paths):
-                files.replace(self.path, [content, *lines])
+            # Until now, a record's file has only the first entry.
+            if content.count(b"\n") != 2 or len(lines) < len(paths):
+                return
+            # `remove` knows this draft's name, and so can keep it from bringing the record back.
+            files.replace(draft := self._draft_path, [content, *lines])
+            if files.size(self.path) is not None:
+                with files.reaching(draft):
+                    draft.replace(self.path)
                 self._size = sum(map(len, [content, *lines]))
-                files.unlink(*paths)
+            files.unlink(draft, *paths)
 
     def remove(self) -> None:
         with self._lock:
-            # The record goes first, so that a removal that is cut short leaves no half a submission.
-            files.unlink(self.path)
+            # The record goes first, so that a removal that is cut short leaves no half a submission. It goes
+            # again in case a draft has just taken its place.
+            files.unlink(self.path, self._draft_path, self.path)
             self.is_removed = True
             files.unlink(*map(self._entry_path, range(1, len(self._hashes) + 1)))
             number = len(self._hashes) + 1
             while files.size(self._entry_path(number)) is not None:
                 files.unlink(self._entry_path(number))
                 number += 1
+
+    @property
+    def _draft_path(self) -> Path:
+        return self.path.with_name(f".draft-{self.path.name}")
 
     @property
     def endings_path(self) -> Path:

@@ -1,11 +1,14 @@
 """A store that the first release wrote, on Slurm. Users have such files: mend the code, never format_1/."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from jsdl_lrms import Client, load
+
+from ..interleaving import moments
 
 WRITTEN = Path(__file__).with_name("format_1")
 PLAIN, MOLDABLE, SWEEP = "s79kgqj7nm5b", "jvz34cbd9cxc", "t59sqqh9ndb3"
@@ -62,6 +65,19 @@ def test_an_owner_finds_the_members_of_a_batch_by_their_keys(client):
     assert [(each.submission, each.name) for each in ann.jobs()] == [
         (f"{BATCH}.{number}", f"batch-{number}") for number in range(2)
     ]
+
+
+@pytest.mark.parametrize("id", [PLAIN, SWEEP, FLOW])
+def test_two_clients_may_migrate_one_submission(client, tmp_path, id):
+    def ask(home):
+        with Client("slurm", home=home) as other:
+            assert other.stored_status(id) == expected
+
+    expected = client.stored_status(id)
+    for moment in moments():
+        home = tmp_path / str(moment.number)
+        shutil.copytree(WRITTEN / "store/submissions" / id, home / "submissions" / id)
+        moment.interrupt(partial(ask, home), partial(ask, home))
 
 
 def test_a_history_is_kept(client):

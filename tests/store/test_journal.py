@@ -1,6 +1,7 @@
 """Several processes that write one journal, each of which a `Store` of its own stands for."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -9,6 +10,7 @@ from jsdl_lrms.store.progress import Entry
 from jsdl_lrms.store.record import new_id
 from jsdl_lrms.store.store import Store
 
+from ..interleaving import moments
 from ..tracking.support import record_of
 
 
@@ -41,6 +43,46 @@ def test_no_entry_is_lost_to_callers_that_write_side_by_side_or_to_one_that_comp
         list(pool.map(write, range(8)))
 
     assert len(opened(journal).progress.followers) == 80
+
+
+def followed(home):
+    """Returns a journal with entries beside its record, and a caller that has seen none of them."""
+    journal = Store(home).add(record_of(new_id(), "/j"), Entry())
+    late = opened(journal)
+    for name in "ab":
+        journal.add(Entry(followers=(name,)))
+    return journal, late
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["adding is interrupted", "compacting is interrupted"])
+def test_an_entry_that_is_added_at_any_moment_of_a_compaction_is_kept(tmp_path, order):
+    for moment in moments():
+        journal, late = followed(tmp_path / str(moment.number))
+        moment.interrupt(*(partial(late.add, Entry(followers=("c",))), journal.compact)[::order])
+        assert sorted(opened(journal).progress.followers) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["removing is interrupted", "compacting is interrupted"])
+def test_a_compaction_does_not_bring_back_a_journal_that_is_removed(tmp_path, order):
+    for moment in moments():
+        journal, late = followed(tmp_path / str(moment.number))
+        moment.interrupt(*(late.remove, journal.compact)[::order])
+        assert opened(journal) is None
+
+
+def test_callers_that_compact_again_lose_no_later_entry(tmp_path):
+    """Each of those who write the last entry late, but just as it was written, takes it for their own."""
+
+    def add_and_compact(caller):
+        caller.add(Entry(followers=("d",)))
+        caller.compact()
+
+    for moment in moments():
+        journal, late = followed(tmp_path / str(moment.number))
+        journal.compact()
+        journal.add(Entry(followers=("c",)))
+        moment.interrupt(journal.compact, partial(add_and_compact, late))
+        assert sorted(opened(journal).progress.followers) == ["a", "b", "c", "d"]
 
 
 def test_a_caller_that_missed_the_compaction_does_not_decide_again(journal):
