@@ -69,7 +69,7 @@ def changes(context: Context, cursor: str | None) -> Changes:
             still_open[id] = made, letters
         elif journal and context.scope.sees(journal.record.scope):
             jobs[id] = jobs_named(journal, id, with_cleaned=True)
-    latest = _ask(context, [job for own in jobs.values() for job in own if not (job.stored or _is_gone(job))])
+    latest = _ask(context, [job for own in jobs.values() for job in own if not (job.stored or job.is_gone)])
     changed = list[Status]()
     for id, own in jobs.items():
         made, letters = watched[id]
@@ -79,7 +79,7 @@ def changes(context: Context, cursor: str | None) -> Changes:
             if shared and now[place] not in (_OVER, letter := _LETTERS[shared.status.state]):
                 changed += [] if cursor is None else [job.status(shared)]
                 now[place] = letter
-            elif _is_gone(job):
+            elif job.is_gone:
                 now[place] = _OVER
         if set(now) != {_OVER}:
             still_open[id] = made, "".join(now)
@@ -101,10 +101,6 @@ def _ask(context: Context, jobs: list[Task]) -> dict[Task, Alike]:
 
 def _may_yet_be_refused(journal: Journal) -> bool:
     return not journal.progress.receipts and journal.progress.is_being_submitted
-
-
-def _is_gone(job: Task) -> bool:
-    return job.journal.is_removed or job.id in job.journal.progress.cleaned
 
 
 def _encoded(cursor: _Cursor) -> str:

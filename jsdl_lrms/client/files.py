@@ -21,8 +21,8 @@ set -o pipefail
 """
 _LIST = _ENTER + r"find . -ignore_readdir_race -type f -printf '%s %P\0' | base64"
 _READ = f"""{_ENTER}
-[[ -f $3 && ! -L $3 ]] || exit {_ABSENT}
-(($4 < $(stat -c %s "$3"))) || exit 0
+[[ -f $3 && ! -L $3 ]] && size=$(stat -c %s "$3") || exit {_ABSENT}
+(($4 < size)) || exit 0
 dd if="$3" skip="$4" count="$5" bs=65536 iflag=nofollow,nonblock,skip_bytes,count_bytes status=none |
     base64
 """

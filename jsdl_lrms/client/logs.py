@@ -45,6 +45,12 @@ def log_steps(context: Context, id: str, stream: str, follow: bool, offset: int,
             if lines is not None:
                 tail.skip_to_last(lines)
             yield from _steps(tracker, job, tail, follow)
+            job.journal.refresh()
+            if job.is_gone and not follow:
+                raise context.not_found([job.id])
+            if job.is_gone:
+                # Whoever follows a job still wants its ending.
+                _log.warning("%s was cleaned meanwhile, so the end of its %s may be missing", job.id, stream)
 
     return in_turn()
 

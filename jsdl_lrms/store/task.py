@@ -66,6 +66,11 @@ class Task:
         return self.id if self.journal.record.is_batch else self.journal.record.id
 
     @property
+    def is_gone(self) -> bool:
+        """Whether it had been cleaned or removed when its journal was last read."""
+        return self.journal.is_removed or self.id in self.journal.progress.cleaned
+
+    @property
     def stored(self) -> Alike | None:
         """Its stored ending, as it may share it with other members. This costs far less than `ending`."""
         return self.journal.progress.endings.get(self.id)

@@ -59,12 +59,12 @@ class LocalTransport(Transport):
         return list(map(files.read, paths))
 
     def read_part(self, path: str, offset: int, most: int) -> tuple[bytes, int]:
-        with files.reaching(path):
-            if not Path(path).is_file():
-                return b"", 0
-            with Path(path).open("rb") as file:
-                file.seek(min(offset, os.fstat(file.fileno()).st_size))
-                return file.read(most), os.fstat(file.fileno()).st_size
+        with files.reaching(path), suppress(FileNotFoundError):
+            if Path(path).is_file():
+                with Path(path).open("rb") as file:
+                    file.seek(min(offset, os.fstat(file.fileno()).st_size))
+                    return file.read(most), os.fstat(file.fileno()).st_size
+        return b"", 0
 
     def write(self, path: str, data: bytes) -> None:
         files.replace(path, data)

@@ -39,12 +39,13 @@ read_files() {
     local path piece LC_ALL=C
     for path; do
         if [[ -f $path ]]; then
-            while IFS= read -rd '' piece; do printf '+%s\0' "$piece"; done <"$path" || exit
-            printf '=%s\0' "$piece"
-        else
-            is_absent "$path" || fail "cannot read $path"
-            printf -- '-\0'
+            while IFS= read -rd '' piece; do printf '+%s\0' "$piece"; done <"$path" &&
+                printf '=%s\0' "$piece" && continue
+            # It may have been removed just before it was opened.
+            [[ ! -e $path ]] || exit
         fi
+        is_absent "$path" || fail "cannot read $path"
+        printf -- '-\0'
     done
 }
 
@@ -58,8 +59,10 @@ is_absent() {
 # read_part PATH OFFSET MOST: the bytes, and then the size on a line of its own.
 read_part() {
     [[ -f $1 ]] || return 0
-    dd if="$1" skip="$2" count="$3" bs=65536 iflag=skip_bytes,count_bytes status=none &&
-        stat -L --printf '\n%s' -- "$1"
+    # The file is opened once, since it may be removed at any moment.
+    {
+        dd skip="$2" count="$3" bs=65536 iflag=skip_bytes,count_bytes status=none && stat --printf '\n%s' -
+    } <"$1" || [[ ! -e $1 ]]
 }
 
 # append DRAFT BASE64 [PATH MODE]: adds a piece to a draft. The last piece comes with the file's name.

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from jsdl_lrms import Client, DataStaging, Refused, Sweep
+from jsdl_lrms import Client, DataStaging, NotFound, Refused, Sweep
 
 from ..support import shell_job
 
@@ -59,3 +59,29 @@ def test_a_run_that_failed_before_it_had_a_result_needs_no_force(client, tmp_pat
     sent = DataStaging(file_name="result", target=f"file://{tmp_path}/sent")
     id = ended(client, replace(shell_job("echo junk >scratch; exit 1"), data_staging=[sent]), files={})
     assert client.clean(id) == [id]
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_output_that_is_cleaned_as_it_is_read_does_not_pass_for_whole(client, caplog, follow):
+    id = ended(client, shell_job("head -c 3000000 /dev/zero"))
+    pieces = client.logs(id, follow=follow)
+    assert len(next(pieces)) < 3_000_000
+
+    Client("local", home=client.home).clean(id)
+
+    if follow:
+        assert not list(pieces)
+        assert f"{id} was cleaned meanwhile, so the end of its stdout may be missing" in caplog.text
+    else:
+        with pytest.raises(NotFound, match=id):
+            list(pieces)
+
+
+def test_a_file_that_goes_as_it_is_fetched_does_not_pass_for_empty(client, tmp_path, monkeypatch):
+    id = ended(client, shell_job("echo made >result"), files={})
+    (tmp_path / "stat").write_text('#!/bin/sh\nrm result; PATH=${PATH#*:} exec stat "$@"\n')
+    (tmp_path / "stat").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+
+    with pytest.raises(NotFound, match="result"):
+        client.fetch(id, "result")
